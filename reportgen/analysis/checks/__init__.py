@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from reportgen.analysis.checks import columns, fit, leaks, residuals, rows, target
+from reportgen.analysis.checks import columns, fit, leaks, reading, residuals, rows, target
 from reportgen.analysis.checks.case import Case, Concern, Outcome
 from reportgen.analysis.results import Finding, PassedCheck
 
@@ -19,10 +19,10 @@ CHECKS: tuple[Callable[[Case], Outcome], ...] = (
     rows.small_test_set,
     columns.more_columns_than_rows,
     columns.collinear,
-    columns.sentinel_value,
-    columns.doubtful_code,
+    reading.sentinel_value,
+    reading.doubtful_code,
     columns.heavy_missingness,
-    columns.stray_words,
+    reading.stray_words,
     target.two_valued_target,
     target.skewed_target,
     target.capped_target,
