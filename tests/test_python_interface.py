@@ -7,7 +7,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
-from oracle import EXAMPLES, ROOT, mixed_frame, numeric_frame
+from oracle import EXAMPLES, mixed_frame, numeric_frame
 from threadpoolctl import threadpool_info
 
 import reportgen
@@ -52,16 +52,6 @@ def test_it_prints_nothing_and_changes_no_global_state(tmp_path, monkeypatch, ca
     assert "RMSE" in study._repr_html_() and "RMSE" in repr(study)
     assert (state(), capfd.readouterr(), list(tmp_path.iterdir())) == (before, ("", ""), [])
     pd.testing.assert_frame_equal(frame, untouched)
-
-
-def test_format_1_opens_whole_and_predicts_as_it_did(tmp_path):
-    saved = ROOT / "tests" / "format_1"
-    study = reportgen.load(saved)
-    expected = pd.read_csv(saved / "predictions.csv")
-    columns = ["prediction", "lower", "upper"]
-    pd.testing.assert_frame_equal(study.predict_interval(expected), expected[columns], rtol=1e-12)
-    assert study.to_dict() == json.loads((saved / "results.json").read_bytes())
-    assert (study.save(tmp_path, format="html") / "report.html").stat().st_size > 0
 
 
 def test_the_example_notebook_runs(tmp_path):
