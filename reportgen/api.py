@@ -1,6 +1,7 @@
 """The Python interface: run a study, look at it, save it, load it, predict with it."""
 
 import os
+import warnings
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,10 +43,12 @@ def study(data: Any, y: Any = None, **settings: Any) -> "Study":
 
 def load(folder: PathLike) -> "Study":
     """Open a report folder."""
-    from reportgen.report.stored import read_outcome
+    from reportgen.report.output_settings import with_output_settings
+    from reportgen.report.stored import read_outcome, report_folder
 
     outcome = read_outcome(Path(folder))
-    return Study(outcome, stored_settings(outcome.results))
+    settings = with_output_settings(stored_settings(outcome.results), report_folder(Path(folder)))
+    return Study(outcome, settings)
 
 
 def stored_settings(results: Results) -> Settings:
@@ -126,7 +129,9 @@ class Study:
 
         settings = settings_of("Output", output | {"out": out}, self.settings)
         folder = settings.out or default_folder(self.results.data.name)
-        written = write_folder(self.outcome, folder, settings, protect=self._inputs)
+        written = write_folder(self.outcome, folder, settings, protect=self._inputs, redraw=True)
+        for notice in written.notices:
+            warnings.warn(notice, stacklevel=2)
         if written.pdf_error:
             raise OutputError(written.pdf_error)
         return written.folder

@@ -1,9 +1,11 @@
 """A Dask cluster as a `concurrent.futures.Executor`."""
 
 import logging
+import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -11,7 +13,7 @@ from reportgen.errors import InputError, OutputError
 from reportgen.version import __version__
 
 _CONNECT_SECONDS = 3
-_FIRST_WORKER_SECONDS = 15
+_NO_WORKER_SECONDS = 15
 
 
 @contextmanager
@@ -31,7 +33,8 @@ def cluster_executor(address: str) -> Iterator[Executor]:
     try:
         with _connect(address) as client:
             _check_workers(client, address)
-            yield client.get_executor(pure=False)
+            with _watching_workers(client, address):
+                yield client.get_executor(pure=False)
     except distributed.KilledWorker:
         raise OutputError(
             "The same task ended several Dask workers in a row. Give the workers more memory, "
@@ -44,6 +47,34 @@ def cluster_executor(address: str) -> Iterator[Executor]:
     finally:
         for log, level in logs.items():
             log.setLevel(level)
+
+
+@contextmanager
+def _watching_workers(client: Any, address: str) -> Iterator[None]:
+    """Dask would hold tasks for ever for a worker to come. Closing the client cancels them."""
+    finished, deserted = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        last_seen = time.monotonic()
+        with suppress(Exception):  # if the scheduler is lost, the tasks fail by themselves
+            while not finished.wait(_NO_WORKER_SECONDS / 15):
+                if client.nthreads():
+                    last_seen = time.monotonic()
+                elif time.monotonic() - last_seen > _NO_WORKER_SECONDS:
+                    deserted.set()
+                    client.close()
+                    return
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
+        if deserted.is_set():
+            raise OutputError(
+                f"The Dask scheduler at {address} lost its last worker, and none came in "
+                f"{_NO_WORKER_SECONDS} s. Start one, and run again: dask worker {address}"
+            ) from None
 
 
 def _connect(address: str) -> Any:
@@ -62,7 +93,7 @@ def _connect(address: str) -> Any:
 
 def _check_workers(client: Any, address: str) -> None:
     try:
-        client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
+        client.wait_for_workers(1, timeout=_NO_WORKER_SECONDS)
     except TimeoutError:
         raise InputError(
             f"The Dask scheduler at {address} has no workers. Start one: dask worker {address}"

@@ -9,10 +9,11 @@ from reportgen.analysis.results import Results
 from reportgen.api import stored_settings
 from reportgen.batch import history
 from reportgen.batch.changes import Evidence, find_changes, same_file
-from reportgen.batch.records import Changes, sha256_of
+from reportgen.batch.records import Changes
 from reportgen.data.dataset import Dataset
 from reportgen.data.load import load_dataset
 from reportgen.errors import InputError
+from reportgen.report.files import sha256_of
 from reportgen.report.stored import read_model, read_results, report_folder
 
 

@@ -11,9 +11,10 @@ from pathlib import Path
 
 import msgspec
 
-from reportgen.batch.records import Run, sha256_of
+from reportgen.batch.records import Run
+from reportgen.report.destination import STATE
+from reportgen.report.files import sha256_of
 
-STATE = ".reportgen"
 ROWS = "rows.bin"  # a hash of each row; only the latest run keeps it
 _RUN = "run.json"
 _COPIED = ("results.json", "model.json")

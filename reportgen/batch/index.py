@@ -1,6 +1,5 @@
 """The two files that sum up a batch: index.html for people and summary.json for programs."""
 
-import tempfile
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,39 +15,19 @@ from reportgen.batch.plan import Plan
 from reportgen.batch.records import Entry, Status
 from reportgen.batch.sparkline import sparkline
 from reportgen.errors import InputError, OutputError
-from reportgen.report.files import write_whole
+from reportgen.report.destination import publish
 from reportgen.report.templating import blaming, environment
 from reportgen.version import __version__
 
 FORMAT = 1
 
 _GENERATOR = "reportgen batch"
-# What tells our files from the user's own.
-_SIGNATURES = {INDEX: f"<!-- {_GENERATOR} -->\n", SUMMARY: f'"generator": "{_GENERATOR}"'}
 _LINKS = {"html": "report.html", "pdf": "report.pdf", "results": "results.json"}
 _OF_LAST_RUN = ("time", "target", "rows", "verdict", "model", "test", "error", "changes")
 
 
-def check_place(out: Path) -> None:
-    """Refuse a folder that cannot be written, or in which the user has files of these names."""
-    try:
-        nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
-        tempfile.TemporaryFile(dir=nearest).close()
-        for name, signature in _SIGNATURES.items():
-            path = out / name
-            ours = path.is_file() and signature.encode() in path.read_bytes()
-            if not ours and (path.exists() or path.is_symlink()):
-                raise InputError(
-                    f"{path} is in the way, and reportgen did not write it. "
-                    "Move it, or choose another folder with -o."
-                )
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {out}: {error.strerror}. Choose another folder with -o."
-        ) from None
-
-
-def write_index(plan: Plan, entries: list[Entry]) -> None:
+def write_index(plan: Plan, entries: list[Entry]) -> tuple[str, ...]:
+    """Returns a notice of each edited file that it replaced."""
     statuses = Counter(entry.status for entry in entries)
     summary = {
         "format": FORMAT,
@@ -59,14 +38,14 @@ def write_index(plan: Plan, entries: list[Entry]) -> None:
         "studies": [_study(entry) for entry in entries],
     }
     try:
-        check_place(plan.out)
-        write_whole(
-            plan.out / SUMMARY, [msgspec.json.format(msgspec.json.encode(summary), indent=1)]
-        )
         with blaming(plan.defaults.templates):
             template = environment(plan.defaults.templates).get_template("batch/index.html")
             page = template.render(summary, wording=wording, sparkline=sparkline)
-        write_whole(plan.out / INDEX, [f"{page}\n{_SIGNATURES[INDEX]}".encode(errors="replace")])
+        files = {
+            INDEX: [f"{page}\n<!-- {_GENERATOR} -->\n".encode(errors="replace")],
+            SUMMARY: [msgspec.json.format(msgspec.json.encode(summary), indent=1)],
+        }
+        return publish(plan.out, files).notices
     except InputError as error:  # too late for a refusal: the studies have been written
         raise OutputError(str(error)) from None
 

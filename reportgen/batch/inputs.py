@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from reportgen.batch.history import STATE
 from reportgen.batch.naming import INDEX, SUMMARY
-from reportgen.batch.records import sha256_of
+from reportgen.report.destination import STATE
+from reportgen.report.files import sha256_of
 from reportgen.report.templating import BUILT_IN
 from reportgen.settings import Settings
 from reportgen.version import __version__

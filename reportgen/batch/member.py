@@ -17,19 +17,21 @@ from reportgen.api import input_paths
 from reportgen.batch import history
 from reportgen.batch.changes import Evidence, find_changes
 from reportgen.batch.plan import Member
-from reportgen.batch.records import Changes, HeldOut, ModelSummary, Run, sha256_of
-from reportgen.batch.workers import Failure, Job
+from reportgen.batch.records import Changes, HeldOut, ModelSummary, Run
+from reportgen.batch.workers import Job, JobResult
 from reportgen.data.choices import Names
 from reportgen.data.dataset import Dataset
 from reportgen.data.load import load_dataset
 from reportgen.data.sources import open_source
 from reportgen.errors import InputError, ReportgenError
-from reportgen.report.folder import check_destination, write_folder
+from reportgen.report.destination import STATE
+from reportgen.report.files import sha256_of
+from reportgen.report.folder import Written, check_destination, write_folder
 from reportgen.report.stored import read_model, read_results
 from reportgen.settings import Settings
 
 
-def run_member(job: Job) -> Failure | None:
+def run_member(job: Job) -> JobResult:
     try:
         return _run(job)
     except ReportgenError as error:
@@ -42,10 +44,10 @@ def run_member(job: Job) -> Failure | None:
         cause = f"Unexpected {error!r}. `reportgen run` on this file shows where it arose."
     finally:
         gc.collect()
-    return Failure(cause)
+    return JobResult(cause)
 
 
-def _run(job: Job) -> Failure | None:
+def _run(job: Job) -> JobResult:
     data, folder, settings = job.member.data, job.folder, _settings(job.member)
     protect = input_paths(data, settings)
     check_destination(folder, settings, protect)
@@ -56,15 +58,15 @@ def _run(job: Job) -> Failure | None:
     assert hashes is not None  # a model's own data has its columns
 
     # The batch's lock is not enough: a cluster finishes the studies of a batch that was killed.
-    (folder / history.STATE).mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / history.STATE / "history.lock"):
+    (folder / STATE).mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / STATE / "history.lock"):
         runs = history.read_runs(folder)
         changes = _changes(folder, runs[-1], outcome.results, dataset) if runs else None
         written = write_folder(outcome, folder, settings, protect=protect)
         key = None if written.pdf_error else job.key
-        run = _record(outcome.results, folder, runs, key, changes)
+        run = _record(outcome.results, written, runs, key, changes)
         history.add_run(folder, run, hashes.astype("<u8").tobytes())
-    return Failure(written.pdf_error, report_written=True) if written.pdf_error else None
+    return JobResult(written.pdf_error, report_written=True, notices=written.notices)
 
 
 def _settings(member: Member) -> Settings:
@@ -97,10 +99,10 @@ def _changes(folder: Path, last: Run, results: Results, dataset: Dataset) -> Cha
 
 
 def _record(
-    results: Results, folder: Path, runs: list[Run], key: str | None, changes: Changes | None
+    results: Results, written: Written, runs: list[Run], key: str | None, changes: Changes | None
 ) -> Run:
+    folder, files = written.folder, sorted(written.files)
     sha256 = sha256_of(folder / "results.json")
-    files = (folder / history.STATE / "files").read_text("utf-8").splitlines()
     if runs and runs[-1].results_sha256 == sha256:  # a repeat would only push real history out
         return structs.replace(runs[-1], key=key, files=files)
     return Run(

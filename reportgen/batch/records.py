@@ -1,8 +1,6 @@
 """What a batch stores about each run of a study, and about the step from one run to the next."""
 
-import hashlib
 import math
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from reportgen.analysis.results import Finding, Interval, Results, Scores, Verdict
@@ -105,8 +103,4 @@ class Entry(Record, frozen=True, kw_only=True):
     cause: str | None
     stale: bool  # its report is from earlier data or settings
     runs: list[Run]  # the oldest first
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    notices: tuple[str, ...] = ()

@@ -14,10 +14,11 @@ from reportgen.batch import history, index
 from reportgen.batch.inputs import WILDCARD, Keys
 from reportgen.batch.plan import Member, Plan
 from reportgen.batch.records import Entry, Status
-from reportgen.batch.workers import Failure, Job, local_executor, supervise
+from reportgen.batch.workers import Job, JobResult, local_executor, supervise
 from reportgen.data.spelling import tidy
 from reportgen.engine.threads import thread_count
 from reportgen.errors import InputError
+from reportgen.report.destination import BATCH_FILES, STATE, check_folder
 
 
 def run_batch(
@@ -26,16 +27,19 @@ def run_batch(
     force: bool = False,
     cluster: AbstractContextManager[Executor] | None = None,
     on_wait: Callable[[], None] = lambda: None,
+    on_notice: Callable[[str], None] = lambda _: None,
     on_entry: Callable[[Entry], None] = lambda _: None,
 ) -> list[Entry]:
     """An entry for each study, in the plan's order. `on_entry` hears of each as it ends."""
     _refuse_if_nothing_to_read(plan)
-    index.check_place(plan.out)
+    check_folder(plan.out, BATCH_FILES)
     entries: dict[str, Entry] = {}
 
     def settle(entry: Entry) -> None:
         entries[entry.name] = entry
         on_entry(entry)
+        for notice in entry.notices:
+            on_notice(notice)
 
     with ExitStack() as stack:
         executor = stack.enter_context(cluster) if cluster else None
@@ -44,32 +48,34 @@ def run_batch(
         for member in plan.members:
             key = keys.of(member.data, member.settings, member.other_targets)
             if cause := _absence(member):
-                settle(_entry(plan, member, "failed", Failure(cause)))
+                settle(_entry(plan, member, "failed", JobResult(cause)))
             elif force or not _is_current(plan, member, key):
                 due.append((member, key))
             else:
                 settle(_entry(plan, member, "skipped"))
         try:
             with closing(_run_all(plan, due, executor)) as ended:
-                for member, failure in ended:
-                    settle(_entry(plan, member, "failed" if failure else "done", failure))
+                for member, result in ended:
+                    settle(_entry(plan, member, "failed" if result.cause else "done", result))
         finally:
             for member, _ in due:
                 if member.name not in entries:
                     entries[member.name] = _entry(plan, member, "pending")
             ordered = [entries[member.name] for member in plan.members]
-            index.write_index(plan, ordered)
+            for notice in index.write_index(plan, ordered):
+                on_notice(notice)
     return ordered
 
 
-def _entry(plan: Plan, member: Member, status: Status, failure: Failure | None = None) -> Entry:
+def _entry(plan: Plan, member: Member, status: Status, result: JobResult | None = None) -> Entry:
     runs = history.prune(plan.out / member.name, plan.history)
-    outdated = not failure.report_written if failure else status == "pending"
+    outdated = not result.report_written if result else status == "pending"
     return Entry(
         name=member.name,
         data=tidy(member.data.name),
         status=status,
-        cause=tidy(failure.cause) if failure else None,
+        cause=tidy(result.cause) if result and result.cause else None,
+        notices=result.notices if result else (),
         stale=bool(runs) and outdated,
         runs=runs,
     )
@@ -93,9 +99,9 @@ def _refuse_if_nothing_to_read(plan: Plan) -> None:
 @contextmanager
 def _locked(plan: Plan, on_wait: Callable[[], None]) -> Iterator[None]:
     """The system frees the lock of a process that dies, so none is ever left behind."""
-    lock = FileLock(plan.out / history.STATE / "batch.lock")
+    lock = FileLock(plan.out / STATE / "batch.lock")
     try:
-        (plan.out / history.STATE).mkdir(parents=True, exist_ok=True)
+        (plan.out / STATE).mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -119,18 +125,18 @@ def _is_current(plan: Plan, member: Member, key: str | None) -> bool:
 
 def _run_all(
     plan: Plan, due: list[tuple[Member, str | None]], cluster: Executor | None
-) -> Generator[tuple[Member, Failure | None], None, None]:
+) -> Generator[tuple[Member, JobResult], None, None]:
     workers = max(1, min(plan.jobs or thread_count(), len(due)))
     threads = 1 if cluster else max(1, thread_count() // workers)
     with ExitStack() as stack:
         executor = cluster or stack.enter_context(local_executor(workers))
-        futures: dict[Future[Failure | None], Member] = {}
+        futures: dict[Future[JobResult], Member] = {}
         for member, key in due:
             job = Job(member, plan.out.absolute() / member.name, key, threads, plan.timeout)
             futures[executor.submit(supervise, job)] = member
         for future in as_completed(futures):
             try:
-                failure = future.result()
+                result = future.result()
             except Exception as error:
-                failure = Failure(f"The cluster lost it ({type(error).__name__}). Run it again.")
-            yield futures[future], failure
+                result = JobResult(f"The cluster lost it ({type(error).__name__}). Run it again.")
+            yield futures[future], result

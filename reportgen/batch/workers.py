@@ -34,9 +34,10 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Failure:
-    cause: str
-    report_written: bool = False  # only the PDF is missing
+class JobResult:
+    cause: str | None = None  # of its failure
+    report_written: bool = False  # even if it failed, for want of the PDF
+    notices: tuple[str, ...] = ()
 
 
 class _Processes:
@@ -106,24 +107,24 @@ def local_executor(workers: int) -> Iterator[Executor]:
         _processes.end_all()
 
 
-def supervise(job: Job) -> Failure | None:
+def supervise(job: Job) -> JobResult:
     """The task that an executor runs for each study."""
     try:
         process = _processes.take(job)
     except Exception as error:
-        return Failure(f"A worker process could not start ({error!r}). Try fewer --jobs.")
+        return JobResult(f"A worker process could not start ({error!r}). Try fewer --jobs.")
     try:
-        failure = process.submit(_work, job).result(job.timeout)
+        result = process.submit(_work, job).result(job.timeout)
     except TimeoutError:
         _processes.end(process)
-        return Failure(
+        return JobResult(
             f"It timed out after {job.timeout:g} s. Raise --timeout, or try --degrees 1."
         )
     except HelperLost:
         _processes.end(process)
-        return Failure("Its worker process died, perhaps for lack of memory. Try fewer --jobs.")
+        return JobResult("Its worker process died, perhaps for lack of memory. Try fewer --jobs.")
     _processes.release(process)
-    return failure
+    return result
 
 
 def _prepare(job: Job) -> None:
@@ -141,7 +142,7 @@ def _load_libraries(settings: Settings) -> None:
     gc.freeze()  # the collection after each study need not look at the libraries
 
 
-def _work(job: Job) -> Failure | None:
+def _work(job: Job) -> JobResult:
     from reportgen.batch.member import run_member
 
     return run_member(job)

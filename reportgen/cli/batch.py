@@ -70,7 +70,9 @@ def batch(
             warn(printable(f"Waiting for another batch that is writing to {plan.out}"))
 
     cluster = cluster_executor(scheduler) if scheduler else None
-    entries = run_batch(plan, force=force, cluster=cluster, on_wait=on_wait, on_entry=on_entry)
+    entries = run_batch(
+        plan, force=force, cluster=cluster, on_wait=on_wait, on_notice=warn, on_entry=on_entry
+    )
     _finish(plan, entries)
 
 

@@ -56,6 +56,7 @@ def run(data: str, scheduler: str | None, **given: Any) -> None:
             from reportgen.analysis.study import run_study
 
             outcome = run_study(dataset, settings, status, executor)
+            stack.close()  # the cluster's work is done
             status("Writing the report")
             written = write_folder(outcome, out, settings, protect=inputs, studio=studio)
 
@@ -90,6 +91,8 @@ def _load(data: str, settings: Settings, executor: Executor | None) -> "tuple[Da
 
 
 def _finish(written: "Written", settings: Settings) -> None:
+    for notice in written.notices:
+        warn(printable(notice))
     if not settings.quiet:
         paths = " and ".join(map(str, written.documents or [written.folder / "results.json"]))
         say(f"Wrote {paths}" + (", and replaced the earlier report." if written.replaced else ""))
@@ -129,9 +132,13 @@ def inspect(data: str, **given: Any) -> None:
 @click.argument("report", type=click.Path(readable=False, path_type=Path))
 @setting_options("Output", without=("strict", "out"))
 @click.option("--full", is_flag=True, help="Write the whole report of a study run with --brief.")
+@click.option("--no-templates", is_flag=True, help="Go back to the built-in templates.")
 @click.option("-o", "--out", metavar="DIR", help="Write to this folder, and leave REPORT as it is.")
-def render(report: Path, full: bool, **given: Any) -> None:
-    """Redraw the documents from stored results. Needs no data and refits nothing."""
+def render(report: Path, full: bool, no_templates: bool, **given: Any) -> None:
+    """Redraw the documents from stored results. Needs no data and refits nothing.
+
+    The title, templates and other looks stay as they last were, unless you give them again.
+    """
     from reportgen.report.studio import Studio
 
     with Studio(Settings.parse(given)) as studio:
@@ -140,8 +147,8 @@ def render(report: Path, full: bool, **given: Any) -> None:
         from reportgen.report.stored import report_folder
 
         study = load(report)
-        settings = settings_of("Output", given | ({"brief": False} if full else {}), study.settings)
-        written = write_folder(
-            study.outcome, settings.out or report_folder(report), settings, studio=studio
-        )
+        earlier = replace(study.settings, templates=None) if no_templates else study.settings
+        settings = settings_of("Output", given | ({"brief": False} if full else {}), earlier)
+        out = settings.out or report_folder(report)
+        written = write_folder(study.outcome, out, settings, studio=studio, redraw=True)
     _finish(written, settings)

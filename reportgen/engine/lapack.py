@@ -1,6 +1,7 @@
 """SciPy's LAPACK as Numba functions, which unlike SciPy's wrappers run without the GIL."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,10 +18,22 @@ def compiled(function: Function) -> Function:
     """Compile on first use. Without reference counting, kernels compile and run faster."""
     options = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
     options |= {"_nrt": False, "no_cfunc_wrapper": True}
+    uncached = numba.njit(**options)(function)
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
+        cached = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # neither the package nor the home folder can be written
-        return cast(Function, numba.njit(**options)(function))
+        return cast(Function, uncached)
+
+    def call(*args: Any) -> Any:
+        if not uncached.signatures:
+            try:
+                return cached(*args)
+            except Exception:  # kernels raise nothing, so the cache is damaged or cannot be written
+                with suppress(OSError):  # this empties it, for the next run to fill
+                    numba.njit(cache=True, **options)(function).recompile()
+        return uncached(*args)
+
+    return cast(Function, call)
 
 
 def inner(function: Function) -> Function:

@@ -2,11 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -22,9 +22,29 @@ def _controller() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def single_threaded_blas() -> AbstractContextManager[Any]:
-    """Folds run side by side instead, which is faster and always sums in the same order."""
-    return _controller().limit(limits=1, user_api="blas")
+class _BlasLimit:
+    """The limit is the whole process's, so the first fit sets it and the last to end lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._fits, self._limit = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._lock:
+            if not self._fits:
+                self._limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+            self._fits += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._fits -= 1
+                if not self._fits:
+                    self._limit.close()
+
+
+# Folds run side by side instead, which is faster and always sums in the same order.
+single_threaded_blas = _BlasLimit().held
 
 
 def thread_count() -> int:

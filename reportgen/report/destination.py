@@ -1,13 +1,14 @@
-"""Puts files into a report folder so that nothing is lost, neither the user's nor an old report.
+"""Puts files into a folder so that nothing is lost: no file or edit of the user's, no old report.
 
-The folder's hidden `.reportgen` holds the list of the files that we wrote, a lock, and the new
-files until every one of them is complete.
+The folder's hidden `.reportgen` holds a lock, and a manifest of our files with their hashes.
 """
 
 import shutil
-import tempfile
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+import uuid
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -15,160 +16,183 @@ from filelock import FileLock
 
 from reportgen.errors import InputError, OutputError
 from reportgen.report.figure_plan import FIGURES
+from reportgen.report.files import sha256_of
 from reportgen.report.tables import TABLES
+from reportgen.report.transaction import Transaction
 
-NUMBER_FILES = ("reproduce.py", *(f"tables/{name}.csv" for name in TABLES))
+STATE = ".reportgen"
+OUTPUT_SETTINGS = f"{STATE}/output.json"
+DOCUMENTS = ("report.html", "report.pdf")
 FIGURE_FILES = tuple(f"figures/{name}.svg" for name in FIGURES)
+NUMBER_FILES = ("reproduce.py", *(f"tables/{t}.csv" for t in TABLES), "model.json", "results.json")
+# A folder may hold both sets. In each, the last file names its maker, and is the last to move.
+REPORT_FILES = (OUTPUT_SETTINGS, *DOCUMENTS, *FIGURE_FILES, *NUMBER_FILES)
+BATCH_FILES = ("index.html", "summary.json")
 
-# The order of replacement. The PDF is first because a viewer may hold it open, and failing there
-# changes nothing. The results are last, so that no document is ever older than they are.
-_FILES = ("report.pdf", "report.html", *FIGURE_FILES, *NUMBER_FILES, "model.json", "results.json")
-_STATE = ".reportgen"
+_MANIFEST = f"{STATE}/files"
 _ELSEWHERE = "Choose another folder with -o."
+_SIGNATURES = {
+    "report.html": b'<meta name="generator" content="reportgen',
+    "index.html": b"<!-- reportgen batch -->",
+    "summary.json": b'"generator": "reportgen batch"',
+}
 
 
-def check_folder(out: Path, names: Collection[str], protect: Iterable[Path]) -> None:
+@dataclass(frozen=True)
+class Published:
+    replaced: bool  # an earlier report was there
+    notices: tuple[str, ...]  # of each edited file, and where its copy is
+
+
+def check_folder(out: Path, names: Collection[str], protect: Iterable[Path] = ()) -> None:
     """Refuse a folder that cannot be written, or where these files would displace the user's."""
     try:
         nearest = next(folder for folder in (out, *out.absolute().parents) if _taken(folder))
         if not nearest.is_dir():
             raise InputError(f"{nearest} is a file, so it cannot hold a report. {_ELSEWHERE}")
-        tempfile.TemporaryFile(dir=nearest).close()
-        _refuse_clashes(out, names, protect)
+        # Where Windows denies access, tempfile would try other names almost for ever.
+        probe = nearest / f"{STATE}-{uuid.uuid4().hex}"
+        probe.touch()
+        probe.unlink()
+        with _transaction(out) if (out / STATE).is_dir() else nullcontext():
+            _refuse_clashes(out, names, protect)
     except OSError as error:
         raise InputError(f"Cannot write to {out}: {error.strerror}. {_ELSEWHERE}") from None
+
+
+def publish(
+    out: Path,
+    files: Mapping[str, Iterable[bytes]],
+    protect: Iterable[Path] = (),
+    keep: bool = False,
+) -> Published:
+    """Make these files the folder's report. The earlier one's other files go, unless `keep`."""
+    made = [folder for folder in (out / STATE, out, *out.parents) if not folder.exists()]
+    try:
+        (out / STATE).mkdir(parents=True, exist_ok=True)
+        with _transaction(out) as transaction:
+            _refuse_clashes(out, files, protect)
+            return _replace(out, files, transaction, keep)
+    except BaseException as error:
+        if made and not (out / _MANIFEST).exists():
+            with suppress(OSError):
+                (out / STATE / "lock").unlink(missing_ok=True)
+                for folder in made:
+                    folder.rmdir()
+        if not isinstance(error, OSError):
+            raise
+        raise OutputError(
+            f"Cannot write {error.filename2 or error.filename or out}: {error.strerror}. Check "
+            "that the disk has room and that no other program has the report open, or choose "
+            "another folder with -o."
+        ) from None
+
+
+def finish_interrupted(out: Path) -> None:
+    """Make the folder one report again, if a writer was killed while moving its files in."""
+    if (out / STATE / "staging").is_dir():
+        with suppress(OSError), _transaction(out):
+            pass
+
+
+@contextmanager
+def _transaction(out: Path) -> Iterator[Transaction]:
+    transaction = Transaction(
+        out, out / STATE / "staging", (_MANIFEST, *REPORT_FILES, *BATCH_FILES)
+    )
+    with FileLock(out / STATE / "lock"), closing(transaction):
+        transaction.close()  # that of a writer that was killed
+        yield transaction
+
+
+def _replace(
+    out: Path, files: Mapping[str, Iterable[bytes]], transaction: Transaction, keep: bool
+) -> Published:
+    group, manifest = _group_of(files), _manifest(out)
+    earlier = [name for name in group if name in manifest and (out / name).is_file()]
+    changing = [name for name in group if name in files or (name in earlier and not keep)]
+    transaction.stage(files)
+    hashes = {name: sha256_of(transaction.new / name) for name in files}
+    edited = [
+        name
+        for name in earlier
+        if name in changing and _is_edited(out, name, manifest[name], hashes.get(name))
+    ]
+    listed = {name: manifest[name] for name in manifest if name not in changing} | hashes
+    transaction.stage({_MANIFEST: [f"{n}\t{listed[n]}\n".encode() for n in sorted(listed)]})
+    with transaction.applied([_MANIFEST, *changing]):
+        notices = tuple(_keep_copy(transaction.old / name, out / name) for name in edited)
+    return Published(group[-1] in earlier, notices)
+
+
+def _is_edited(out: Path, name: str, written: str, coming: str | None) -> bool:
+    if name == OUTPUT_SETTINGS or sha256_of(out / name) in (written, coming):
+        return False
+    # With no hash on record, times must tell. Copying resets them, and the script is most at risk.
+    last = out / _group_of([name])[-1]
+    later = not last.exists() or (out / name).stat().st_mtime > last.stat().st_mtime + 2
+    return bool(written) or later or name == "reproduce.py"
+
+
+def _keep_copy(backup: Path, path: Path) -> str:
+    copies = (path.with_stem(f"{path.stem}.edited-{number}") for number in count(1))
+    copy = next(each for each in copies if not _taken(each))
+    copy.parent.mkdir(exist_ok=True)
+    shutil.copy2(backup, copy)
+    return f"{path} may have been edited, so its earlier contents are kept as {copy.name}."
 
 
 def _taken(path: Path) -> bool:
     return path.exists() or path.is_symlink()
 
 
+def _group_of(names: Collection[str]) -> tuple[str, ...]:
+    return BATCH_FILES if set(names) <= set(BATCH_FILES) else REPORT_FILES
+
+
 def _refuse_clashes(out: Path, names: Collection[str], protect: Iterable[Path]) -> None:
-    # Another writer lists a file before it appears, so the list is read after looking.
-    present = [name for name in _FILES if _taken(out / name)]
-    ours = _our_files(out)
+    ours = _manifest(out)
     inputs = [path for path in protect if path.exists()]
-    for name in (name for name in present if name in names or name in ours):
+    for name in _group_of(names):
         path = out / name
+        if not _taken(path) or not (name in names or name in ours):
+            continue
         if path.exists() and any(map(path.samefile, inputs)):
             raise InputError(f"The report would replace {path}, which is an input. {_ELSEWHERE}")
-        if name not in ours or path.is_dir():
+        if name not in (*ours, OUTPUT_SETTINGS) or path.is_dir():
             raise InputError(
                 f"{path} is in the way, and reportgen did not write it. "
                 "Move it, or choose another folder with -o."
             )
-    for folder in {(out / name).parent for name in names} | {out / _STATE}:
+    for folder in {(out / name).parent for name in names} | {out / STATE}:
         if _taken(folder) and not folder.is_dir():
             raise InputError(f"{folder} is a file where the report needs a folder. {_ELSEWHERE}")
 
 
-def _our_files(out: Path) -> set[str]:
+def _manifest(out: Path) -> dict[str, str]:
+    """Our files, each with the hash that it was written with, or "" if that is not known."""
+    lines = []
     with suppress(FileNotFoundError, NotADirectoryError):
-        listed = (out / _STATE / "files").read_text("utf-8", errors="replace")
-        return set(listed.splitlines()).intersection(_FILES)
-    # A report that was copied without its hidden folder is known by its contents.
-    if not _signed(out / "results.json"):
-        return set()
-    present = (name for name in _FILES if (out / name).is_file())
-    return {name for name in present if not name.startswith("report.") or _signed(out / name)}
+        lines = (out / _MANIFEST).read_text("utf-8", errors="replace").splitlines()
+    ours = {name: sha256 for name, _, sha256 in (line.partition("\t") for line in lines)}
+    # A folder that was copied without its manifest is known by its contents.
+    for group in (REPORT_FILES, BATCH_FILES):
+        if group[-1] not in ours and _is_signed(out / group[-1]):
+            for name in (name for name in group if (out / name).is_file()):
+                if name not in (*DOCUMENTS, *BATCH_FILES) or _is_signed(out / name):
+                    ours[name] = ""
+    return {name: ours[name] for name in (*REPORT_FILES, *BATCH_FILES) if name in ours}
 
 
-def _signed(path: Path) -> bool:
-    """Whether results.json or a document names reportgen as its maker."""
+def _is_signed(path: Path) -> bool:
+    """Whether the file names reportgen as its maker."""
     with suppress(OSError, ValueError, LookupError, TypeError, msgspec.DecodeError):
+        if path.name in _SIGNATURES:
+            return _SIGNATURES[path.name] in path.read_bytes()
         if path.suffix == ".json":
             return "reportgen" in msgspec.json.decode(path.read_bytes())["provenance"]["versions"]
-        if path.suffix == ".html":
-            return b'<meta name="generator" content="reportgen' in path.read_bytes()
         import pikepdf
 
         with suppress(pikepdf.PdfError, pikepdf.PasswordError), pikepdf.open(path) as pdf:
             return str(pdf.docinfo.get("/Creator")).startswith("reportgen")
     return False
-
-
-def publish(out: Path, files: Mapping[str, Iterable[bytes]], protect: Iterable[Path]) -> bool:
-    """Make these files the folder's report. Returns whether an earlier report was there."""
-    state = out / _STATE
-    made = [folder for folder in (state, out, *out.parents) if not folder.exists()]
-    try:
-        state.mkdir(parents=True, exist_ok=True)
-        with FileLock(state / "lock"):
-            _refuse_clashes(out, files, protect)
-            _resume(out)
-            return _replace(out, files)
-    except BaseException as error:
-        if made and not (state / "files").exists():
-            with suppress(OSError):
-                (state / "lock").unlink(missing_ok=True)
-                for folder in made:
-                    folder.rmdir()
-        if not isinstance(error, OSError):
-            raise
-        raise OutputError(
-            f"Cannot write the report to {out}: {error.strerror}. Check that the disk has room "
-            "and that no other program has the report open, or choose another folder with -o."
-        ) from None
-
-
-def finish_interrupted(out: Path) -> None:
-    """Make the folder one report again, if a writer was killed while moving its files in."""
-    if (out / _STATE / "staging").is_dir():
-        with suppress(OSError), FileLock(out / _STATE / "lock"):
-            _resume(out)
-
-
-def _resume(out: Path) -> None:
-    # "during" is written before "after" and is the first to move, once every file is complete.
-    staging = out / _STATE / "staging"
-    if (staging / "after").exists() and not (staging / "during").exists():
-        coming = (staging / "after").read_text("utf-8", errors="replace").splitlines()
-        _move_in(staging, out, _our_files(out) - set(coming))
-
-
-def _replace(out: Path, files: Mapping[str, Iterable[bytes]]) -> bool:
-    earlier = {name for name in _our_files(out) if _taken(out / name)}
-    staging = out / _STATE / "staging"
-    _clear(staging)  # what a killed run left
-    try:
-        # Until the last file has moved, the list names the earlier files as well as the new ones.
-        lists = {"during": earlier | set(files), "after": set(files)}
-        listed = {key: ["\n".join(sorted(names)).encode()] for key, names in lists.items()}
-        for name, chunks in {**files, **listed}.items():
-            (staging / name).parent.mkdir(parents=True, exist_ok=True)
-            with (staging / name).open("wb") as file:
-                file.writelines(chunks)
-        for folder in {(out / name).parent for name in files}:
-            folder.mkdir(exist_ok=True)
-        try:
-            _move_in(staging, out, earlier - set(files))
-        except KeyboardInterrupt:
-            _move_in(staging, out, earlier - set(files))  # takes a moment, and leaves one report
-            raise
-    finally:
-        _clear(staging)
-    return "results.json" in earlier
-
-
-def _clear(staging: Path) -> None:
-    with suppress(OSError):
-        (staging / "after").unlink()  # first, so that a half-cleared folder is never resumed
-    shutil.rmtree(staging, ignore_errors=True)
-
-
-def _move_in(staging: Path, out: Path, stale: set[str]) -> None:
-    """Safe to repeat: each step is skipped once it is done."""
-
-    def move(source: Path, destination: Path) -> None:
-        if source.exists():
-            source.replace(destination)
-
-    move(staging / "during", out / _STATE / "files")
-    for name in _FILES:
-        if name in stale:
-            (out / name).unlink(missing_ok=True)
-        move(staging / name, out / name)
-    move(staging / "after", out / _STATE / "files")
-    for folder in {(out / name).parent for name in stale} - {out}:
-        with suppress(OSError):
-            folder.rmdir()  # only if it is empty

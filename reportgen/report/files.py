@@ -1,5 +1,6 @@
 """Naming and writing single files. Light enough for a batch that has nothing to do."""
 
+import hashlib
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +16,11 @@ def stem_of(path: Path) -> str:
 
 def default_folder(data_name: str) -> Path:
     return Path(f"{'stdin' if data_name == '-' else stem_of(Path(data_name))}-report")
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_whole(path: Path, chunks: Iterable[bytes]) -> None:
@@ -33,7 +39,8 @@ def write_whole(path: Path, chunks: Iterable[bytes]) -> None:
             aside.replace(path)
     except OSError as error:
         raise OutputError(
-            f"Cannot write {path}: {error.strerror}. Check that there is room."
+            f"Cannot write {path}: {error.strerror}. Check that the disk has room and that no "
+            "other program has the file open."
         ) from None
     finally:
         if not direct:

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from reportgen.report.destination import FIGURE_FILES, NUMBER_FILES, check_folder, publish
+from reportgen.errors import InputError
+from reportgen.report.destination import (
+    DOCUMENTS,
+    FIGURE_FILES,
+    NUMBER_FILES,
+    OUTPUT_SETTINGS,
+    check_folder,
+    publish,
+)
+from reportgen.report.output_settings import encode_output_settings
 from reportgen.report.safe_csv import csv_bytes
 from reportgen.report.studio import Studio, document_formats
 from reportgen.report.tables import result_tables
@@ -20,14 +29,16 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Written:
     folder: Path
+    files: tuple[str, ...]
     documents: tuple[Path, ...]
+    notices: tuple[str, ...]  # of edited files, and where their copies are
     replaced: bool  # an earlier report was there
     pdf_error: str | None  # why there is no PDF, and what to do; all else was written
 
 
 def check_destination(out: Path, settings: Settings, protect: tuple[Path, ...] = ()) -> None:
     """Raise InputError if the report could not be written, before any work is spent on it."""
-    names = ["results.json", "model.json", *NUMBER_FILES]
+    names = list(NUMBER_FILES)
     if formats := document_formats(settings):
         names += [*FIGURE_FILES, *(f"report.{format}" for format in formats)]
     check_folder(out, names, protect)
@@ -44,16 +55,32 @@ def write_folder(
     *,
     protect: tuple[Path, ...] = (),
     studio: Studio | None = None,
+    redraw: bool = False,
 ) -> Written:
-    """Write the folder. Without a `studio`, the calling process does all of the work."""
+    """Write the folder. Without a `studio`, the calling process does all of the work.
+
+    A `redraw` of the study that the folder holds leaves the documents of other formats there.
+    """
     check_destination(out, settings, protect)
     collect = (studio or Studio(settings)).commission(outcome.results, settings)
     files = _number_files(outcome)
     made = collect()
     files |= {name: [content] for name, content in made.files.items()}
-    replaced = publish(out, files, protect)
-    documents = tuple(out / name for name in ("report.html", "report.pdf") if name in files)
-    return Written(out, documents, replaced, made.pdf_error)
+    kept = {OUTPUT_SETTINGS: [encode_output_settings(settings, out)]}
+    published = publish(out, files | kept, protect, keep=redraw and _holds(out, outcome))
+    documents = tuple(out / name for name in DOCUMENTS if name in files)
+    return Written(
+        out, tuple(files), documents, published.notices, published.replaced, made.pdf_error
+    )
+
+
+def _holds(out: Path, outcome: "Outcome") -> bool:
+    from reportgen.report.stored import read_results
+
+    try:
+        return msgspec.json.encode(read_results(out)) == msgspec.json.encode(outcome.results)
+    except InputError:
+        return False
 
 
 def _number_files(outcome: "Outcome") -> dict[str, Iterable[bytes]]:

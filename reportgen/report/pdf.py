@@ -36,6 +36,7 @@ _INSTALL_LINES = {
     "win32": "pacman -S mingw-w64-x86_64-pango (in a shell of MSYS2, from msys2.org)",
 }
 _BLANK_PIXELS_PER_INCH = 10
+_BLANK_MARK = b"reportgen figure "
 # Such a space after a full last line makes WeasyPrint leave one word on a line of its own.
 _TRAILING_SPACE = re.compile(r"(?<![ \n])[ \n]+(?=</(?:p|figcaption)>)")
 _SAMPLE = """<html lang="en"><title>Sample</title><body style="font-family: 'Report Serif'">
@@ -99,11 +100,12 @@ def warm_up() -> None:
 
 
 def typeset(html: str, results: Results) -> bytes:
-    """The pages, in which the blank for the nth figure is an image of grey level n."""
-    for index, (name, height) in enumerate(figure_heights(results).items()):
+    """The pages, in which each figure is a blank image whose pixels spell out its number."""
+    for number, (name, height) in enumerate(figure_heights(results).items()):
         size = round(WIDTH * _BLANK_PIXELS_PER_INCH), round(height * _BLANK_PIXELS_PER_INCH)
         png = io.BytesIO()
-        Image.new("L", size, index).save(png, "PNG")
+        pixels = (b"%s%d" % (_BLANK_MARK, number)).ljust(size[0] * size[1])
+        Image.frombytes("L", size, pixels).save(png, "PNG")
         source = f'src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"'
         html = html.replace(f'src="figure:{name}"', source)
     html = _TRAILING_SPACE.sub("", html)
@@ -122,25 +124,24 @@ def typeset(html: str, results: Results) -> bytes:
 def place_figures(document: bytes, pages: bytes) -> bytes:
     """Put each page of `pages` in the place of its blank, inside the same tag and alt text."""
     with pikepdf.open(io.BytesIO(document)) as report, pikepdf.open(io.BytesIO(pages)) as figures:
-        for page in report.pages:
-            drawn = page.Resources.get("/XObject", pikepdf.Dictionary())
-            for name in sorted(drawn.keys()):
-                index = _blank_number(drawn[name])
-                if index is not None and index < len(figures.pages):
-                    form = report.copy_foreign(figures.pages[index].as_form_xobject())
-                    box = pikepdf.Rectangle(pikepdf.Array(form.BBox))
-                    form.Matrix = [1 / box.width, 0, 0, 1 / box.height, 0, 0]  # as an image: 1 by 1
-                    drawn[name] = form
+        # A style such as opacity moves an image from its page into a group, so all are searched.
+        for image in list(report.objects):
+            if isinstance(image, pikepdf.Stream) and (number := _blank_number(image)) is not None:
+                form = report.copy_foreign(figures.pages[number].as_form_xobject())
+                box = pikepdf.Rectangle(pikepdf.Array(form.BBox))
+                image.write(form.read_bytes())
+                for key in set(image.keys()) - {"/Length", "/Type"}:
+                    del image[key]
+                image.Subtype, image.BBox, image.Resources = form.Subtype, form.BBox, form.Resources
+                image.Matrix = [1 / box.width, 0, 0, 1 / box.height, 0, 0]  # as an image: 1 by 1
         finished = io.BytesIO()
         packed = pikepdf.ObjectStreamMode.generate
         report.save(finished, deterministic_id=True, object_stream_mode=packed)
     return finished.getvalue()
 
 
-def _blank_number(image: pikepdf.Object) -> int | None:
-    width = round(WIDTH * _BLANK_PIXELS_PER_INCH)
-    shape = [image.get(key) for key in ("/Width", "/ColorSpace", "/Filter")]
-    if shape != [width, pikepdf.Name.DeviceGray, pikepdf.Name.FlateDecode]:
+def _blank_number(image: pikepdf.Stream) -> int | None:
+    if image.get("/Subtype") != pikepdf.Name.Image or image.Filter != pikepdf.Name.FlateDecode:
         return None
-    levels = set(image.read_bytes())
-    return levels.pop() if len(levels) == 1 else None
+    pixels = image.read_bytes()
+    return int(pixels.removeprefix(_BLANK_MARK)) if pixels.startswith(_BLANK_MARK) else None

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
 from reportgen.errors import InputError
@@ -31,6 +32,14 @@ class _Compiled(jinja2.FileSystemBytecodeCache):
         with suppress(OSError):  # a read-only install compiles them each time
             Path(self.directory).mkdir(exist_ok=True)
             super().dump_bytecode(bucket)
+
+
+class _Sandbox(SandboxedEnvironment):
+    """A report folder names its templates, and may come from anyone, so they must not run code."""
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        reaches_files = isinstance(obj, Path) and callable(value)
+        return not reaches_files and super().is_safe_attribute(obj, attr, value)
 
 
 def _typeset(format: Callable[..., str]) -> Callable[..., Markup]:
@@ -112,7 +121,7 @@ def built_in_templates() -> list[str]:
 def _environment(overrides: Path | None, _contents: object) -> jinja2.Environment:
     ours = jinja2.FileSystemLoader(BUILT_IN)
     theirs = [jinja2.FileSystemLoader(overrides, encoding="utf-8-sig")] if overrides else []
-    made = jinja2.Environment(
+    made = (_Sandbox if overrides else jinja2.Environment)(
         loader=jinja2.ChoiceLoader([*theirs, ours, jinja2.PrefixLoader({"builtin": ours})]),
         bytecode_cache=None if overrides else _Compiled(),
         autoescape=True,
@@ -127,7 +136,10 @@ def _environment(overrides: Path | None, _contents: object) -> jinja2.Environmen
 def check_templates(folder: Path) -> None:
     """Refuse a folder that is missing, overrides nothing, or has a template that cannot be read."""
     if not folder.is_dir():
-        raise InputError(f"There is no folder {folder}. Check the path after --templates.")
+        raise InputError(
+            f"There is no folder {folder} of templates. Give its path with --templates, or to "
+            "`reportgen render` give --no-templates."
+        )
     if not (found := _overriding(folder)):
         raise InputError(
             f"No file in {folder} has the name of one of the report's templates, such as "

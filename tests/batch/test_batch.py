@@ -153,3 +153,12 @@ def test_users_text_stays_text(reportgen, out):
     assert not any(
         text in page for text in ("<img", "<s>", "<u>", "a&b", "<script", "http:", "https:")
     )
+
+
+def test_edited_files_are_kept_and_named(reportgen, out):
+    reportgen("batch", save(Path("a.csv")), *QUICK)
+    for name in ("index.html", "a/reproduce.py"):
+        (out / name).write_text("mine")
+    said = reportgen("batch", "a.csv", *QUICK, "--force", "-q").stderr
+    for name in ("index.edited-1.html", "a/reproduce.edited-1.py"):
+        assert Path(name).name in said and (out / name).read_text() == "mine"

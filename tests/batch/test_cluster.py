@@ -132,6 +132,22 @@ def test_a_worker_that_is_killed_in_a_study_loses_nothing(cluster, tmp_path, out
     assert (out / "slow/model.json").read_bytes() == (out / "a/model.json").read_bytes()
 
 
+@pytest.mark.parametrize("command", ["batch", "run"])
+def test_losing_the_last_worker_ends_the_command(reportgen, out, monkeypatch, command):
+    def check_then_stop_workers(client, address):
+        client.retire_workers(list(client.nthreads()), close_workers=True)
+
+    monkeypatch.setenv("REPORTGEN_BLOCK_ROWS", "50")
+    monkeypatch.setattr("reportgen.batch.cluster._NO_WORKER_SECONDS", 0.5)
+    monkeypatch.setattr("reportgen.batch.cluster._check_workers", check_then_stop_workers)
+    local = {"n_workers": 1, "processes": False, "protocol": "tcp", "host": "127.0.0.1"}
+    with distributed.LocalCluster(**local, dashboard_address="127.0.0.1:0") as cluster:
+        call = [command, save(Path("a.csv")), *QUICK, "--scheduler", cluster.scheduler_address]
+        assert "lost its last worker" in reportgen(*call, status=1).stderr
+    if command == "batch":
+        assert statuses(out) == {"a": "failed"}
+
+
 def test_no_scheduler_or_no_dask_is_one_clear_refusal(reportgen, out, monkeypatch):
     monkeypatch.setattr("reportgen.batch.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:

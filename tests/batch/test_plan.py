@@ -123,7 +123,7 @@ def test_a_fault_anywhere_in_the_plan_is_refused_before_any_work(reportgen, out,
         (["a.csv", "p.toml"], "not both"),
         (["a.csv", "--jobs", "0"], "--jobs must be"),
         (["a.csv", "--timeout", "nan"], "--timeout must be"),
-        (["a.csv", "-o", "a.csv/x"], "Cannot write to"),
+        (["a.csv", "-o", "a.csv/x"], "a.csv is a file"),
     ],
 )
 def test_a_bad_call_is_refused(reportgen, out, arguments, message):

@@ -77,6 +77,7 @@ def test_under_cron_with_no_terminal_and_no_home(tmp_path, out):
     plan.write_text('study = [{data = "*.csv", degrees = [1], brief = true}]')
     # A file as the home, since permissions do not stop root.
     bare = {"PATH": "/usr/bin:/bin", "HOME": os.devnull, "SHELL": "/bin/sh"}
+    bare["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")
     batch = start(plan, "-q", env=bare, cwd="/", start_new_session=True)
     assert (*batch.communicate(), batch.returncode) == ("", "", 0)
     assert (out / "größe/report.pdf").read_bytes().startswith(b"%PDF")

@@ -183,6 +183,47 @@ def test_render_needs_no_data_and_changes_no_number(tmp_path):
     assert [path.read_bytes() for path in kept] == before
 
 
+def test_render_in_one_format_keeps_the_other_but_a_new_study_does_not():
+    call("run", "data.csv", "--degrees", "1", "--brief")
+    pdf, page = Path("data-report/report.pdf"), Path("data-report/report.html")
+    before = pdf.read_bytes()
+    call("render", "data-report", "--format", "html")
+    reportgen.load("data-report").save("data-report", format="json")
+    assert pdf.read_bytes() == before and page.exists()
+    reportgen.study("data.csv", degrees=[1], seed=1).save("data-report", format="json")
+    assert not pdf.exists() and not page.exists()
+
+
+def test_render_remembers_how_the_report_was_last_drawn(tmp_path, monkeypatch):
+    def page(*options):
+        assert call("render", tmp_path / "data-report", "--format", "html", *options).exit_code == 0
+        return (tmp_path / "data-report/report.html").read_text("utf-8")
+
+    Path("look").mkdir()
+    Path("look/custom.css").write_text(".mine {}")
+    call("run", "data.csv", *QUICK, "--templates", "look", "--brief")
+    call("render", "data-report", "--format", "json", "--title", "Second thoughts", "--full")
+    monkeypatch.chdir("look")
+    drawn = page()
+    assert ".mine {}" in drawn and "Second thoughts" in drawn and 'id="methods"' in drawn
+    monkeypatch.chdir(tmp_path)
+    Path("look").rename("moved")
+    refused = call("render", "data-report")
+    assert (refused.exit_code, "--no-templates" in refused.stderr) == (2, True)
+    assert ".mine {}" not in page("--no-templates")
+
+
+def test_an_edited_script_is_kept_and_named():
+    call("run", "data.csv", *QUICK)
+    script = Path("data-report/reproduce.py")
+    script.write_text("# mine")
+    assert "reproduce.edited-1.py" in call("run", "data.csv", *QUICK, "-q").stderr
+    assert script.with_name("reproduce.edited-1.py").read_text() == "# mine"
+    script.write_text("# mine again")
+    with pytest.warns(UserWarning, match="reproduce.edited-2.py"):
+        reportgen.load("data-report").save("data-report", format="json")
+
+
 def test_results_do_not_depend_on_the_number_of_threads(tmp_path):
     numeric_frame(5000, 60).to_csv("data.csv", index=False)
     for threads in ("1", "3"):

@@ -188,3 +188,22 @@ def test_making_the_pdf_fetches_nothing(outcome, tmp_path):
         written = write_folder(outcome, tmp_path / "out", Settings(templates=tmp_path))
         server.shutdown()
     assert asked == [] and page_texts(written.documents[1]) == ["Mine"]
+
+
+@pytest.mark.parametrize("css", ["figure { opacity: .95 }", "body, img { opacity: .9 }"])
+def test_no_style_leaves_a_blank_in_place_of_a_figure(outcome, tmp_path, css):
+    (tmp_path / "custom.css").write_text(css)
+    write_folder(outcome, tmp_path / "out", Settings(templates=tmp_path, brief=True))
+    with pikepdf.open(tmp_path / "out/report.pdf") as pdf:
+        streams = [each for each in pdf.objects if isinstance(each, pikepdf.Stream)]
+        assert [each for each in streams if each.get("/Subtype") == "/Image"] == []
+    assert "Predicted against actual" in page_texts(tmp_path / "out/report.pdf")[1]
+
+
+@pytest.mark.parametrize(
+    "reach", ["{{ cycler.__init__.__globals__ }}", "{{ settings.templates.iterdir() }}"]
+)
+def test_a_template_reaches_neither_python_nor_files(outcome, tmp_path, reach):
+    (tmp_path / "title.html").write_text(reach)
+    with pytest.raises(InputError, match="unsafe"):
+        prose(outcome.results, templates=tmp_path)

@@ -119,7 +119,7 @@ publish(pathlib.Path(sys.argv[1]), files, ())
 """
 
 
-@pytest.mark.parametrize("moment", [0, 2, 4, 7])
+@pytest.mark.parametrize("moment", [0, 2, 4, 6])
 def test_a_kill_leaves_whole_files_and_the_next_run_clears_up(tmp_path, moment):
     out = tmp_path / "out"
     publish(out, version("old"), ())
@@ -133,7 +133,7 @@ def test_a_kill_leaves_whole_files_and_the_next_run_clears_up(tmp_path, moment):
     if left["results.json"].startswith(b"new"):
         assert left["report.pdf"].startswith(b"new")
     finish_interrupted(out)
-    assert len(set(visible(out).values())) == 1 and sorted(visible(out)) == sorted(NAMES)
+    assert visible(out) == dict.fromkeys(NAMES, b"old" * 1000)
     for folder in (out, tmp_path / "clean"):
         publish(folder, version("next", NAMES[1:]), ())
     assert listing(out) == listing(tmp_path / "clean")
@@ -151,7 +151,7 @@ def test_ctrl_c_among_the_moves_still_leaves_one_report(tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "replace", interrupted)
     with pytest.raises(KeyboardInterrupt):
         publish(tmp_path, version("new"), ())
-    assert set(visible(tmp_path).values()) == {b"new" * 1000}
+    assert visible(tmp_path) == dict.fromkeys(NAMES, b"old" * 1000)
 
 
 FULL_DISK = """
@@ -176,23 +176,50 @@ def test_a_write_that_runs_out_of_room_changes_nothing(tmp_path):
     assert listing(tmp_path) == before and not (tmp_path / "new").exists()
 
 
-def test_a_pdf_that_a_viewer_holds_open_changes_nothing(tmp_path, monkeypatch):
-    publish(tmp_path, version("old"), ())
-    before, move = visible(tmp_path), Path.replace
+@pytest.mark.parametrize("locked", [*NAMES, "figures/lasso.svg"])
+def test_a_file_that_another_program_holds_open_changes_nothing(tmp_path, monkeypatch, locked):
+    publish(tmp_path, version("old", [*NAMES, "figures/lasso.svg"]), ())
+    before = listing(tmp_path)
 
-    def held(source, destination):
-        if source.name == "report.pdf":
-            raise PermissionError(13, "Permission denied")
-        move(source, destination)
+    def refusing(action):
+        def act(*paths, **options):
+            if tmp_path / locked in paths:
+                raise PermissionError(13, "Permission denied", str(tmp_path / locked))
+            return action(*paths, **options)
 
-    monkeypatch.setattr(Path, "replace", held)
-    with pytest.raises(OutputError, match="has the report open"):
-        publish(tmp_path, version("new"), ())
-    assert visible(tmp_path) == before
+        return act
+
+    for action in ("replace", "unlink"):
+        monkeypatch.setattr(Path, action, refusing(getattr(Path, action)))
+    with pytest.raises(OutputError, match=f"{Path(locked).name}: .* has the report open"):
+        publish(tmp_path, version("new", [*NAMES, "tables/nested.csv"]), ())
+    assert listing(tmp_path) == before
+
+
+@pytest.mark.parametrize("name", ["reproduce.py", "tables/split.csv", "figures/lasso.svg"])
+def test_an_edited_file_is_kept_and_named_whether_replaced_or_removed(tmp_path, name):
+    for number, edit in enumerate(["first", "second"], 1):
+        assert publish(tmp_path, version("old", [*NAMES, name])).notices == ()
+        (tmp_path / name).write_text(edit)
+        [notice] = publish(tmp_path, version("new", [*NAMES, "reproduce.py"])).notices
+        assert f".edited-{number}." in notice
+    assert [path.read_text() for path in sorted(tmp_path.rglob("*.edited-*"))] == [
+        "first",
+        "second",
+    ]
+
+
+def test_edits_are_kept_in_a_folder_without_hashes(outcome, report, tmp_path):
+    out = shutil.copytree(report, tmp_path / "out", ignore=shutil.ignore_patterns(".*"))
+    for name in ("reproduce.py", "tables/models.csv"):
+        (out / name).write_text("mine")
+    os.utime(out / "tables/models.csv", ((out / "results.json").stat().st_mtime + 60,) * 2)
+    write_folder(outcome, out, NUMBERS_ONLY)
+    assert [path.read_text() for path in out.rglob("*.edited-*")] == ["mine", "mine"]
 
 
 def test_overlapping_writers_leave_one_whole_report(tmp_path):
     with ThreadPoolExecutor(4) as pool:
-        replaced = list(pool.map(lambda n: publish(tmp_path / "out", version(n), ()), "abcd"))
+        replaced = list(pool.map(lambda n: publish(tmp_path / "out", version(n)).replaced, "abcd"))
     assert sorted(replaced) == [False, True, True, True]
     assert len(set(visible(tmp_path / "out").values())) == 1
