@@ -116,6 +116,7 @@ class Settings:
     features: tuple[str, ...] = _columns("COLUMNS", _names, "Use only these columns.", ())
     drop: tuple[str, ...] = _columns("COLUMNS", _names, "Leave these columns out.", ())
     categorical: tuple[str, ...] = _columns("COLUMNS", _names, "Treat these as categories.", ())
+    numeric: tuple[str, ...] = _columns("COLUMNS", _names, "Treat these as numbers, not codes.", ())
     keep: tuple[str, ...] = _columns("COLUMNS", _names, "Never penalize these columns.", ())
     weights: str | None = _columns("COLUMN", _text, "Weight each row by this column.")
     log_target: bool = _columns("", _flag, "Fit the log of the target; score in its own units.")
@@ -128,10 +129,12 @@ class Settings:
         "N", _whole(1, 10_000), "The line that holds the column names, counted from 1."
     )
     no_header: bool = _reading("", _flag, "The file has no column names.")
-    na: tuple[str, ...] = _reading("VALUES", _names, "Further values that mean missing.", ())
+    na: tuple[str, ...] = _reading(
+        "VALUES", _names, "Further values that mean missing: VALUE, or COLUMN=VALUE.", ()
+    )
     keep_codes: bool = _reading("", _flag, "Keep codes such as -999 as numbers.")
     date_order: str | None = _reading(
-        "dmy|mdy", _choice("dmy", "mdy"), "Whether dates give the day or the month first."
+        "dmy|mdy|ymd", _choice("dmy", "mdy", "ymd"), "The order of day, month and year in dates."
     )
 
     test_size: float | None = _splitting(

@@ -18,7 +18,7 @@ from reportgen.analysis.results import Interval, Results
 from reportgen.analysis.scores import score
 from reportgen.analysis.source import Source
 from reportgen.data.dataset import Block, Dataset, Floats, Integers
-from reportgen.data.spelling import fold
+from reportgen.data.spelling import LABEL_FORMS
 from reportgen.engine.samples import Rows
 
 Hashes = NDArray[np.uint64]
@@ -98,9 +98,10 @@ def as_model_reads(model: SavedModel, dataset: Dataset) -> Source | None:
             return None
         columns.append(at)
         if rule.kind == "category":
-            known = {fold(level): code for code, level in enumerate(rule.levels)}
+            form = LABEL_FORMS[rule.match]
+            known = {form(level): code for code, level in enumerate(rule.levels)}
             levels = dataset.features[at].levels
-            codes[own] = np.array([*(known.get(fold(level), -1) for level in levels), -1])
+            codes[own] = np.array([*(known.get(form(level), -1) for level in levels), -1])
     blocks = (
         Block(each.start, each.stop, partial(_recoded, each, columns, codes))
         for each in dataset.blocks

@@ -1,16 +1,19 @@
 """`reportgen inspect`: how a file was read, and what becomes of each column."""
 
 import unicodedata
+from collections.abc import Mapping
 
 import click
 
 from reportgen.cli.terminal import printable
 from reportgen.data.record import ColumnRecord, DataRecord
+from reportgen.data.spelling import quoted
 
 _WIDEST_ALIGNED = 40  # a longer name pushes only its own line out
 
 
-def print_inspection(record: DataRecord) -> None:
+def print_inspection(record: DataRecord, examples: Mapping[str, str] | None = None) -> None:
+    """`examples` holds, by column, a cell that could not be read."""
     guess = f" ({record.target_guess})" if record.target_guess else ""
     facts = [
         ("File", record.name),
@@ -22,12 +25,14 @@ def print_inspection(record: DataRecord) -> None:
     _print_table([[f"{label}:", text] for label, text in facts], right=())
     click.echo()
     heading = ["Column", "Kind", "Role", "Missing", "Distinct", "Terms", "Notes"]
-    _print_table([heading, *map(_column_cells, record.columns)], right=(3, 4, 5))
+    rows = [_column_cells(each, (examples or {}).get(each.name)) for each in record.columns]
+    _print_table([heading, *rows], right=(3, 4, 5))
 
 
-def _column_cells(column: ColumnRecord) -> list[str]:
-    reason = "" if column.role == "target" else column.reason
+def _column_cells(column: ColumnRecord, example: str | None) -> list[str]:
+    reason = "" if column.role == "target" else column.reason or column.doubt
     notes = [reason, f"in {column.unit}" if column.unit else "", *column.notes]
+    notes += [f"could not read {quoted(example)}"] if example else []
     return [
         column.name,
         column.kind,

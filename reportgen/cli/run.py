@@ -125,7 +125,7 @@ def inspect(data: str, **given: Any) -> None:
         print_inspection(describe_data(data, settings))
         say("", f"A study cannot run on this yet. {obstacle}")
     else:
-        print_inspection(record)
+        print_inspection(record, dataset.examples)
 
 
 @click.command(cls=GroupedCommand)

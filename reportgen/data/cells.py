@@ -14,6 +14,8 @@ from reportgen.data.limits import MAX_CELL_CHARACTERS, cell_too_long
 
 THREADS = 2
 
+ValueLabels = dict[int, dict[Any, str]]  # by column, as SPSS and Stata have them
+
 
 class Text(NamedTuple):
     """A column of text: each row's index into its distinct cells. A gap is the cell ""."""
@@ -52,13 +54,20 @@ class Piece(Protocol):
 @dataclass(frozen=True)
 class FramePiece:
     frame: pd.DataFrame
+    labels: ValueLabels  # they replace the values of a column that is read as text
 
     @property
     def rows(self) -> int:
         return len(self.frame)
 
     def read(self, as_text: frozenset[int]) -> Cells:
-        return cells_of(self.frame, as_text)
+        cells = cells_of(self.frame, as_text)
+        for at in as_text.intersection(self.labels):
+            labels = {_spelled(value): label for value, label in self.labels[at].items()}
+            codes, values = cells.texts[at]
+            cells.texts[at] = Text(codes, [labels.get(value, value) for value in values])
+            cells.categories |= {at}
+        return cells
 
     def as_typed(self) -> pd.DataFrame:
         return self.frame
@@ -101,8 +110,7 @@ def cells_of(frame: pd.DataFrame, as_text: frozenset[int]) -> Cells:
     cells.numbers[:, plain] = frame.iloc[:, plain].to_numpy(float)
     for index in sorted(set(range(len(types))).difference(plain)):
         column, dtype = frame.iloc[:, index], types[index]
-        # Numbers with a few labelled codes, as Stata and SPSS have them, are of mixed type.
-        if isinstance(dtype, pd.CategoricalDtype) and "mixed" not in dtype.categories.inferred_type:
+        if isinstance(dtype, pd.CategoricalDtype):
             cells.categories |= {index}
         if index in as_text or dtype.kind not in "fiuM":
             cells.texts[index] = text_of(column)

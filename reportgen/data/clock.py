@@ -25,9 +25,10 @@ def clock_unit(cells: Sequence[str]) -> str:
     short = [time for time in times if not time["third"]]
     if len(short) == len(times) <= _FEW_LABELS and all(len(time["first"]) == 1 for time in times):
         return ""  # ratios such as 1:10 and 1:20
-    # Race results leave out the hour: 59:30 beside 1:02:03.
-    is_race = 0 < len(short) < len(times) or any(time["fraction"] for time in short)
-    return "minutes" if is_race or any(int(time["first"]) > 24 for time in short) else "hours"
+    # Race results leave out the hour, as in 59:30 beside 1:02:03. A time of day cannot be 59:30.
+    is_race = any(time["fraction"] or int(time["first"]) > 24 for time in short)
+    many_hours = any(time["third"] and int(time["first"]) > 9 for time in times)
+    return "minutes" if is_race and not many_hours else "hours"
 
 
 def read_clock(cells: Sequence[str], unit: str) -> Floats:

@@ -1,7 +1,7 @@
 """The numbers that the analysis works on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,8 @@ class Dataset:
     keep: tuple[str, ...] = ()  # the features that --keep names, as the file spells them
     # Identifier-like columns, used or not, whose values repeat: each row's code in each.
     entities: tuple[tuple[str, Integers], ...] = ()
+    # By column, a cell that could not be read. For the terminal: a report is shared.
+    examples: dict[str, str] = field(default_factory=dict)
 
     @property
     def streamed(self) -> bool:

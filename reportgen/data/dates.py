@@ -13,7 +13,7 @@ _MONTH = (
     "|sep(?:tember|t)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
 _YEAR = r"(\d{4}|\d\d)"
-# In the formats, {0} and {1} stand for day and month in the file's order, and %q for a quarter.
+# %q stands for a quarter, and a number in braces for a field whose meaning is in `_ORDERS`.
 _DATES = [
     (re.compile(pattern, re.IGNORECASE | re.ASCII), fields)
     for pattern, fields in [
@@ -25,11 +25,13 @@ _DATES = [
         (r"Q([1-4])[-/ ]([12]\d{3})", "%q Y"),
         (r"(0?[1-9]|1[012])[-/]([12]\d{3})", "%m Y"),
         (r"([12]\d{3})(\d\d)(\d\d)(?=T)T(\d\d)(\d\d)(\d\d)", "Y %m %d %H %M %S"),
-        (rf"(\d\d?)[-/.] ?(\d\d?)[-/.] ?{_YEAR}", "{0} {1} Y"),
+        (r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4})", "{0} {1} Y"),
+        (r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d\d)", "{2} {3} {4}"),
+        (rf"(\d\d?)[-/ ]({_MONTH})[-/ ](\d\d)", "{5} B {4}"),
         (rf"(\d\d?)\.?[-/ ]?({_MONTH})[.,]?[-/ ]?{_YEAR}", "%d B Y"),
         (rf"({_MONTH})\.?[- ](\d\d?),?[- ]{_YEAR}", "B %d Y"),
         (rf"({_MONTH})\.?[-/ ](\d{{4}})", "B Y"),
-        (rf"({_MONTH})-(\d\d)", "B Y"),
+        (rf"({_MONTH})-(\d\d)", "B {6}"),
         (rf"(\d{{4}})[-/ ]({_MONTH})[-/ ](\d\d?)", "Y B %d"),
     ]
 ]
@@ -39,12 +41,19 @@ _TIME = re.compile(
     r"(?:( ?)(Z|[-+]\d\d(?::?\d\d)?)|( GMT[-+][\d:]+| UTC| [A-Z]{2,3}T))?$",
     re.IGNORECASE,
 )
-_ORDERS = {"dmy": ("%d", "%m"), "mdy": ("%m", "%d")}
+_ORDERS = {
+    "dmy": ("%d", "%m", "%d", "%m", "%y", "%d", "%y"),
+    "mdy": ("%m", "%d", "%m", "%d", "%y", "%d", "%d"),
+    "ymd": ("?", "?", "%y", "%m", "%d", "%y", "%y"),
+}
+SEASON = "season"  # the format of 2012-13 and 2012/2013, which count as the first year's start
+_SEASON = re.compile(r"\s*([12]\d{3}) ?[-/–] ?(?:[12]\d)?(\d\d)\s*", re.ASCII)
+_DAYS_AS_YEARS = 25 * 365  # days of the month that are taken for years spread at least this far
 _MAX_FORMATS = 8
 
 
 def date_pattern(cell: str) -> str | None:
-    """The strptime format that the cell is written in, with day and month order left open."""
+    """The strptime format that the cell is written in, with the order of its fields left open."""
     if not 6 <= len(cell) <= 60:
         return None
     before = after = ""
@@ -85,7 +94,11 @@ def read_dates(cells: Sequence[str], formats: Sequence[str]) -> Floats:
         # pandas reads "now" and "today" under any format.
         left = np.isnan(days) & ~texts.isin(["now", "today"]).to_numpy()
         some = texts[left]
-        if "%q" in format:
+        if format == SEASON:
+            some, format = some.map(_season_start), "%Y"
+        elif "%y" not in format.lower():
+            some, format = some + " 2000", format + " %Y"  # a leap year, which has every day
+        elif "%q" in format:
             some = some.str.replace(r"(?<=[Qq])[1-4]", _first_month, regex=True)
         moments = pd.to_datetime(some, format=format.replace("%q", "%m"), errors="coerce", utc=True)
         days[left] = days_since_1970(moments)
@@ -94,6 +107,16 @@ def read_dates(cells: Sequence[str], formats: Sequence[str]) -> Floats:
 
 def _first_month(quarter: re.Match[str]) -> str:
     return str(3 * int(quarter[0]) - 2)
+
+
+def _season_start(cell: str) -> str:
+    match = _SEASON.fullmatch(cell)
+    return match[1] if match and (int(match[1]) + 1) % 100 == int(match[2]) else ""
+
+
+def are_seasons(cells: Sequence[str]) -> bool:
+    """2010-11 may be a month, but not where the second number always follows the year."""
+    return sum(map(bool, map(_season_start, cells))) > max(0.85 * len(cells), 1)
 
 
 def find_formats(cells: Sequence[str], order: str) -> tuple[tuple[str, ...], Floats]:
@@ -123,5 +146,28 @@ def compact_dates(numbers: Floats) -> set[int]:
     }
 
 
-def depends_on_order(formats: Sequence[str]) -> bool:
-    return any(re.search(r"^(%[aA],? )?%[dm]\W+%[dm]", format) for format in formats)
+def readings(cells: Sequence[str]) -> dict[str, tuple[tuple[str, ...], Floats]]:
+    """The formats and days under each order, or under "" alone if the order makes no difference."""
+    first = find_formats(cells, "dmy")
+    if not any(re.search(r"%d\W+%m|%y", format) for format in first[0]):
+        return {"": first}
+    return {order: first if order == "dmy" else find_formats(cells, order) for order in _ORDERS}
+
+
+def is_far_fetched(formats: Sequence[str], days: Floats, usual: Floats) -> bool:
+    """Whether a rare reading, year first or without a year, can be dismissed beside the usual one.
+
+    The days are those of the distinct cells, in the order in which they first appear.
+    """
+    days, usual = (each[~np.isnan(each)] for each in (days, usual))
+    if any(re.fullmatch(r"%[bB]t?-%d", format) for format in formats):
+        return _in_order(usual) or not (_in_order(days) or np.ptp(usual) > _DAYS_AS_YEARS)
+    if not (year_first := [format for format in formats if re.search(r"%y\W+%[mbB]", format)]):
+        return False
+    jumps = np.abs(np.diff(days)).sum() > 1.5 * np.abs(np.diff(usual)).sum()
+    unbroken = "-" not in year_first[0] and _in_order(usual)
+    return "%m" not in year_first[0] or bool(jumps and (np.ptp(days) > _DAYS_AS_YEARS or unbroken))
+
+
+def _in_order(days: Floats) -> bool:
+    return bool((np.diff(days) >= 0).all() or (np.diff(days) <= 0).all())

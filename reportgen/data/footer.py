@@ -14,40 +14,41 @@ _SUMMARY = re.compile(
     r"|total général|somme|moyenne|suma|soma|razem|итого|всего|合計|合计|总计|総計|합계|총계)"
     r"( ?\(.*\))? ?:?"
 )
-_TOTAL = re.compile(r"(grand )?totals?|gesamt|insgesamt|итого|всего|合計|合计|总计|総計|합계|총계")
+TOTAL = re.compile(r"(grand )?totals?|gesamt|insgesamt|итого|всего|合計|合计|总计|総計|합계|총계")
 _NOTE = re.compile(r"[*#†©`]|\(\d+ rows?\)|(sources?|notes?)\b|.*: |(\S+ ){4}", re.IGNORECASE)
 _MAX_NOTES = 40
 
 
 def find_footer(
-    rows: Sequence[Row], body: Body, whole: bool, decimal: str, wary: bool
+    rows: Sequence[Row], body: Body, whole: bool, decimal: str, every_row: bool
 ) -> tuple[int, list[str]]:
     """How many rows are data, and what each of the others is: "empty", "note" or "total".
 
-    `rows` are the last rows of the table, or all of them if `whole`. `wary` is for rows to predict,
-    where taking a row for a footer would cost it its prediction.
+    `rows` are the last rows of the table, or all of them if `whole`. With `every_row`, only a line
+    that is too short to be a row can be left out.
     """
-    stop, kinds = len(rows), list[str]()
-    while stop and len(kinds) - kinds.count("empty") < _MAX_NOTES:
+    stop, kinds, empty = len(rows), list[str](), 0
+    while stop and len(kinds) - empty < _MAX_NOTES:
         row = rows[stop - 1]
+        if every_row and len(row) >= body.used_width and not is_rule(row):
+            break
         if is_blank(row) or is_rule(row):
-            blanks = next((n for n in range(1, stop) if not is_blank(rows[stop - 1 - n])), stop)
-            kinds += ["empty"] * blanks
-            stop -= blanks
+            kinds.append("empty")
+            stop, empty = stop - 1, empty + 1
             continue
         if stop == 1:
             break
-        if not wary and (count := _appendix_rows(rows[max(stop - _MAX_NOTES, 0) : stop], body)):
+        if not every_row and (
+            count := _appendix_rows(rows[max(stop - _MAX_NOTES, 0) : stop], body)
+        ):
             kinds += ["note"] * count
             stop -= count
             continue
-        if _is_labelled(row, rows[: stop - 1], body, _TOTAL if wary else _SUMMARY) or (
+        if _is_labelled(row, rows[: stop - 1], body, _SUMMARY) or (
             whole and _sums_up(row, rows[: stop - 1], body, decimal)
         ):
             kinds.append("total")
-        elif _is_note(row, rows[max(stop - 10, 0) : stop - 1], body) and not (
-            wary and len(row) >= body.used_width and not _NOTE.match(filled(row)[0])
-        ):
+        elif _is_note(row, rows[max(stop - 10, 0) : stop - 1], body):
             kinds.append("note")
         else:
             break
@@ -55,13 +56,10 @@ def find_footer(
     return stop, kinds
 
 
-def is_leading_total(rows: Sequence[Row], body: Body, whole: bool, decimal: str) -> bool:
+def is_leading_total(rows: Sequence[Row], body: Body, decimal: str) -> bool:
     """Statistical offices put the total first."""
-    return (
-        whole
-        and _is_labelled(rows[0], rows[1:], body, _TOTAL)
-        and _sums_up(rows[0], rows[1:], body, decimal)
-    )
+    labelled = bool(rows) and _is_labelled(rows[0], rows[1:], body, TOTAL)
+    return labelled and _sums_up(rows[0], rows[1:], body, decimal)
 
 
 def _appendix_rows(rows: Sequence[Row], body: Body) -> int:
@@ -74,7 +72,7 @@ def _appendix_rows(rows: Sequence[Row], body: Body) -> int:
 
 def _is_labelled(row: Row, others: Sequence[Row], body: Body, labels: re.Pattern[str]) -> bool:
     words = [at for at, cell in enumerate(row[:20]) if shape(cell) == "word"]
-    if not words or not labels.fullmatch(fold(row[words[0]])) or len(words) > 1:
+    if not words or not labels.fullmatch(fold(row[words[0]])) or len({row[at] for at in words}) > 1:
         return False
     at = words[0]
     if any(map(shape, row[:at])) and at not in body.value_shapes:

@@ -3,26 +3,23 @@
 import bz2
 import gzip
 import io
-import json
 import lzma
 import re
-import struct
-import warnings
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-import pandas as pd
 from msgspec import structs
 
 from reportgen.data.limits import check_unpacked
 from reportgen.data.parquet import open_parquet
-from reportgen.data.record import FileLayout
-from reportgen.data.table import Table, table_of_frame
+from reportgen.data.table import Expected, Table
 from reportgen.data.text import open_text
 from reportgen.data.text_piece import open_bytes
+from reportgen.data.typed_formats import TYPED_FORMATS
 from reportgen.data.workbook import check_sheet_sizes, open_workbook
 from reportgen.errors import InputError
 from reportgen.settings import Settings
@@ -38,14 +35,30 @@ _NOT_TABLES = {
     rb"(?i)\s*<(!doctype|html|\?xml|table|head)": "a web page or an XML document",
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar": "an archive to unpack first",
     rb"SQLite format 3": "a database",
-    rb"ARROW1|\x93NUMPY|\x80[\x02-\x05]|RD[XA]\d\n|\x89HDF": "another program's binary format",
+    rb"ARROW1|\x93NUMPY|\x80[\x02-\x05]|\x89HDF": "another program's binary format",
     rb"version https://git-lfs": "a Git LFS pointer to the data",
     rb"\{\\rtf": "a text document",
 }
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError, OSError)
 
 
-def open_file(content: Path | bytes, settings: Settings, expected: frozenset[str]) -> Table:
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Say which file a refusal is about."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{name}: {error}",)
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
+    except MemoryError:
+        raise InputError(
+            f"{name} does not fit in memory. Set REPORTGEN_BLOCK_ROWS=100000 to read it in blocks."
+        ) from None
+
+
+def open_file(content: Path | bytes, settings: Settings, expected: Expected) -> Table:
     try:
         content, compression, member = _unpacked(content)
     except _DAMAGE as error:
@@ -60,9 +73,9 @@ def open_file(content: Path | bytes, settings: Settings, expected: frozenset[str
     return table
 
 
-def _opening(content: Path | bytes) -> bytes:
+def _opening(content: Path | bytes, size: int = 512) -> bytes:
     with open_bytes(content) as file:
-        return file.read(512).removeprefix(b"\xef\xbb\xbf")
+        return file.read(size).removeprefix(b"\xef\xbb\xbf")
 
 
 def read_whole(stream: IO[bytes]) -> bytes:
@@ -103,7 +116,8 @@ def _is_workbook(archive: zipfile.ZipFile) -> bool:
 
 def is_data_file(path: str) -> bool:
     """False for what systems and writers leave beside data: _SUCCESS, .DS_Store, a README."""
-    return not re.search(r"(^|/)([._]|~\$|readme|licen[cs]e)|/$|\.(crc|md)$", path, re.IGNORECASE)
+    beside = r"(^|/)([._]|~\$|(readme|licen[cs]e)(\.\w+)?$)|/$|\.(crc|md)$"
+    return not re.search(beside, path, re.IGNORECASE)
 
 
 def _only_table(archive: zipfile.ZipFile) -> str:
@@ -116,7 +130,7 @@ def _only_table(archive: zipfile.ZipFile) -> str:
     return members[0]
 
 
-def _open_unpacked(content: Path | bytes, settings: Settings, expected: frozenset[str]) -> Table:
+def _open_unpacked(content: Path | bytes, settings: Settings, expected: Expected) -> Table:
     opening = _opening(content)
     for magic, what in _NOT_TABLES.items():
         if re.match(magic, opening, re.DOTALL):
@@ -132,49 +146,15 @@ def _open_unpacked(content: Path | bytes, settings: Settings, expected: frozense
         return open_workbook(_whole(content), settings, expected)
     if opening.startswith(b"PAR1\x15"):
         return open_parquet(content)
-    for magic, format, name, read in _TYPED_FORMATS:
-        if re.match(magic, opening, re.DOTALL):
+    for magic, name, read in TYPED_FORMATS:
+        if re.match(magic, _opening(content, 1 << 16), re.DOTALL):
             try:
-                frame = read(io.BytesIO(_whole(content)))
-            except InputError:
+                return read(_whole(content), settings)
+            except (InputError, MemoryError):
                 raise
-            except (ValueError, TypeError, KeyError, AttributeError, struct.error, *_DAMAGE) as e:
+            except Exception as e:  # each library has its own, and few document them
                 raise InputError(
                     f"This looks like {name}, but cannot be read as a table ({str(e)[:200]}). "
                     "Save it again, or as CSV."
                 ) from None
-            return table_of_frame(frame, FileLayout(format=format), name)
     return open_text(content, settings, expected)
-
-
-def _read_json(stream: IO[bytes]) -> pd.DataFrame:
-    return pd.DataFrame(json.load(stream))
-
-
-def _read_json_lines(stream: IO[bytes]) -> pd.DataFrame:
-    return pd.DataFrame([json.loads(line) for line in stream if line.strip()])
-
-
-def _read_stata(stream: IO[bytes]) -> pd.DataFrame:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UnicodeWarning)  # old labels in a newer file are Latin-1
-        return pd.read_stata(stream)
-
-
-def _read_spss(stream: IO[bytes]) -> pd.DataFrame:
-    try:
-        import pyreadstat
-    except ImportError:
-        raise InputError("Reading SPSS needs pyreadstat. Run: pip install pyreadstat") from None
-    try:
-        return pyreadstat.read_sav(stream, apply_value_formats=True)[0]
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        raise ValueError(error) from None
-
-
-_TYPED_FORMATS: list[tuple[bytes, Any, str, Callable[[IO[bytes]], pd.DataFrame]]] = [
-    (rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01", "stata", "Stata", _read_stata),
-    (rb"\$FL[23]@", "spss", "SPSS", _read_spss),
-    (rb'\s*(\[\s*\{|\{\s*[\r\n]|\{"[^"]*": ?\{"0":)', "json", "JSON", _read_json),
-    (rb'\s*\{ *"', "jsonl", "JSON Lines", _read_json_lines),
-]

@@ -8,9 +8,9 @@ from itertools import accumulate, pairwise
 
 from reportgen.data.dates import date_pattern
 from reportgen.data.limits import check_columns
-from reportgen.data.numbers import is_currency, read_number
-from reportgen.data.spelling import GAPS_AMONG_NUMBERS, fold, tidy
-from reportgen.data.table import no_rows
+from reportgen.data.numbers import is_currency, read_number, split_unit
+from reportgen.data.spelling import GAPS_AMONG_NUMBERS, column_name, fold, tidy
+from reportgen.data.table import Expected, no_rows, unique_names
 from reportgen.errors import InputError
 
 Row = list[str]
@@ -19,7 +19,6 @@ _COLUMNS_LOOKED_AT = 25  # from each end
 _MAX_HEADER_ROWS = 4
 _PLAIN_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+|-?[0-9]{1,7}")
 _RULE = re.compile(r"[-=+|: ]*(---|===)[-=+|: ]*")
-_QUALIFIED = re.compile(r" *([<>≤≥]=? ?[\d.,]+|-?\d+[.,]\d+ [a-z]{1,2}) *")  # <0.1, or 2.5 p
 _UNIT = re.compile(
     r"[(\[].*[)\]]|\S+/\S+|[^\w\s].{0,2}|(sq\.? ?)?(ft|in|mi|[kcmµμnd]?m)\^?[23²³]?"
     r"|[kmµμnMG]?(g|l|s|v|w|wh|j|hz|pa|mol|bar|cal|b)|(°|deg ?)?[cfk]|[hdtn]|1"
@@ -40,7 +39,8 @@ def shape(cell: str) -> str:
     if date_pattern(cell.strip()):
         return "date"
     if number := read_number(cell):
-        symbol = number.unit == "%" or is_currency(number.unit)
+        base = split_unit(number.unit)[0]
+        symbol = base in ("", "%") or is_currency(base)
         return "number" if symbol else "number" + number.unit
     return "number" if fold(cell).lstrip("+-") in ("inf", "infinity") else "word"
 
@@ -106,6 +106,7 @@ class Header:
     row: int | None = None  # the index of the row of names
     units: dict[int, str] = field(default_factory=dict)
     fields_needed: int = 0  # a data row with fewer has lost one
+    aliases: dict[str, int] = field(default_factory=dict)
 
 
 def omits_empty_ends(rows: Sequence[Row], header: Header, body: Body) -> bool:
@@ -127,14 +128,15 @@ def omits_empty_ends(rows: Sequence[Row], header: Header, body: Body) -> bool:
 
 
 def find_header(
-    rows: Sequence[Row], body: Body, row: int | None, absent: bool, expected: frozenset[str]
+    rows: Sequence[Row], body: Body, row: int | None, absent: bool, expected: Expected
 ) -> Header:
-    """`row` and `absent` are the user's word; `expected` holds folded names that it should have."""
-    if row is None and not absent and expected:
+    """`row` and `absent` are the user's word."""
+    wanted = expected.names | expected.aliases
+    if row is None and not absent and wanted:
         holding = (
             index
             for index, cells in enumerate(rows[:100])
-            if 2 * len(expected.intersection(map(fold, cells))) > len(expected)
+            if 2 * len(wanted.intersection(map(fold, cells))) > len(expected.names)
         )
         known = next(holding, None)
     else:
@@ -143,12 +145,25 @@ def find_header(
     if known is not None and not start <= known < start + _MAX_HEADER_ROWS:
         start = known
     if absent or (row is None and known is None and not _names_columns(rows[start], body)):
+        above = next((each for each in reversed(rows[:start]) if not is_rule(each)), [])
+        named = 1 < len(filled(above)) == len(above) < body.used_width and not absent
+        if named and all(shape(cell) == "word" and not re.search("^#|:", cell) for cell in above):
+            raise _too_few_names(above, body)
         header = Header([""] * body.used_width, start)
     else:
-        header = _read_header(rows, start, body, row if row is not None else known, bool(expected))
+        fixed = row if row is not None else known
+        only = wanted if expected.every_row and fixed is not None else None
+        header = _read_header(rows, start, body, fixed, only)
     header.fields_needed = max(_used_length(header.names), body.used_width)
     header.names += [""] * (body.width - len(header.names))
     return header
+
+
+def _too_few_names(names: Row, body: Body) -> InputError:
+    return InputError(
+        f"The header has {len(names)} names, but the rows have {body.width} fields. Add the "
+        "missing names, or set --sep or --header-row, or --no-header if that line is a title."
+    )
 
 
 def _after_titles(rows: Sequence[Row], body: Body) -> int:
@@ -228,7 +243,7 @@ def _numbers_are_names(row: Row, others: list[Row], columns: list[int]) -> bool:
     """Years, wavelengths or pandas' 0, 1, 2 over columns whose values are unlike them."""
 
     def whole(cells: Row) -> list[int]:
-        digits = [cells[at].strip().removesuffix(".0") for at in columns]
+        digits = [re.sub(r"(\.0|(?<=\d)\D+)$", "", cells[at].strip()) for at in columns]
         return [int(each) for each in digits if each.isdecimal() and len(each) < 10]
 
     def are_years(numbers: list[int]) -> bool:
@@ -253,15 +268,19 @@ def _numbers_are_names(row: Row, others: list[Row], columns: list[int]) -> bool:
 
 
 def _read_header(
-    rows: Sequence[Row], start: int, body: Body, fixed: int | None, wary: bool
+    rows: Sequence[Row], start: int, body: Body, fixed: int | None, only: frozenset[str] | None
 ) -> Header:
+    """Among rows to predict, a further header row must hold units or the names in `only`."""
     block, stop = [start], start + 1
     for index in range(start + 1, min(len(rows) - 1, start + 2 * _MAX_HEADER_ROWS)):
         if is_blank(rows[index]):
             continue
         if is_rule(rows[index]):
             stop = index + 1
-        elif len(block) < _MAX_HEADER_ROWS and _continues_header(rows[index], body, wary):
+        elif len(block) < _MAX_HEADER_ROWS and _continues_header(rows[index], body):
+            known = only is None or len(only.intersection(map(fold, rows[index]))) > 1
+            if not (known or index <= (fixed or 0) or _are_units(rows[index], rows[start], True)):
+                break
             block.append(index)
             stop = index + 1
         else:
@@ -273,7 +292,13 @@ def _read_header(
     units = below[0] if below and _are_units(below[0], names) else []
     names = _completed(names, above if len(above) <= len(names) else [], below[0] if below else [])
     shown = {index: tidy(unit).strip("()[]") for index, unit in enumerate(units)}
-    return Header(names, stop, at, {index: unit for index, unit in shown.items() if shape(unit)})
+    header = Header(names, stop, at, {index: unit for index, unit in shown.items() if shape(unit)})
+    if len(block) > 1:
+        upper = [list(accumulate(rows[each], _carried)) for each in block if each < at]
+        others = (row[: len(names)] for row in [*upper, *below[bool(units) :]])
+        found = unique_names([names, *others])
+        header.aliases = {name: at for name, at in found.items() if name != column_name(names[at])}
+    return header
 
 
 def _row_of_names(rows: Sequence[Row], block: list[int]) -> int:
@@ -294,8 +319,7 @@ def _row_of_names(rows: Sequence[Row], block: list[int]) -> int:
     return best
 
 
-def _continues_header(row: Row, body: Body, wary: bool) -> bool:
-    """`wary` is for rows to predict: they have no target, so one word may be all that they show."""
+def _continues_header(row: Row, body: Body) -> bool:
     suit, unsuited = body.match(row)
     labels = {each[at] for each in body.rows if each is not row for at in body.word_columns}
     has_label = any(
@@ -309,11 +333,11 @@ def _continues_header(row: Row, body: Body, wary: bool) -> bool:
         )
         return years == len(columns) > 2 and not years_below and not has_label
     cells = (row[at] for at in body.value_shapes if at < len(row))
-    return unsuited > wary and not has_label and not any(map(_QUALIFIED.fullmatch, cells))
+    return unsuited > 0 and not has_label and not any(map(read_number, cells))
 
 
-def _are_units(row: Row, names: Row) -> bool:
-    cells = [tidy(cell) for cell in filled(row)]
+def _are_units(row: Row, names: Row, strictly: bool = False) -> bool:
+    cells = [tidy(cell) for cell in filled(row) if shape(cell) or not strictly]
     bracketed = all(cell[:1] in "([" for cell in cells)
     complete = len(set(filled(names))) >= len(cells)
     known = sum(
@@ -328,11 +352,11 @@ def _aligned(names: Row, body: Body) -> Row:
         return names[1:]
     names = [re.sub(r"^# +(?=\w+$)", "", names[0]), *names[1:]] if names else []
     if len(names) == body.width - 1 == body.used_width - 1:
-        if len({row[0] for row in body.rows}) < len(body.rows):
-            raise InputError(
-                f"The header has {len(names)} names, but the rows have {body.width} fields. "
-                "Add the missing name, or set --sep or --header-row."
-            )
+        first = {row[0] for row in body.rows}
+        if len(first) < len(body.rows) or any(
+            re.fullmatch(r"-?\d*[.,]\d\d+", each) for each in first
+        ):
+            raise _too_few_names(names, body)
         return ["", *names]  # R writes no name above its row names
     return names[: max(_used_length(names), body.width)]
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -16,7 +16,7 @@ from reportgen.data.new_rows import NewRows, open_test_file, read_new_rows
 from reportgen.data.outcome import column_record, why_constant, with_levels
 from reportgen.data.plan import Plan
 from reportgen.data.record import ColumnRule, DataRecord, Role, RowsLeftOut
-from reportgen.data.roles import TargetNeeded
+from reportgen.data.roles import Column, TargetNeeded
 from reportgen.data.scan import Scan, scan_main_file, scan_test_file
 from reportgen.data.sources import Source, open_source
 from reportgen.data.spelling import counted
@@ -69,6 +69,11 @@ def load_dataset(source: Source, settings: Settings, executor: Executor | None =
         is_test=is_test,
         keep=record.kept,
         entities=tuple(each for each in entities if each[1].max() + 1 <= len(rows) / 1.5),
+        examples={
+            column.rule.name: example
+            for column in loaded.plan.columns
+            if (example := column.typed.example or column.profile.odd.example)
+        },
     )
 
 
@@ -81,10 +86,11 @@ def _load(
     source: Source, settings: Settings, executor: Executor | None, target_needed: bool
 ) -> Loaded:
     table, content_hash = open_source(source, settings)
-    choices = resolve_choices(table.names(), settings)
-    with ThreadPoolExecutor(1) as background:
+    with ThreadPoolExecutor(1) as background, table.naming_encoding():
+        choices = resolve_choices(table, settings)
         sha256 = background.submit(content_hash)
         plan, main = scan_main_file(table, choices, settings, executor, target_needed)
+    plan = replace(plan, recipe=replace(plan.recipe, rules=tuple(map(_with_size, plan.columns))))
     recipe, scans, tallies = plan.recipe, [main], main.survey.tallies
     roles = _without_constants(plan, tallies, choices)
     kept = [at for at, (role, _) in enumerate(roles) if role == "feature"]
@@ -99,10 +105,25 @@ def _load(
         for key in list(gathered[0].arrays)
     }
     features = tuple(with_levels(recipe.rules[at], tallies[at]) for at in kept)
+    if len(scans) > 1:
+        plan = _with_test_oddities(plan, scans[1])
     record = _record(plan, roles, tallies, scans, arrays.get("y"), sha256.result())
     spared = tuple(rule.name for rule in features if rule.position in choices.keep)
     record = structs.replace(record, kept=spared)
     return Loaded(plan, scans, record, features, arrays)
+
+
+def _with_size(column: Column) -> ColumnRule:
+    small = column.rule.kind == "numeric" and -2 <= column.profile.low <= column.profile.high <= 2
+    return structs.replace(column.rule, small=True) if small else column.rule
+
+
+def _with_test_oddities(plan: Plan, test: Scan) -> Plan:
+    columns = [
+        replace(column, profile=replace(column.profile, odd=column.profile.odd + own.odd))
+        for column, own in zip(plan.columns, test.survey.profiles, strict=True)
+    ]
+    return replace(plan, columns=columns)
 
 
 def _without_constants(
@@ -138,10 +159,6 @@ def _record(
     if test:
         reading.append(("Test file", f"{test.table.name}, {counted(test.rows, 'row')}"))
         reading += [(f"Test file: {label.lower()}", text) for label, text in test.table.reading]
-        if strays := sum(profile.strays for profile in test.survey.profiles):
-            reading.append(
-                ("Test file: gaps", f"{counted(strays, 'unreadable cell')} read as missing")
-            )
     return DataRecord(
         name=main.table.name,
         sha256=sha256,

@@ -6,21 +6,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from msgspec import structs
 
 from reportgen.data.cells import Cells, Text
 from reportgen.data.choices import Names, listed
 from reportgen.data.dataset import Floats
+from reportgen.data.formats import reading
 from reportgen.data.record import MISSING_LEVEL, ColumnRule
+from reportgen.data.retype import retype_column
 from reportgen.data.roles import refuse_doubt
-from reportgen.data.rules import Conventions, retype_column
-from reportgen.data.sources import Source, open_source, reading
+from reportgen.data.rules import Conventions, with_missing
+from reportgen.data.sources import Source, open_source
 from reportgen.data.spelling import fold
 from reportgen.data.survey import Stretch
-from reportgen.data.table import Table
+from reportgen.data.table import Expected, Table
 from reportgen.data.values import convert, feature_matrix
 from reportgen.errors import InputError, suggest
 from reportgen.settings import Settings
+
+_SKIPPED = ("Below the header", "Not data", "Not read")
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,16 @@ class NewRows:
     features: Floats  # coded as `ColumnRule` describes
     y: Floats | None  # None if there is no target column
     unreadable: dict[str, int]  # for each column, the cells that hold no value and became gaps
+    censored: dict[str, int]  # and those that are bounds, such as <0.5
+    skipped: list[str]  # what in the file was not taken for rows
 
 
 def read_new_rows(
     source: Source, features: tuple[ColumnRule, ...], target: ColumnRule, settings: Settings
 ) -> NewRows:
-    table = open_like(source, features, settings)
-    places = find_columns(table, features, target)
+    table = open_like(source, features, settings, every_row=True)
+    with table.naming_encoding():
+        places = find_columns(table, features, target)
     wanted = [*features, target][: len(places)]
     labels = [at for at, rule in zip(places, wanted, strict=True) if _is_spelled(rule)]
     cells = Stretch(table.name, tuple(table.pieces), table.as_text.union(labels)).cells()
@@ -50,7 +56,9 @@ def read_new_rows(
         table=source if isinstance(source, pd.DataFrame) else _as_typed(table),
         features=feature_matrix(values, rules[: len(features)], np.ones(len(cells.numbers), bool)),
         y=values.column(rules[-1]).copy() if len(rules) > len(features) else None,
-        unreadable={r.name: values.strays[r.position] for r in rules if values.strays[r.position]},
+        unreadable={r.name: n for r in rules if (n := values.odd[r.position].strays)},
+        censored={r.name: n for r in rules if (n := values.odd[r.position].censored)},
+        skipped=[f"{label}: {text}" for label, text in table.reading if label in _SKIPPED],
     )
 
 
@@ -59,10 +67,13 @@ def _is_spelled(rule: ColumnRule) -> bool:
     return rule.kind == "category" or "%Y%m%d" in rule.date_formats
 
 
-def open_like(source: Source, rules: Sequence[ColumnRule], settings: Settings) -> Table:
+def open_like(
+    source: Source, rules: Sequence[ColumnRule], settings: Settings, every_row: bool = False
+) -> Table:
     """Open a file that should have the columns of `rules`, which helps to find its header."""
-    expected = frozenset(fold(rule.name) for rule in rules)
-    return open_source(source, settings, expected)[0]
+    names = frozenset(fold(rule.name) for rule in rules)
+    aliases = frozenset(fold(alias) for rule in rules for alias in rule.aliases)
+    return open_source(source, settings, Expected(names, aliases, every_row))[0]
 
 
 def find_columns(table: Table, needed: Sequence[ColumnRule], target: ColumnRule) -> list[int]:
@@ -79,11 +90,13 @@ def find_columns(table: Table, needed: Sequence[ColumnRule], target: ColumnRule)
             "the study's data in their order, with or without the target, or name them "
             "column_1, column_2, ..."
         )
-    names = Names(table.names())
+    names = Names(table.names(), table.aliases)
     exact = {rule.name for rule in (*needed, target)}
     places = []
     for rule in (*needed, target):
-        at = names.find(rule.name)
+        at = next(
+            (at for at in map(names.find, (rule.name, *rule.aliases)) if at is not None), None
+        )
         # A column Y cannot stand in for y when the study has both.
         is_other = at is not None and names.names[at] != rule.name and names.names[at] in exact
         places.append(None if is_other else at)
@@ -102,13 +115,12 @@ def fit_rules(
 ) -> list[ColumnRule]:
     """The rules as they apply to this table."""
     conventions = Conventions.of(table, settings)
+    missing = Names(table.names(), table.aliases).missing_values(settings.na)
     fitted = []
     for at, rule in zip(places, rules, strict=True):
-        if settings.na:
-            rule = structs.replace(rule, missing=tuple(dict.fromkeys(rule.missing + settings.na)))
-        typed = retype_column(cells, at, rule, conventions)
+        typed = retype_column(cells, at, with_missing(rule, missing, at), conventions)
         with reading(table.name):
-            refuse_doubt(*typed)
+            refuse_doubt(typed)
         fitted.append(typed.rule)
     return fitted
 

@@ -9,7 +9,7 @@ from reportgen.data.gather import Tally
 from reportgen.data.limits import MAX_DISTINCT
 from reportgen.data.record import MISSING_LEVEL, ColumnRecord, ColumnRule, Role
 from reportgen.data.roles import Column, is_text
-from reportgen.data.spelling import GAPS, counted, fold, tidy
+from reportgen.data.spelling import GAPS, LABEL_FORMS, counted, fold, quoted, tidy
 from reportgen.errors import InputError
 
 
@@ -22,15 +22,21 @@ def with_levels(rule: ColumnRule, tally: Tally) -> ColumnRule:
             f"Column {rule.name!r} has more than {MAX_DISTINCT:,} different labels, the limit "
             "for a category. Leave it out with --drop."
         )
-    forms: dict[str, Counter[str]] = {}
-    gaps = GAPS.union(map(fold, rule.missing))
-    for cell, count in tally.spellings.items():
-        if (label := fold(cell)) not in gaps:
-            forms.setdefault(label, Counter())[tidy(cell)] += count
-    levels = [max(sorted(each), key=each.__getitem__) for each in forms.values()]
+    levels = list(_levels(rule, tally.spellings))
     levels += [MISSING_LEVEL] * (tally.missing > 0)
     variants = not set(levels).issuperset(filter(None, tally.spellings))
     return structs.replace(rule, levels=tuple(sorted(levels)), variants=variants)
+
+
+def _levels(rule: ColumnRule, spellings: Counter[str]) -> dict[str, list[str]]:
+    """Each level, with its other spellings."""
+    forms: dict[str, Counter[str]] = {}
+    gaps, shown = GAPS.union(map(fold, rule.missing)), str if rule.match == "exact" else tidy
+    for cell, count in spellings.items():
+        if fold(cell) not in gaps:
+            forms.setdefault(LABEL_FORMS[rule.match](cell), Counter())[shown(cell)] += count
+    ranked = (sorted(sorted(each), key=each.__getitem__, reverse=True) for each in forms.values())
+    return {level: others for level, *others in ranked}
 
 
 def why_constant(rule: ColumnRule, tally: Tally) -> str | None:
@@ -53,27 +59,33 @@ def column_record(
     rule, profile = column.rule, column.profile
     text = role != "feature" and is_text(column)
     coded = sum(profile.suspects[code] for code in codes)
+    notes = [] if column.doubt else _notes(column, codes, coded)
+    if role == "feature" and tally.spellings:
+        notes += _spelling_notes(rule, tally.spellings)
     return ColumnRecord(
         name=rule.name,
         kind="text" if text else rule.kind,
         role=role,
         reason=reason,
-        unit=rule.clock or unit or rule.unit or None,
+        unit=rule.clock or unit or (rule.unit if role != "dropped" else "") or None,
         missing=tally.missing,
         distinct=MAX_DISTINCT if tally.distinct is None else len(tally.distinct),
         more_distinct=tally.distinct is None,
-        notes=() if column.doubt else tuple(_notes(column, tally, codes, coded)),
+        notes=tuple(notes),
         codes=codes,
         coded=coded,
-        stray=profile.strays,
+        stray=profile.odd.strays,
+        unread=profile.odd.unread,
+        censored=profile.odd.censored,
+        doubt=column.typed.doubt if role == "feature" or reason == column.doubt else "",
     )
 
 
-def _notes(column: Column, tally: Tally, codes: tuple[float, ...], coded: int) -> list[str]:
-    rule, profile, notes = column.rule, column.profile, []
+def _notes(column: Column, codes: tuple[float, ...], coded: int) -> list[str]:
+    rule, odd, notes = column.rule, column.profile.odd, []
     if rule.kind == "date":
-        order = {"dmy": "day first, ", "mdy": "month first, "}.get(rule.date_order or "", "")
-        notes.append(f"{order}counted in days")
+        first = {"dmy": "day first, ", "mdy": "month first, ", "ymd": "year first, "}
+        notes.append(f"{first.get(rule.date_order or '', '')}counted in days")
     if rule.clock:
         notes.append(f"times counted in {rule.clock}")
     elif rule.both_marks:
@@ -83,13 +95,20 @@ def _notes(column: Column, tally: Tally, codes: tuple[float, ...], coded: int) -
     if codes:
         shown = " and ".join(np.format_float_positional(code, trim="-") for code in codes)
         notes.append(f"{shown} read as missing in {counted(coded, 'cell')}")
-    if profile.strays:
-        notes.append(f"{counted(profile.strays, 'unreadable cell')} read as missing")
-    if profile.infinite:
-        notes.append(f"{counted(profile.infinite, 'infinite value')} read as missing")
-    if tally.spellings and tally.distinct is not None:
-        gaps = GAPS.union(map(fold, rule.missing))
-        spellings = sum(fold(cell) not in gaps for cell in tally.spellings)
-        if merged := spellings - len(tally.distinct):
-            notes.append(f"{counted(merged, 'variant spelling')} merged")
+    if odd.censored:
+        notes.append(f"{counted(odd.censored, 'bound')} taken at face value")
+    if odd.strays:
+        notes.append(f"{counted(odd.strays, 'unreadable cell')} read as missing")
+    if odd.infinite:
+        notes.append(f"{counted(odd.infinite, 'infinite value')} read as missing")
     return notes
+
+
+def _spelling_notes(rule: ColumnRule, spellings: Counter[str]) -> list[str]:
+    merged = [
+        f"{quoted(other)} merged into {quoted(level)}"
+        for level, others in sorted(_levels(rule, spellings).items())
+        for other in others
+    ]
+    more = [f"{counted(len(merged) - 5, 'more spelling')} merged"] * (len(merged) > 5)
+    return merged[:5] + more + ["spellings kept apart"] * (rule.match != "folded")

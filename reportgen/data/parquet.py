@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ _paused: dict[tuple["ParquetPiece", int], Iterator[Any]] = {}
 _paused_lock = threading.Lock()
 _MAX_PAUSED = 2
 _BATCH_ROWS = 8192
+_OPTIONS = {"coerce_int96_timestamp_unit": "us"}  # in nanoseconds, the year 9999 wraps around
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,9 @@ class ParquetPiece:
 
         if self.path.stat().st_mtime_ns != self.modified:
             raise InputError(f"{self.path.name} changed while it was being read. Run again.")
-        with pyarrow.parquet.ParquetFile(self.path, buffer_size=1 << 16, pre_buffer=False) as file:
+        with pyarrow.parquet.ParquetFile(
+            self.path, buffer_size=1 << 16, pre_buffer=False, **_OPTIONS
+        ) as file:
             held: list[Any] = []
             for batch in file.iter_batches(
                 min(self.step, _BATCH_ROWS), [self.group], use_threads=False
@@ -112,11 +115,13 @@ def open_parquet(content: Path | bytes) -> Table:
 
     layout = FileLayout(format="parquet")
     try:
-        with open_bytes(content) as stream, pyarrow.parquet.ParquetFile(stream) as file:
+        with open_bytes(content) as stream, pyarrow.parquet.ParquetFile(stream, **_OPTIONS) as file:
             names, metadata = file.schema_arrow.names, file.metadata
             check_shape(metadata.num_rows, len(names))
+            index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+            keys = frozenset(at for at, name in enumerate(names) if name in index)
             if isinstance(content, bytes):
-                return table_of_frame(_frame_of(file.read()), layout, "Parquet")
+                return replace(table_of_frame(_frame_of(file.read()), layout, "Parquet"), keys=keys)
     except (OSError, UnicodeError, pyarrow.ArrowException) as error:
         raise _damaged(error) from None
     step, modified = block_rows(len(names)), content.stat().st_mtime_ns
@@ -126,4 +131,4 @@ def open_parquet(content: Path | bytes) -> Table:
         for group, rows in enumerate(sizes)
         for batch in range(-(-rows // step))
     ]
-    return Table(names, pieces, [layout], [("Format", "Parquet")])
+    return Table(names, pieces, [layout], [("Format", "Parquet")], keys=keys)

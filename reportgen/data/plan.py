@@ -7,9 +7,10 @@ from msgspec import structs
 
 from reportgen.data.cells import Cells, Text
 from reportgen.data.choices import Choices
-from reportgen.data.numbers import read_number
+from reportgen.data.labels import names_a_code
 from reportgen.data.profile import Profile, find_codes
 from reportgen.data.record import ColumnRule, Role
+from reportgen.data.retype import retype_column
 from reportgen.data.roles import (
     Column,
     TargetNeeded,
@@ -17,8 +18,18 @@ from reportgen.data.roles import (
     check_target,
     find_entities,
     guess_target,
+    target_by_name,
 )
-from reportgen.data.rules import Conventions, Typed, retype_column, type_column
+from reportgen.data.rules import (
+    STEPS,
+    STEPS_WITHOUT_CODES,
+    Conventions,
+    Step,
+    Typed,
+    number_style,
+    type_column,
+    with_missing,
+)
 from reportgen.data.table import Table
 from reportgen.data.values import convert
 from reportgen.errors import InputError
@@ -46,27 +57,50 @@ class Plan:
     codes: list[tuple[float, ...]]  # the missing-value codes that were found, not given
 
 
+def wanted_as_numbers(table: Table, choices: Choices) -> frozenset[int]:
+    """The columns whose numbers are never codes: the likely target is one of them."""
+    target = choices.target
+    if target is None:
+        free = {
+            at: name for at, name in enumerate(table.names()) if at not in choices.never_guessed
+        }
+        last = max(free, default=None)
+        last = None if last is None or names_a_code(free[last]) else last
+        target = (target_by_name(free, min(free, default=None)) or (last,))[0]
+    places = (target, choices.split.get("time"), choices.split.get("weights"))
+    wanted = (at for at in places if at is not None and not table.labelled.get(at))
+    return choices.numeric.union(wanted) - choices.categorical
+
+
+def wanted_as_text(table: Table, choices: Choices) -> frozenset[int]:
+    coded = {*table.labelled, *(at for at, name in enumerate(table.names()) if names_a_code(name))}
+    grouped = [choices.split["group"]] if "group" in choices.split else []
+    return choices.categorical.union(grouped, coded - wanted_as_numbers(table, choices))
+
+
 def type_columns(table: Table, cells: Cells, choices: Choices, settings: Settings) -> list[Typed]:
-    conventions = Conventions.of(table, settings)
-    given = (read_number(text) for text in settings.na)
-    codes = tuple(
-        sorted(
-            {each.values["."] for each in given if each and "." in each.values and not each.unit}
-        )
-    )
-    codes = tuple(code for code in codes if np.isfinite(code))
-    as_labels = choices.categorical | (cells.categories - {choices.target, *choices.split.values()})
+    conventions, numbers = Conventions.of(table, settings), wanted_as_numbers(table, choices)
+    listed = cells.categories - {choices.target, *choices.split.values(), *choices.numeric}
+    aliases: dict[int, tuple[str, ...]] = {}
+    for alias, at in table.aliases.items():
+        aliases[at] = (*aliases.get(at, ()), alias)
     typed = []
     for at, name in enumerate(table.names()):
         blank = ColumnRule(
             name=name,
-            kind="category" if at in as_labels else "numeric",
+            kind="numeric",
             position=at,
             headerless_width=len(table.header) if table.headerless else 0,
-            missing=settings.na,
-            codes=codes,
+            aliases=aliases.get(at, ()),
+            codes=() if settings.keep_codes else table.codes.get(at, ()),
         )
-        typed.append(Typed(blank) if at in as_labels else type_column(cells, blank, conventions))
+        steps: list[Step] = STEPS_WITHOUT_CODES if at in numbers else STEPS
+        if at in listed or at in choices.categorical:
+            steps = []
+        elif at in choices.numeric:
+            steps = [number_style]
+        column = type_column(cells, with_missing(blank, choices.missing, at), conventions, steps)
+        typed.append(column._replace(doubt=table.doubts[at]) if at in table.doubts else column)
     return typed
 
 
@@ -83,14 +117,13 @@ def make_plan(
         codes[choices.split["group"]] = ()
     columns = [
         Column(
-            structs.replace(rule, codes=rule.codes + found) if found else rule,
-            doubt,
+            own._replace(rule=structs.replace(own.rule, codes=own.rule.codes + found))
+            if found
+            else own,
             profile,
             unnamed=not table.headerless and not name.strip(),
         )
-        for (rule, doubt), profile, found, name in zip(
-            typed, profiles, codes, table.header, strict=True
-        )
+        for own, profile, found, name in zip(typed, profiles, codes, table.header, strict=True)
     ]
     target, guess = choices.target, None
     try:
@@ -125,9 +158,11 @@ def make_plan(
 def _value_of(text: str, rule: ColumnRule) -> float:
     """The value of --test-where as the column's cells are converted."""
     cells = Cells(np.empty((1, 1)), {0: Text(np.zeros(1, np.int32), [text])})
-    typed = retype_column(cells, 0, rule, Conventions(".", None))
+    typed = retype_column(
+        cells, 0, structs.replace(rule, small=rule.unit == "%"), Conventions(".", None)
+    )
     values = convert(cells, [typed.rule])
-    if typed.doubt or values.strays[0]:
+    if typed.doubt or values.odd[0].strays:
         raise InputError(
             f"--test-where: {text!r} is not a value that the {rule.kind} column {rule.name!r} "
             "can hold. Give one of its values."

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.data.dataset import Floats
 from reportgen.data.limits import MAX_DISTINCT
 from reportgen.data.record import ColumnRule
-from reportgen.data.values import Values
+from reportgen.data.values import Oddities, Values
 
 _NINES = [99, 999, 9999, 99_999, 999_999, 9_999_999, 99_999_999, 999_999_999]
 _NINES_WITH_FRACTION = [99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 99_999.9]
@@ -49,10 +49,9 @@ class Profile:
     high: float = -np.inf
     suspects: dict[float, int] = field(default_factory=dict)  # possible codes, at either end
     whole: bool = True
-    total: float = 0  # of whole numbers
+    run: tuple[float, float] | None = None  # the first and last, if each is 1 from the one before
     characters: int = 0  # in all labels
-    strays: int = 0
-    infinite: int = 0
+    odd: Oddities = field(default_factory=Oddities)
 
     @property
     def count(self) -> int:
@@ -64,6 +63,9 @@ class Profile:
         return min([self.low, *self.suspects]), max([self.high, *self.suspects])
 
     def __add__(self, other: "Profile") -> "Profile":
+        run = None if self.filled and other.filled else self.run or other.run
+        if self.run and other.run and abs(self.run[1] - other.run[0]) == 1:
+            run = self.run[0], other.run[1]
         return Profile(
             self.filled + other.filled,
             joined_distinct(self.distinct, other.distinct),
@@ -71,10 +73,9 @@ class Profile:
             max(self.high, other.high),
             dict(Counter(self.suspects) + Counter(other.suspects)),
             self.whole and other.whole,
-            self.total + other.total,
+            run,
             self.characters + other.characters,
-            self.strays + other.strays,
-            self.infinite + other.infinite,
+            self.odd + other.odd,
         )
 
 
@@ -84,8 +85,7 @@ def profile_column(values: Values, rule: ColumnRule) -> Profile:
     column, at = values.column(rule), rule.position
     gaps = np.isnan(column)
     filled = column[~gaps] if gaps.any() else column
-    profile = Profile(len(filled), distinct_values(filled))
-    profile.strays, profile.infinite = values.strays[at], values.infinite[at]
+    profile = Profile(len(filled), distinct_values(filled), odd=values.odd[at])
     if rule.kind == "category":
         text = values.texts[at]
         profile.characters = int(text.counts() @ np.array(list(map(len, text.cells)), dtype=int))
@@ -96,7 +96,8 @@ def profile_column(values: Values, rule: ColumnRule) -> Profile:
         profile.whole = (
             low.is_integer() and high.is_integer() and bool((filled == np.rint(filled)).all())
         )
-        profile.total = float(filled.sum()) if profile.whole and high - low < 1e12 > abs(low) else 0
+        if profile.whole and high - low == len(filled) - 1 == np.abs(np.diff(filled)).sum():
+            profile.run = float(filled[0]), float(filled[-1])
         while rule.kind == "numeric" and (low in _SUSPECTS or high in _SUSPECTS):
             suspect = low if low in _SUSPECTS else high
             rest = filled[filled != suspect]
@@ -123,7 +124,9 @@ def _standing_apart(profile: Profile) -> dict[float, bool]:
         return {}
     for code in sorted(profile.suspects, key=abs):
         rows, spread, nines = profile.suspects[code], high - low, code in _ALL_NINES
-        if code > 0:
+        if code in profile.odd.bounds:
+            pass  # >999 is a measurement
+        elif code > 0:
             if code > 8 * max(high, -low) and spread:
                 found[code] = rows > 1 and low >= 0
         elif low >= 0 and high != -code:

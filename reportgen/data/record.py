@@ -6,6 +6,10 @@ from msgspec import Struct
 
 Kind = Literal["numeric", "category", "date", "text"]
 Role = Literal["target", "feature", "split", "dropped"]
+Match = Literal["folded", "cased", "exact"]
+Format = Literal[
+    "text", "sheet", "parquet", "jsonl", "json", "stata", "spss", "sas", "arff", "r", "frame"
+]
 
 MISSING_LEVEL = "(missing)"
 
@@ -32,10 +36,14 @@ class ColumnRule(Record, frozen=True, kw_only=True, omit_defaults=True):
     both_marks: bool = False  # some cells can only be read with the other decimal mark
     formatted: bool = False  # cells hold more than plain numbers: marks, signs or a unit
     unit: str = ""  # what may stand beside a number
+    magnitudes: bool = False  # K, M and B are factors, as they always are beside a currency
+    small: bool = False  # the study's values lie within ±2, which tells shares from percentages
     clock: str = ""  # "hours" or "minutes", for cells such as 1:30
     date_formats: tuple[str, ...] = ()
     date_order: str | None = None
     variants: bool = False  # some level is spelled in more than one way
+    match: Match = "folded"  # how labels are compared
+    aliases: tuple[str, ...] = ()  # its names in other header rows
     subtotals: bool = False  # its labels such as "North Total" mark rows of sums
 
 
@@ -51,7 +59,10 @@ class ColumnRecord(Record, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()  # what was done to its cells, as short phrases
     codes: tuple[float, ...] = ()  # missing-value codes that were read as gaps
     coded: int = 0  # how many cells held those codes
-    stray: int = 0  # how many words in a numeric column became gaps
+    stray: int = 0  # how many cells among numbers or dates could not be read, and became gaps
+    unread: int = 0  # how many of those held a digit or a bound
+    censored: int = 0  # how many cells were bounds, such as <0.5
+    doubt: str = ""  # why the column as a whole could not be read, and what would settle it
     terms: int = 0  # degree-1 terms that it made; counted by the analysis
 
 
@@ -63,7 +74,7 @@ class RowsLeftOut(Record, frozen=True, kw_only=True):
 class FileLayout(Record, frozen=True, kw_only=True, omit_defaults=True):
     """Where one file's table lies: enough to read it again without detecting anything."""
 
-    format: Literal["text", "sheet", "parquet", "jsonl", "json", "stata", "spss", "frame"]
+    format: Format
     part: str = ""  # its path inside a folder of parts
     compression: str | None = None
     member: str | None = None  # its name inside a zip archive

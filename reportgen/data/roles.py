@@ -8,7 +8,8 @@ from reportgen.data.choices import Choices, listed
 from reportgen.data.limits import MAX_DISTINCT
 from reportgen.data.profile import Profile
 from reportgen.data.record import ColumnRule, Role
-from reportgen.data.spelling import fold
+from reportgen.data.rules import Typed
+from reportgen.data.spelling import fold, quoted, words_of
 from reportgen.errors import InputError
 
 MAX_LEVELS = 1000  # in a category that the user has not asked for
@@ -49,16 +50,24 @@ class TargetNeeded(InputError):
 
 @dataclass(frozen=True, slots=True)
 class Column:
-    rule: ColumnRule
-    doubt: str
+    typed: Typed
     profile: Profile
     unnamed: bool  # the header leaves it without a name
 
     @property
+    def rule(self) -> ColumnRule:
+        return self.typed.rule
+
+    @property
+    def doubt(self) -> str:
+        """What keeps it from being used. Cells that could not be read may still serve as labels."""
+        if self.is_labels and self.typed.doubt and (_named_identifier(self) or not _text(self)):
+            return ""
+        return self.typed.doubt
+
+    @property
     def words(self) -> str:
-        """The name in lower-case words: CustomerID gives "customer id"."""
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.rule.name)
-        return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+        return words_of(self.rule.name)
 
     @property
     def is_labels(self) -> bool:
@@ -70,7 +79,8 @@ class Column:
 
 
 def _empty(column: Column) -> str | None:
-    return None if column.profile.filled else "it is empty"
+    reason = "it holds no numbers" if column.profile.odd.strays else "it is empty"
+    return None if column.profile.filled else reason
 
 
 def _side_note(column: Column) -> str | None:
@@ -101,16 +111,11 @@ def _named_identifier(column: Column) -> str | None:
     return None
 
 
-def _counts_rows(column: Column) -> bool:
-    profile, rows = column.profile, column.profile.filled
-    if not column.is_whole or rows < 8 or profile.count != rows:
-        return False
-    low, high = profile.ends
-    return low in (0, 1) and high == low + rows - 1 and profile.total == rows * (low + high) / 2
-
-
 def _row_counter(column: Column) -> str | None:
-    if not _counts_rows(column):
+    run, rows = column.profile.run, column.profile.filled
+    if not (column.is_whole and run and rows >= 8 and min(run) in (0, 1)):
+        return None
+    if abs(run[1] - run[0]) != rows - 1:
         return None
     # R calls its row numbers X when it reads them back.
     measured = _MEASURE_NAME.fullmatch(column.words) and column.rule.name != "X"
@@ -152,24 +157,31 @@ def is_text(column: Column) -> bool:
 
 
 def _has_data(column: Column) -> bool:
-    return not (_empty(column) or _side_note(column))
+    return bool(column.doubt) or not (_empty(column) or _side_note(column))
+
+
+def target_by_name(names: dict[int, str], first: int | None) -> tuple[int, str] | None:
+    """`names` are those of the columns that could be the target, by place."""
+    for at, name in names.items():
+        if fold(name) == "target":
+            return at, "it is named target"
+    for place, end in [("last", max(names, default=None)), ("first", first)]:
+        if end is not None and fold(names[end]) == "y":
+            return end, f"it is the {place} column and is named y"
+    return None
 
 
 def guess_target(columns: list[Column], choices: Choices) -> tuple[int, str]:
     """The target's place and the reason for taking it."""
-    named = {*choices.split.values(), *choices.drop}
+    named = choices.never_guessed
     free = [
         column
         for at, column in enumerate(columns)
         if at not in named and not choices.insists_on(at) and _has_data(column)
     ]
-    for column in free:
-        if fold(column.rule.name) == "target":
-            return column.rule.position, "it is named target"
-    first = next((column for column in free[:2] if not why_unusable(column)), None)
-    for place, end in [("last", free[-1] if free else None), ("first", first)]:
-        if end and fold(end.rule.name) == "y":
-            return end.rule.position, f"it is the {place} column and is named y"
+    first = next((column.rule.position for column in free[:2] if not why_unusable(column)), None)
+    if found := target_by_name({each.rule.position: each.rule.name for each in free}, first):
+        return found
     usable = [each for each in free if each.rule.kind == "numeric" and not why_unusable(each)]
     # A last column that is asked for as a feature says nothing about the one before it.
     last = max((at for at, c in enumerate(columns) if at not in named and _has_data(c)), default=0)
@@ -189,20 +201,23 @@ def guess_target(columns: list[Column], choices: Choices) -> tuple[int, str]:
 def check_target(column: Column) -> None:
     name = column.rule.name
     if column.rule.kind != "date":
-        refuse_doubt(column.rule, column.doubt)
+        refuse_doubt(column.typed)
     if column.rule.kind != "numeric":
         holds = "dates" if column.rule.kind == "date" else "text labels"
         raise InputError(
             f"The target {name!r} holds {holds}, but this is regression, which predicts a number. "
-            "Name a numeric column with --target."
+            "Name a numeric column with --target, or read its codes as numbers with --numeric."
         )
     if not column.profile.filled:
-        raise InputError(f"The target {name!r} is empty. Name another column with --target.")
+        raise InputError(
+            f"The target {name!r} holds no numbers. Name another column with --target."
+        )
 
 
-def refuse_doubt(rule: ColumnRule, doubt: str) -> None:
-    if doubt:
-        raise InputError(f"Column {rule.name!r} cannot be read: {doubt}.")
+def refuse_doubt(typed: Typed) -> None:
+    if typed.doubt:
+        example = f" It holds {quoted(typed.example)}." if typed.example else ""
+        raise InputError(f"Column {typed.rule.name!r} cannot be read: {typed.doubt}.{example}")
 
 
 def assign_roles(
@@ -224,16 +239,16 @@ def _role(column: Column, choices: Choices, target: int | None) -> tuple[Role, s
         return "target", "it is predicted"
     splits = [_SPLIT_REASONS[option] for option, place in choices.split.items() if place == at]
     if splits:
-        refuse_doubt(column.rule, column.doubt)
+        refuse_doubt(column.typed)
         if at not in choices.features and at not in choices.keep:
             return "split", "it " + " and ".join(splits)
     if at in choices.drop:
         return "dropped", "--drop names it"
     if choices.features and at not in choices.features and at not in choices.keep:
         return "dropped", "--features does not name it"
-    insisted = choices.insists_on(at)
-    if insisted or column.rule.kind == "numeric":
-        refuse_doubt(column.rule, column.doubt)
+    insisted = choices.insists_on(at) or at in choices.numeric
+    if column.doubt and (insisted or (column.rule.kind == "numeric" and column.profile.filled)):
+        refuse_doubt(column.typed)
     if insisted and column.is_labels and column.profile.distinct is None:
         raise InputError(
             f"Column {column.rule.name!r} has more than {MAX_DISTINCT:,} different labels, the "

@@ -1,8 +1,10 @@
 """What kind of values each column holds: an ordered list of steps, each free to decline."""
 
+import math
 import re
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -10,9 +12,17 @@ import numpy as np
 from msgspec import structs
 
 from reportgen.data.cells import Cells, Text
-from reportgen.data.clock import clock_unit
+from reportgen.data.clock import clock_unit, read_clock
 from reportgen.data.dataset import Floats, Integers
-from reportgen.data.dates import date_pattern, depends_on_order, find_formats
+from reportgen.data.dates import (
+    SEASON,
+    are_seasons,
+    date_pattern,
+    is_far_fetched,
+    read_dates,
+    readings,
+)
+from reportgen.data.labels import are_codes, label_match, names_a_code
 from reportgen.data.numbers import (
     OTHER_MARK,
     Number,
@@ -21,6 +31,7 @@ from reportgen.data.numbers import (
     read_number,
     read_numbers,
     read_plain_numbers,
+    split_unit,
 )
 from reportgen.data.record import ColumnRule
 from reportgen.data.spelling import GAPS_AMONG_NUMBERS, fold, quoted
@@ -30,12 +41,15 @@ from reportgen.settings import Settings
 _SAMPLE_CELLS = 3000
 _FEW_VALUES = 12
 _YEAR_2040 = 25_567  # in days; strptime reads the years 40 to 68 as 2040 to 2068
-_MAGNITUDE = re.compile(r"(k|m|b|bn|mn|mio|million|billion)$", re.IGNORECASE)
+_SURE_MAGNITUDE = re.compile(r"\d(K| ?k| ?[^\W\d]{2}| ?[万亿億])")  # 300 K may be kelvin
+# Starts like a number, and goes on like neither a street address nor a hash.
+_NUMBER_LIKE = re.compile(r"(?!.*[A-Z][a-z]{2}.*[A-Z][a-z])\W{0,3}\d[\W\d]*([^\W\d]+[\W\d]*){0,2}")
 
 
 class Typed(NamedTuple):
     rule: ColumnRule
     doubt: str = ""  # why the column cannot be used as it stands, and what settles it
+    example: str = ""  # a cell that shows it, for the terminal alone
 
 
 @dataclass(frozen=True)
@@ -73,6 +87,16 @@ def gaps_among_numbers(rule: ColumnRule) -> frozenset[str]:
     return GAPS_AMONG_NUMBERS.union(map(fold, rule.missing))
 
 
+def with_missing(rule: ColumnRule, given: dict[int | None, tuple[str, ...]], at: int) -> ColumnRule:
+    """The rule with the values that --na gives for every column and for the one at `at`."""
+    if not given:
+        return rule
+    missing = tuple(dict.fromkeys(rule.missing + given.get(None, ()) + given.get(at, ())))
+    numbers = [each for each in map(read_number, missing) if each and not (each.unit or each.bound)]
+    codes = {*rule.codes, *(each.values.get(".", np.nan) for each in numbers)}
+    return structs.replace(rule, missing=missing, codes=tuple(sorted(filter(math.isfinite, codes))))
+
+
 def filled_cells(text: Text, rule: ColumnRule) -> Filled:
     gaps = gaps_among_numbers(rule)
     kept = [
@@ -83,8 +107,10 @@ def filled_cells(text: Text, rule: ColumnRule) -> Filled:
     return Filled([text.cells[index] for index in kept], text.counts()[kept])
 
 
-def type_column(cells: Cells, blank: ColumnRule, conventions: Conventions) -> Typed:
-    """`blank` is a numeric rule that has only the column's name, place and missing values."""
+def type_column(
+    cells: Cells, blank: ColumnRule, conventions: Conventions, steps: "Sequence[Step]"
+) -> Typed:
+    """`blank` is a numeric rule that has only the column's names, place and missing values."""
     at = blank.position
     if at not in cells.texts:
         if at in cells.dates:
@@ -93,10 +119,26 @@ def type_column(cells: Cells, blank: ColumnRule, conventions: Conventions) -> Ty
             blank if conventions.parser_decimal == "." else structs.replace(blank, decimal=",")
         )
     column = filled_cells(cells.texts[at], blank)
-    for step in _STEPS:
-        if typed := step(column, blank, conventions):
-            return typed
-    return Typed(structs.replace(blank, kind="category"))
+    typed = next(filter(None, (step(column, blank, conventions) for step in steps)), None)
+    if typed and typed.rule.kind != "category":
+        return typed
+    match = label_match(cells.texts[at], typed=at in cells.categories)
+    return (typed or Typed(blank))._replace(
+        rule=structs.replace(blank, kind="category", match=match)
+    )
+
+
+def _as_codes(column: Filled, blank: ColumnRule, conventions: Conventions) -> Typed | None:
+    if not are_codes(blank.name, column.sample):
+        return None
+    doubt = ""
+    if _mostly_distinct(column) and not names_a_code(blank.name):
+        doubt = "its numbers are padded like codes, but few repeat; --numeric makes them numbers"
+    return Typed(structs.replace(blank, kind="category"), doubt)
+
+
+def _mostly_distinct(column: Filled) -> bool:
+    return len(column.cells) > max(column.counts.sum() / 2, _FEW_VALUES)
 
 
 def _as_numbers(column: Filled, blank: ColumnRule, conventions: Conventions) -> Typed | None:
@@ -105,24 +147,36 @@ def _as_numbers(column: Filled, blank: ColumnRule, conventions: Conventions) -> 
     if not any(map(read_number, column.sample[:: len(column.sample) // 200 + 1])):
         return None
     typed = number_style(column, blank, conventions)
-    values = read_numbers(column.cells, typed.rule)
+    values, bounds = read_numbers(column.cells, typed.rule)
     is_word = np.isnan(values)
     words = [cell for cell, word in zip(column.cells, is_word, strict=True) if word]
     share, word_rows = column.share(values), int(column.counts[is_word].sum())
-    if len(values) - len(words) <= _FEW_VALUES:
-        # A scale such as 0, 1, 2, "3+", or classes that happen to include numbers.
+    if (numbers := len(values) - len(words)) <= _FEW_VALUES:
+        # Bands such as <18, 18-64 and 65+, or classes that happen to include numbers.
         graded = any(map(str.isdigit, "".join(words))) and word_rows > 2 * len(words)
+        graded |= len(bounds) == numbers
         numeric = share >= 0.5 and not graded and (share >= 0.85 or word_rows < 3)
     else:
         numeric = share >= 0.85 or (len(words) <= 10 and share >= 0.5) or len(words) <= 3
         numeric |= share >= 0.6 and not any(map(str.isdigit, "".join(words[:1000])))
-    if numeric:
-        return typed
-    some = words[:100]
-    if len(values) > max(column.counts.sum() / 2, _FEW_VALUES) and all(map(read_number, some)):
-        doubt = f"its numbers differ in unit or mark, as {quoted(some[0])} does; write them one way"
-        return Typed(structs.replace(blank, kind="category"), doubt)
-    return None
+    return typed if numeric else None
+
+
+def _as_unread(column: Filled, blank: ColumnRule, conventions: Conventions) -> Typed | None:
+    """Labels, for want of a reading, of cells that seem to be measurements."""
+    like = [cell for cell in column.sample if len(cell) < 40 and _NUMBER_LIKE.fullmatch(cell)]
+    if len(like) <= len(column.sample) / 3:
+        return None
+    plain = read_plain_numbers(column.cells)
+    others = [cell for cell in like if not (number := read_number(cell)) or number.unit]
+    units = {number.unit for number in map(read_number, like) if number}
+    if len(units) > 1 and len(like) > _FEW_VALUES:
+        doubt = "its numbers differ in unit; write them in one"
+    elif others and (_mostly_distinct(column) or column.share(plain) >= 0.5):
+        doubt = "it holds digits that are no number or date; write one plain value in each cell"
+    else:
+        return None
+    return Typed(structs.replace(blank, kind="category"), doubt, (others or like)[0])
 
 
 def number_style(column: Filled, blank: ColumnRule, conventions: Conventions) -> Typed:
@@ -149,8 +203,8 @@ def number_style(column: Filled, blank: ColumnRule, conventions: Conventions) ->
         "decimal": decimal,
         "both_marks": len(proofs) > 1,
         "formatted": decimal == "," or any(cell in read for cell in formatted),
-        "unit": _unit(list(read.values()), conventions.earlier),
     }
+    style["unit"], style["magnitudes"] = _unit(read, conventions.earlier)
     return Typed(structs.replace(blank, **style), doubt)
 
 
@@ -169,95 +223,77 @@ def _settled_mark(cell: str, earlier: ColumnRule | None) -> str | None:
     return None
 
 
-def _unit(numbers: list[Number], earlier: ColumnRule | None) -> str:
-    units = Counter(number.unit for number in numbers if number.unit)
-    if not units:
-        return ""
-    unit = max(sorted(units), key=units.__getitem__)
-    if earlier and earlier.unit and not (is_currency(unit) and is_currency(earlier.unit)):
-        return earlier.unit
-    if _MAGNITUDE.search(unit) and unit != "m" and not unit.endswith(("cm", "mm", "km", "pm")):
-        # 12k beside 950 is not 12.
-        return unit if units[unit] == len(numbers) and not earlier else ""
-    return unit if is_currency(unit) or 2 * units[unit] > len(numbers) else ""
+def _unit(read: dict[str, Number], earlier: ColumnRule | None) -> tuple[str, bool]:
+    """The column's unit, and whether letters such as M are factors in it."""
+    if earlier and (earlier.unit or earlier.magnitudes):
+        return earlier.unit, earlier.magnitudes
+    written = Counter(number.unit + number.flag for number in read.values())
+    if len(written) == 1 and not earlier:  # even M or p, since it stands beside every number
+        unit = next(iter(written))
+        return unit, split_unit(unit)[1] > 1 and any(map(_SURE_MAGNITUDE.search, read))
+    scaled = {cell: f for cell, each in read.items() if (f := split_unit(each.unit)[1]) > 1}
+    sure = len(set(scaled.values())) > 1 or any(map(_SURE_MAGNITUDE.search, scaled))
+    if earlier and scaled:
+        return "", False  # the study's plain numbers may themselves have been millions
+    units = Counter(split_unit(n.unit)[0] if c in scaled else n.unit for c, n in read.items())
+    unit = max(sorted(filter(None, units)), key=units.__getitem__, default="")
+    return unit if is_currency(unit) or 2 * units[unit] > len(read) else "", sure
 
 
 def _as_dates(column: Filled, blank: ColumnRule, conventions: Conventions) -> Typed | None:
     some = column.sample[:: len(column.sample) // 50 + 1]
-    if 2 * sum(date_pattern(cell.strip()) is not None for cell in some) <= len(some):
-        return None
-    return date_style(column, blank, conventions)
+    dated = 2 * sum(date_pattern(cell.strip()) is not None for cell in some) > len(some)
+    return date_style(column, blank, conventions) if dated or are_seasons(some) else None
 
 
 def date_style(column: Filled, blank: ColumnRule, conventions: Conventions) -> Typed:
-    earlier_order = conventions.earlier.date_order if conventions.earlier else None
-    order = conventions.date_order or earlier_order or "dmy"
-    formats, days = find_formats(column.cells, order)
-    doubt = ""
-    if depends_on_order(formats) and not conventions.date_order:
-        other_order = "mdy" if order == "dmy" else "dmy"
-        other_formats, other_days = find_formats(column.cells, other_order)
-        lead = column.share(other_days) - column.share(days)
-        if lead > 0:
-            order, formats, days = other_order, other_formats, other_days
-        elif not lead and not earlier_order and not np.array_equal(days, other_days, True):
-            doubt = "day and month cannot be told apart; give --date-order dmy or mdy"
-    ordered = depends_on_order(formats)
-    if not doubt and column.share(days) < 0.85 and column.counts[np.isnan(days)].sum() > 2:
-        advice = "check --date-order, or " if ordered else ""
-        doubt = f"many of its cells are not valid dates; {advice}write them as 2024-01-31"
-    elif not conventions.earlier and "%y" in "".join(formats) and (days >= _YEAR_2040).any():
-        doubt = "its two-digit years could be in either century; write them with four digits"
-    date_order = order if ordered else conventions.date_order
-    return Typed(
-        structs.replace(blank, kind="date", date_formats=formats, date_order=date_order), doubt
+    """The reading that suits most cells. Among equals, the user's or the study's order decides."""
+    blank, earlier, given = (
+        structs.replace(blank, kind="date"),
+        conventions.earlier,
+        conventions.date_order,
     )
+    known = earlier.date_formats if earlier and given in (None, earlier.date_order) else ()
+    if known and not np.isnan(read_dates(column.cells, known)).any():
+        return Typed(structs.replace(blank, date_formats=known))
+    if SEASON in known or are_seasons(column.sample):
+        return Typed(structs.replace(blank, date_formats=(SEASON,)))
+    found = readings(column.cells)
+    shares = {order: column.share(days) for order, (_, days) in found.items()}
+    order = max(shares, key=shares.__getitem__)
+    best = [each for each in found if shares[each] == shares[order]]
+    usual, doubt = found[order][1], ""
+    rivals = [
+        each
+        for each in best
+        if not np.array_equal(found[each][1], usual, True)
+        and not is_far_fetched(*found[each], usual)
+    ]
+    preferred = given or (earlier.date_order if earlier else None)
+    if given and given in found and shares[given] and "%m" in "".join(found[given][0]):
+        order = given
+    elif preferred and preferred in best and (rivals or given != "mdy"):
+        order = preferred
+    elif rivals:
+        options = " or ".join([order, *rivals])
+        doubt = f"its dates can be read in more than one way; give --date-order {options}"
+    formats, days = found[order]
+    if not doubt and column.share(days) < 0.85 and column.counts[np.isnan(days)].sum() > 2:
+        advice = "check --date-order, or " if order else ""
+        doubt = f"many of its cells are not valid dates; {advice}write them as 2024-01-31"
+    elif not (earlier or doubt) and "%y" in "".join(formats) and (days >= _YEAR_2040).any():
+        doubt = "its two-digit years could be in either century; write them with four digits"
+    ordered = any(re.search(r"%[dmy]\W+%[dm]", format) for format in formats)
+    rule = structs.replace(blank, date_formats=formats, date_order=order if ordered else given)
+    return Typed(rule, doubt, column.cells[0] if doubt else "")
 
 
 def _as_times(column: Filled, blank: ColumnRule, conventions: Conventions) -> Typed | None:
-    if not (unit := clock_unit(column.sample)):
-        return None
-    rule = structs.replace(blank, clock=unit)
-    return Typed(rule) if column.share(read_numbers(column.cells, rule)) >= 0.85 else None
+    unit = clock_unit(column.sample)
+    timed = unit and column.share(read_clock(column.cells, unit)) >= 0.85
+    return Typed(structs.replace(blank, clock=unit)) if timed else None
 
 
-_STEPS = [_as_dates, _as_times, _as_numbers]
-
-
-def retype_column(cells: Cells, at: int, earlier: ColumnRule, conventions: Conventions) -> Typed:
-    """A study's rule, fitted to the way in which another file writes the same column."""
-    blank = ColumnRule(
-        name=earlier.name,
-        kind=earlier.kind,
-        levels=earlier.levels,
-        position=at,
-        missing=earlier.missing,
-        codes=earlier.codes,
-        clock=earlier.clock,
-        subtotals=earlier.subtotals,
-    )
-    if earlier.kind == "category":
-        return Typed(blank)
-    if at not in cells.texts:
-        dated, empty = at in cells.dates, np.isnan(cells.numbers[:, at]).all()
-        if earlier.clock and not empty:
-            return Typed(blank, "the study had times such as 18:30:00; write it alike")
-        if empty or dated == (earlier.kind == "date"):
-            return Typed(structs.replace(blank, decimal=conventions.parser_decimal))
-        found, wanted = ("dates", "numbers") if dated else ("numbers", "dates such as 2024-01-31")
-        return Typed(blank, f"it holds {found}, but the study had {wanted}; write it alike")
-    column = filled_cells(cells.texts[at], blank)
-    conventions = replace(conventions, earlier=earlier)
-    if earlier.kind == "date":
-        return date_style(column, blank, conventions)
-    typed = number_style(column, blank, conventions)
-    values = read_numbers(column.cells, typed.rule)
-    if (
-        column.cells
-        and column.share(values) == 0
-        and (column.counts.sum() > 2 or any(map(str.isdigit, column.cells[0])))
-    ):
-        unit = f" in {earlier.unit}" if earlier.unit else ""
-        doubt = f"it holds {quoted(column.cells[0])}, but the study had numbers{unit}; correct it"
-        return Typed(typed.rule, doubt)
-    return typed
+Step = Callable[[Filled, ColumnRule, Conventions], Typed | None]
+STEPS: list[Step] = [_as_dates, _as_times, _as_codes, _as_numbers, _as_unread]
+STEPS_WITHOUT_CODES = [step for step in STEPS if step is not _as_codes]

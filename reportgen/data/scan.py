@@ -1,7 +1,7 @@
 """Reading one file to its end: the main file decides the plan, and a test file follows it."""
 
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from msgspec import structs
@@ -9,7 +9,14 @@ from msgspec import structs
 from reportgen.data.choices import Choices
 from reportgen.data.gather import gather
 from reportgen.data.new_rows import find_columns, fit_rules
-from reportgen.data.plan import Plan, Recipe, make_plan, recipe_for_other_file, type_columns
+from reportgen.data.plan import (
+    Plan,
+    Recipe,
+    make_plan,
+    recipe_for_other_file,
+    type_columns,
+    wanted_as_text,
+)
 from reportgen.data.profile import profile_column
 from reportgen.data.record import FileLayout
 from reportgen.data.subtotals import marks_subtotals
@@ -47,7 +54,8 @@ def scan_main_file(
     executor: Executor | None,
     target_needed: bool,
 ) -> tuple[Plan, Scan]:
-    sample = take_sample(table, choices.read_as_labels(), choices.target)
+    numeric = choices.numeric if choices.target is None else {choices.target, *choices.numeric}
+    sample = take_sample(table, wanted_as_text(table, choices), numeric)
     if not len(sample.cells.numbers):
         raise no_rows()
     typed = type_columns(table, sample.cells, choices, settings)
@@ -98,7 +106,7 @@ def scan_test_file(
         if recipe.rules[at].kind == "category" or at == recipe.split.get("group")
     ]
     sample = take_sample(table, frozenset(labels))
-    fitted = fit_rules(table, sample.cells, places, rules, settings)
+    fitted = fit_rules(table, sample.cells, places, rules, replace(settings, na=()))
     own = recipe_for_other_file(recipe, dict(zip((*needed, target), fitted, strict=True)))
     values = convert(sample.cells, fitted)
     profiles = [profile_column(values, rule) for rule in own.rules]

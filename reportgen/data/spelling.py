@@ -3,6 +3,7 @@
 import re
 import string
 import unicodedata
+from collections.abc import Callable
 
 # Colour codes, control characters and zero-width marks, which a reader of the cell cannot see.
 INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\ufeff]"
@@ -50,6 +51,16 @@ def fold(text: str) -> str:
     """The form in which labels and column names are compared."""
     text = plain(text).casefold()
     return _padding.sub("", text) if text[:1] == "0" or "." in text else text
+
+
+# For each `ColumnRule.match`, the form in which labels are compared, from the most forgiving.
+LABEL_FORMS: dict[str, Callable[[str], str]] = {"folded": fold, "cased": tidy, "exact": str}
+
+
+def words_of(name: str) -> str:
+    """A name in lower-case words: CustomerID gives "customer id"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,4 +1,4 @@
-"""Rows inside a table that add up the rows above them."""
+"""Rows inside a table that add up other rows."""
 
 import math
 import re
@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from reportgen.data.cells import Text
 from reportgen.data.dataset import Floats
+from reportgen.data.footer import TOTAL
 from reportgen.data.record import ColumnRule
 from reportgen.data.values import Values
 
 SUBTOTAL = "the row is a subtotal"
 
-_LABEL = re.compile(r"total\b|ergebnis\b")
+_LABEL = re.compile(rf"total\b|ergebnis\b|summe\b|^\W*({TOTAL.pattern}|sum|totaa?le?)\W*$")
 _LOOKED_AT = 20  # marked rows, and columns of numbers
 
 
@@ -27,17 +28,20 @@ def marks_subtotals(values: Values, rule: ColumnRule, rules: list[ColumnRule]) -
     if rule.kind != "category" or (marked := marked_rows(values.texts[rule.position])) is None:
         return False
     numeric = [each.position for each in rules if each.kind == "numeric"][-_LOOKED_AT:]
-    rows = np.flatnonzero(marked)[:_LOOKED_AT].tolist()
-    return any(2 * _sums(values.numbers[:, at], rows) >= len(rows) for at in numeric)
+    enough = min(marked.sum(), _LOOKED_AT) / 2
+    return any(_sums(values.numbers[:, at], marked) >= enough for at in numeric)
 
 
-def _sums(column: Floats, rows: list[int]) -> int:
-    """How many of the rows hold the sum of their own group, or of all groups so far."""
-    count, start, so_far = 0, 0, 0.0
-    for row in rows:
-        group, value, start = np.nan_to_num(column[start:row]).tolist(), column[row], row + 1
-        so_far += sum(group)
-        adds_up = any(math.isclose(value, each, rel_tol=1e-4) for each in (sum(group), so_far))
+def _sums(column: Floats, marked: NDArray[np.bool_]) -> int:
+    """How many marked rows hold the sum of the group above or below, of all so far, or of all."""
+    rows = np.flatnonzero(marked)[: _LOOKED_AT + 1]
+    groups = np.split(np.where(marked, 0, np.nan_to_num(column, posinf=0, neginf=0)), rows)
+    with np.errstate(over="ignore", invalid="ignore"):
+        sums = [float(group.sum()) for group in groups]
+    count = 0
+    for at, value in enumerate(column[rows[:_LOOKED_AT]].tolist()):
+        totals = (sums[at], sums[at + 1], sum(sums[: at + 1]), sum(sums))
+        adds_up = any(math.isclose(value, each, rel_tol=1e-4) for each in totals)
         # A group of one row, or of zeros and a one, adds up by chance.
-        count += bool(adds_up and value and value not in group)
+        count += bool(adds_up and value and value not in groups[at] and value not in groups[at + 1])
     return count

@@ -11,12 +11,12 @@ from typing import TypeVar
 from reportgen.data.cells import THREADS, Cells, Piece, read_together
 from reportgen.data.dataset import Floats
 from reportgen.data.dates import compact_dates
+from reportgen.data.formats import reading
 from reportgen.data.gather import Gathered, Tally, gather
 from reportgen.data.limits import SAMPLE_ROWS
 from reportgen.data.plan import Recipe
 from reportgen.data.profile import Profile, profile_column
 from reportgen.data.record import ColumnRule
-from reportgen.data.sources import reading
 from reportgen.data.table import Table
 from reportgen.data.values import Selection, Values, convert, feature_matrix
 from reportgen.errors import InputError
@@ -55,7 +55,7 @@ class Sample:
     is_everything: bool
 
 
-def take_sample(table: Table, as_text: frozenset[int], target: int | None = None) -> Sample:
+def take_sample(table: Table, as_text: frozenset[int], numeric: Iterable[int] = ()) -> Sample:
     """All rows, or the first blocks and the last of a table that is read in blocks."""
     blocks = table.blocks()
     wanted = min(SAMPLE_ROWS, 10_000_000 // len(table.header))
@@ -67,7 +67,7 @@ def take_sample(table: Table, as_text: frozenset[int], target: int | None = None
     pieces = tuple(piece for block in chosen for piece in block)
     as_text |= table.as_text
     cells = Stretch(table.name, pieces, as_text).cells()
-    if more := (cells.categories | compact_dates(cells.numbers)).difference(cells.texts, [target]):
+    if more := (cells.categories | compact_dates(cells.numbers)).difference(cells.texts, numeric):
         cells = Stretch(table.name, pieces, as_text | more).cells()
     stretches = [Stretch(table.name, block, frozenset(cells.texts)) for block in blocks]
     return Sample(cells, stretches, len(chosen) == len(blocks))
@@ -121,11 +121,11 @@ def _visit(
 
 
 def _refuse_contradiction(rule: ColumnRule, found: Profile, usual: Profile, row: int) -> None:
-    usual_share = usual.strays / max(usual.filled + usual.strays, 1)
-    if found.strays > 5 + (found.filled + found.strays) * max(0.05, 2 * usual_share):
+    usual_share = usual.odd.strays / max(usual.filled + usual.odd.strays, 1)
+    if found.odd.strays > 5 + (found.filled + found.odd.strays) * max(0.05, 2 * usual_share):
         raise InputError(
             f"Column {rule.name!r} was taken to be {rule.kind} from a sample of the rows, but "
-            f"{found.strays:,} cells after data row {row:,} cannot be read so. Write the column "
+            f"{found.odd.strays:,} cells after data row {row:,} cannot be read so. Write it "
             "one way throughout, or name it in --categorical or --drop, or its gaps in --na."
         )
 

@@ -1,16 +1,27 @@
 """An opened table: its column names, how it was read, and its rows in pieces."""
 
 import hashlib
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import pandas as pd
 
 from reportgen.data import limits
-from reportgen.data.cells import FramePiece, Piece
+from reportgen.data.cells import FramePiece, Piece, ValueLabels
 from reportgen.data.record import FileLayout
-from reportgen.data.spelling import column_name
+from reportgen.data.spelling import column_name, fold
 from reportgen.errors import InputError
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a study knows of a further file: the folded names of its columns."""
+
+    names: frozenset[str] = frozenset()
+    aliases: frozenset[str] = frozenset()
+    every_row: bool = False  # rows to predict, none of which may be taken for a total or a header
 
 
 @dataclass
@@ -25,6 +36,12 @@ class Table:
     decimal: str | None = "."  # None when nothing in the file tells
     as_text: frozenset[int] = frozenset()  # columns that a plain number parser could misread
     bytes_held: int = 0
+    aliases: dict[str, int] = field(default_factory=dict)  # names from other header rows
+    keys: frozenset[int] = frozenset()  # a stored index, and the keys of partitions
+    # Numbers that all have value labels, and whether the file also declares them nominal.
+    labelled: dict[int, bool] = field(default_factory=dict)
+    codes: dict[int, tuple[float, ...]] = field(default_factory=dict)  # labelled as missing
+    doubts: dict[int, str] = field(default_factory=dict)  # why a column has no values
 
     def names(self) -> list[str]:
         """A distinct name for each column."""
@@ -40,6 +57,17 @@ class Table:
                 names[index] = f"{name}_{copies[name]}"
                 taken.add(names[index])
         return names
+
+    @contextmanager
+    def naming_encoding(self) -> Iterator[None]:
+        """A code page cannot be told for certain, so it may be the cause of any refusal."""
+        try:
+            yield
+        except InputError as error:
+            if not (encoding := self.files[0].encoding).startswith("utf"):
+                advice = f"The file was read as {encoding}; if letters look wrong, give --encoding."
+                error.args = (f"{error} {advice}",)
+            raise
 
     def blocks(self) -> list[tuple[Piece, ...]]:
         """The pieces that are read together: all of them, if the table fits in memory."""
@@ -72,14 +100,26 @@ def check_shape(rows: int, columns: int) -> None:
         raise no_rows()
 
 
-def table_of_frame(frame: pd.DataFrame, layout: FileLayout, format_name: str) -> Table:
+def table_of_frame(
+    frame: pd.DataFrame, layout: FileLayout, format_name: str, labels: ValueLabels | None = None
+) -> Table:
     check_shape(*frame.shape)
     step = block_rows(frame.shape[1])
     pieces: list[Piece] = [
-        FramePiece(frame.iloc[start : start + step]) for start in range(0, len(frame), step)
+        FramePiece(frame.iloc[start : start + step], labels or {})
+        for start in range(0, len(frame), step)
     ]
     header = [_label(each) for each in frame.columns]
-    return Table(header, pieces, [layout], [("Format", format_name)])
+    levels = zip(*frame.columns, strict=True) if frame.columns.nlevels > 1 else ()
+    aliases = unique_names(list(map(str, level)) for level in levels)
+    return Table(header, pieces, [layout], [("Format", format_name)], aliases=aliases)
+
+
+def unique_names(rows: Iterable[Sequence[str]]) -> dict[str, int]:
+    """The cells of header rows that belong to one column alone, with its place."""
+    cells = dict.fromkeys((column_name(cell), at) for row in rows for at, cell in enumerate(row))
+    columns = Counter(fold(name) for name, _ in cells)
+    return {name: at for name, at in cells if name and columns[fold(name)] == 1}
 
 
 def _label(label: object) -> str:

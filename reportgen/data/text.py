@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, islice
+from itertools import accumulate, islice, zip_longest
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,7 +18,7 @@ from reportgen.data.footer import find_footer, is_leading_total
 from reportgen.data.layout import Body, Header, Row, find_header, is_blank, omits_empty_ends
 from reportgen.data.record import FileLayout
 from reportgen.data.spelling import counted
-from reportgen.data.table import Table, no_rows
+from reportgen.data.table import Expected, Table, no_rows
 from reportgen.data.text_piece import Syntax, TextPiece, decode, open_bytes
 from reportgen.errors import InputError
 from reportgen.settings import Settings
@@ -39,8 +39,7 @@ class Window:
     lines: list[int]
 
 
-def open_text(content: Path | bytes, settings: Settings, expected: frozenset[str]) -> Table:
-    """`expected` holds the folded names of the columns that new rows should have."""
+def open_text(content: Path | bytes, settings: Settings, expected: Expected) -> Table:
     content, encoding, working = _with_encoding(content, settings.encoding)
     size = len(content) if isinstance(content, bytes) else content.stat().st_size
     start, lines = _first_lines(content, settings.header_row or 0)
@@ -53,14 +52,12 @@ def open_text(content: Path | bytes, settings: Settings, expected: frozenset[str
     first = header.data_start
     decimal = settings.decimal or dialect.detect_decimal(head.rows[first:])
     mark = decimal or "."
-    leading_total = first < len(head.rows) and is_leading_total(
-        head.rows[first:], body, whole, mark
+    leading_total = (
+        whole and not expected.every_row and is_leading_total(head.rows[first:], body, mark)
     )
     first += leading_total
     tail, skip = (head, first) if whole else (_last_rows(content, size, working, sep), 0)
-    kept, footer = find_footer(tail.rows[skip:], body, whole, mark, wary=bool(expected))
-    if expected and footer == ["empty"] and len(tail.rows[-1]) == len(header.names):
-        kept, footer = kept + 1, []  # a new row may consist of gaps
+    kept, footer = find_footer(tail.rows[skip:], body, whole, mark, expected.every_row)
     begin, end = head.offsets[first], tail.offsets[skip + kept]
     if end <= begin:
         raise no_rows()
@@ -70,11 +67,11 @@ def open_text(content: Path | bytes, settings: Settings, expected: frozenset[str
         head.rows[first : first + kept if whole else -1], header, body
     )
     width = len(header.names)
-    syntax = Syntax(working, sep, mark, width, header.fields_needed, ragged)
+    syntax = Syntax(
+        working, sep, mark, width, header.fields_needed, ragged, expected.every_row and width == 1
+    )
     row_bytes = (head.offsets[-1] - begin) / max(len(head.rows) - first, 1)
     pieces = list(_cut(content, begin, end, max(row_bytes, 1), syntax, head.lines[first]))
-    # With semicolons, 1.234 may well be a thousand: such columns are judged on all their cells.
-    doubtful = sep == ";" and not decimal
     return Table(
         header=header.names,
         pieces=pieces,
@@ -99,14 +96,18 @@ def open_text(content: Path | bytes, settings: Settings, expected: frozenset[str
         headerless=header.row is None,
         units=header.units,
         decimal=decimal or ("." if sep == "," else None),
-        as_text=frozenset(
-            at
-            for row in head.rows[first:]
-            if doubtful
-            for at, cell in enumerate(row[:width])
-            if "." in cell
-        ),
+        as_text=_misleading(head.rows[first:], width, points=sep == ";" and not decimal),
+        aliases=header.aliases,
         bytes_held=size if isinstance(content, bytes) else 0,
+    )
+
+
+def _misleading(rows: list[Row], width: int, points: bool) -> frozenset[int]:
+    """The columns with a 007, or with `points` a 1.234, which may well be a thousand."""
+    pattern = re.compile(r"\n0\d+ *\n" + r"|\." * points)
+    columns = islice(zip_longest(*rows, fillvalue=""), width)
+    return frozenset(
+        at for at, cells in enumerate(columns) if pattern.search("\n".join(("", *cells, "")))
     )
 
 
@@ -193,7 +194,7 @@ def _window(lines: list[bytes], start: int, encoding: str, sep: str) -> Window:
 
 
 def _header(
-    head: Window, declared: bool, settings: Settings, expected: frozenset[str]
+    head: Window, declared: bool, settings: Settings, expected: Expected
 ) -> tuple[Header, Body]:
     rows, named = [[], *head.rows[1:]] if declared else head.rows, None
     if line := settings.header_row:

@@ -41,6 +41,7 @@ class Syntax:
     width: int
     fields_needed: int
     ragged: bool  # rows leave out their last empty fields
+    blank_rows: bool  # an empty line is a row whose one cell is empty
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,7 @@ class TextPiece:
             decimal=self.syntax.decimal,
             header=None,
             skipinitialspace=b" " in data,  # it slows the parser
+            skip_blank_lines=not self.syntax.blank_rows,
             keep_default_na=False,
             low_memory=False,
             **options,

@@ -1,6 +1,7 @@
 """Turning cells into numbers by their columns' rules."""
 
-from collections import Counter
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -10,24 +11,46 @@ import numpy as np
 import pandas as pd
 
 from reportgen.data.cells import Cells, Text
+from reportgen.data.clock import read_clock
 from reportgen.data.dataset import Floats
 from reportgen.data.dates import read_dates
 from reportgen.data.numbers import read_numbers
 from reportgen.data.record import MISSING_LEVEL, ColumnRule
 from reportgen.data.rules import gaps_among_numbers
-from reportgen.data.spelling import GAPS, fold
+from reportgen.data.spelling import GAPS, LABEL_FORMS, fold
 
 _ROWS_AT_ONCE = 2048  # a stretch that is transposed within the processor's cache
 
 
+@dataclass(frozen=True, slots=True)
+class Oddities:
+    """One column's cells that were not plain values."""
+
+    strays: int = 0  # no gap and no value
+    unread: int = 0  # those of them that hold a digit or a bound
+    example: str = ""
+    infinite: int = 0
+    censored: int = 0
+    bounds: frozenset[float] = frozenset()
+
+    def __add__(self, other: "Oddities") -> "Oddities":
+        return Oddities(
+            self.strays + other.strays,
+            self.unread + other.unread,
+            self.example or other.example,
+            self.infinite + other.infinite,
+            self.censored + other.censored,
+            self.bounds | other.bounds,
+        )
+
+
 @dataclass
 class Values:
-    """Rows by columns. A label is a hash of its folded form, the same in every block and file."""
+    """Rows by columns. A label is a hash of its spelling, the same in every block and file."""
 
     numbers: Floats
     texts: dict[int, Text]
-    strays: Counter[int] = field(default_factory=Counter)  # cells that are no gap and no value
-    infinite: Counter[int] = field(default_factory=Counter)
+    odd: defaultdict[int, Oddities] = field(default_factory=lambda: defaultdict(Oddities))
 
     def column(self, rule: ColumnRule) -> Floats:
         """The column, with its missing-value codes as gaps."""
@@ -37,10 +60,13 @@ class Values:
         return column
 
 
-def label_hashes(cells: Sequence[str], missing: Iterable[str] = ()) -> Floats:
+def label_hashes(
+    cells: Sequence[str], missing: Iterable[str] = (), match: str = "folded"
+) -> Floats:
     """A whole number below 2^53 for each label, and NaN for a gap."""
     folded = np.array([fold(cell) for cell in cells], dtype=object)
-    hashes = (pd.util.hash_array(folded, categorize=False) >> np.uint64(11)).astype(float)
+    forms = folded if match == "folded" else np.array([*map(LABEL_FORMS[match], cells)], object)
+    hashes = (pd.util.hash_array(forms, categorize=False) >> np.uint64(11)).astype(float)
     gaps = GAPS.union(map(fold, missing))
     hashes[[index for index, label in enumerate(folded) if label in gaps]] = np.nan
     return hashes
@@ -52,29 +78,43 @@ def convert(cells: Cells, rules: Iterable[ColumnRule]) -> Values:
     for rule in rules:
         if text := cells.texts.get(rule.position):
             if rule.kind in ("category", "text"):
-                distinct = label_hashes(text.cells, rule.missing)
+                distinct = label_hashes(text.cells, rule.missing, rule.match)
             else:
-                distinct, values.strays[rule.position] = _read_text(text, rule)
+                distinct, values.odd[rule.position] = _read_text(text, rule)
             values.numbers[:, rule.position] = distinct[text.codes]
     infinite = np.isinf(values.numbers)
     for column in np.flatnonzero(infinite.any(axis=0)).tolist():
-        values.infinite[column] = int(infinite[:, column].sum())
+        values.odd[column] += Oddities(infinite=int(infinite[:, column].sum()))
         values.numbers[infinite[:, column], column] = np.nan
     return values
 
 
-def _read_text(text: Text, rule: ColumnRule) -> tuple[Floats, int]:
+def _read_text(text: Text, rule: ColumnRule) -> tuple[Floats, Oddities]:
+    bounds: list[int] = []
     if rule.kind == "date":
         distinct = read_dates(text.cells, rule.date_formats)
+    elif rule.clock:
+        distinct = read_clock(text.cells, rule.clock)
     else:
-        distinct = read_numbers(text.cells, rule)
+        distinct, bounds = read_numbers(text.cells, rule)
     if rule.missing:
         named = set(map(fold, rule.missing))
         distinct[[index for index, cell in enumerate(text.cells) if fold(cell) in named]] = np.nan
     gaps = gaps_among_numbers(rule)
-    unread = np.flatnonzero(np.isnan(distinct)).tolist()
-    strays = [index for index in unread if fold(text.cells[index]) not in gaps]
-    return distinct, int(text.counts()[strays].sum())
+    empty, counts = np.flatnonzero(np.isnan(distinct)).tolist(), text.counts()
+    strays = {at: text.cells[at] for at in empty if fold(text.cells[at]) not in gaps}
+    # A header that is repeated among the rows holds no value, whatever its digits.
+    unread = [
+        at for at, cell in strays.items() if re.search(r"[\d<>≤≥]", cell) and cell != rule.name
+    ]
+    bounds = [at for at in bounds if not np.isnan(distinct[at])]
+    return distinct, Oddities(
+        strays=int(counts[list(strays)].sum()),
+        unread=int(counts[unread].sum()),
+        example=strays[(unread or list(strays))[0]] if strays else "",
+        censored=int(counts[bounds].sum()),
+        bounds=frozenset(distinct[bounds].tolist()),
+    )
 
 
 class Selection(NamedTuple):
@@ -108,17 +148,18 @@ def feature_matrix(values: Values, rules: Sequence[ColumnRule], used: np.ndarray
         done += len(part)
     for index, rule in enumerate(rules):
         if rule.kind == "category":
-            matrix[:, index] = _level_indexes(values.column(rule)[used], rule.levels)
+            matrix[:, index] = _level_indexes(values.column(rule)[used], rule)
         elif rule.codes:
             matrix[:, index] = values.column(rule)[used]
     return matrix
 
 
-def _level_indexes(hashes: Floats, levels: tuple[str, ...]) -> np.ndarray:
+def _level_indexes(hashes: Floats, rule: ColumnRule) -> np.ndarray:
+    levels, match = rule.levels, rule.match
     # MISSING_LEVEL is itself spelled as a gap, so it hashes to NaN, which the index matches.
-    indexes = pd.Index(label_hashes(levels)).get_indexer(hashes)
+    indexes = pd.Index(label_hashes(levels, (), match)).get_indexer(hashes)
     if MISSING_LEVEL in levels:
         # The study may have come from a DataFrame in which pandas had turned these into gaps.
-        absent = (indexes < 0) & np.isin(hashes, label_hashes(["NA", "None"]))
+        absent = (indexes < 0) & np.isin(hashes, label_hashes(["NA", "None"], (), match))
         indexes[absent] = levels.index(MISSING_LEVEL)
     return indexes

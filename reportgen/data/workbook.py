@@ -13,21 +13,27 @@ from msgspec import structs
 from reportgen.data.dialect import detect_decimal
 from reportgen.data.limits import MAX_SHEET_CELLS
 from reportgen.data.spelling import fold
-from reportgen.data.table import Table, no_rows
+from reportgen.data.table import Expected, Table, no_rows
 from reportgen.data.text import open_text
 from reportgen.errors import InputError, suggest
 from reportgen.settings import Settings
 
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
+_FORMULA = re.compile(
+    rb'<c r="([A-Z]{1,3})\d+"[^>]*><f\b[^>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>'
+)
+_NO_VALUES = "its formulas have no stored values; open the workbook in a spreadsheet and save it"
 
 
-def open_workbook(content: bytes, settings: Settings, expected: frozenset[str]) -> Table:
+def open_workbook(content: bytes, settings: Settings, expected: Expected) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
             names = book.sheet_names
-            load = partial(book.get_sheet_by_name, load_merged_cells=False)
+            # The reader cannot list the merged cells of an OpenDocument sheet.
+            has_merges = b"opendocument.spreadsheet" not in content[:200]
+            load = partial(book.get_sheet_by_name, load_merged_cells=has_merges)
             if settings.sheet:
                 sheet = load(_named_sheet(settings.sheet, names))
             else:
@@ -36,6 +42,7 @@ def open_workbook(content: bytes, settings: Settings, expected: frozenset[str]) 
             if sheet.end:
                 _check_area(sheet.end[0] + 1, sheet.end[1] + 1)
             rows = sheet.to_python(skip_empty_area=False) if sheet.end else []
+            merged = sheet.merged_cell_ranges if has_merges else []
     except PasswordError:
         raise InputError("The workbook has a password. Save a copy without one.") from None
     except BaseException as error:
@@ -50,17 +57,46 @@ def open_workbook(content: bytes, settings: Settings, expected: frozenset[str]) 
     decimal = settings.decimal or detect_decimal(
         [[cell for cell in row if type(cell) is str] for row in rows[:1000]]
     )
-    text = io.StringIO()
-    csv.writer(text).writerows([_spelled(cell, decimal) for cell in row] for row in rows)
     # Cells that the sheet holds as numbers are written with a point, whatever its text cells use.
     as_csv = replace(settings, sep=",", encoding="utf-8", decimal=".")
-    table = open_text(text.getvalue().encode(), as_csv, expected)
+    table = open_text(_as_csv(rows, decimal), as_csv, expected)
+    if _fill_merged(rows, merged, table.files[0].skip):
+        table = open_text(_as_csv(rows, decimal), as_csv, expected)
+    body = rows[table.files[0].skip :]
+    empty = [at for at, name in enumerate(table.header) if name and all(r[at] == "" for r in body)]
+    if empty and content.startswith(b"PK"):
+        table.doubts = dict.fromkeys(_formula_columns(content).intersection(empty), _NO_VALUES)
     table.decimal = decimal or "."
     table.files = [structs.replace(table.files[0], format="sheet", sheet=sheet.name)]
     others = f" (one of {len(names)}; choose with --sheet)" if len(names) > 1 else ""
     layout = [(label, value.replace("line", "row")) for label, value in table.reading[4:]]
     table.reading = [("Format", "spreadsheet"), ("Sheet", sheet.name + others), *layout]
     return table
+
+
+def _as_csv(rows: list[list[Any]], decimal: str | None) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([_spelled(cell, decimal) for cell in row] for row in rows)
+    return text.getvalue().encode()
+
+
+def _fill_merged(rows: list[list[Any]], ranges: list[Any], first: int) -> bool:
+    """Whether any range was filled. Those of the header, and notes across a row, are not."""
+    filled = False
+    for (top, left), (bottom, right) in ranges:
+        if first <= top < len(rows) and left < len(rows[top]):
+            is_note = right > left and sum(cell != "" for cell in rows[top]) < 2
+            for row in [] if is_note else rows[top : bottom + 1]:
+                row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
+                filled = True
+    return filled
+
+
+def _formula_columns(content: bytes) -> set[int]:
+    """Where any sheet has formulas without values, which the reader gives as empty cells."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        sheets = (archive.read(n) for n in archive.namelist() if n.startswith("xl/worksheets/"))
+        return {_column_number(each) - 1 for xml in sheets for each in set(_FORMULA.findall(xml))}
 
 
 def _spelled(cell: Any, decimal: str | None) -> Any:

@@ -61,6 +61,10 @@ def forecast_lines(rows: NewRows, made: Forecast) -> list[str]:
     if rows.unreadable:
         cells = ", ".join(f"{count(many)} in {name}" for name, many in rows.unreadable.items())
         lines.append(f"Cells that could not be read, and were treated as gaps: {cells}.")
+    if rows.censored:
+        cells = ", ".join(f"{count(many)} in {name}" for name, many in rows.censored.items())
+        lines.append(f"Cells that gave only a bound, which was used as the value: {cells}.")
+    lines += [f"{each}." for each in rows.skipped]
     if actual is not None and (known := ~np.isnan(actual)).any():
         y = actual[known]
         scores = score(y, made.prediction[known], None)

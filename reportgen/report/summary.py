@@ -21,19 +21,33 @@ def summary_lines(results: Results) -> list[str]:
     rows = f"{count(data.rows_used)} rows"
     if data.rows_used < data.rows_read:
         rows = f"{count(data.rows_used)} of {count(data.rows_read)} rows"
-    left_out = f"; left out: {', '.join(dropped[:4])}" if dropped else ""
-    left_out += f" and {count(len(dropped) - 4)} more" if len(dropped) > 4 else ""
+    left_out = f"; left out: {_some(dropped)}" if dropped else ""
     warnings = [finding.code for finding in results.findings if finding.severity == "warning"]
+    unread = [column.name for column in data.columns if column.doubt and column.role == "dropped"]
+    verdict = _VERDICTS[results.verdict]
+    if results.verdict == "no_signal" and dropped:
+        verdict += f" That is without {_some(unread or dropped)}"
+        verdict += ", which could not be read." if unread else "."
     return [
         f"Target: {data.target}{guess}",
         f"Data: {rows} ({count(split.train_rows)} train, {count(split.test_rows)} test), "
         f"{count(features)} feature{'s' * (features != 1)}{left_out}",
-        _VERDICTS[results.verdict],
+        *(f"{label}: {text}" for label, text in data.reading if label == "Not read"),
+        verdict,
         f"Chosen: {_model(results)}",
         *_scores(results),
         *([f"Warnings, explained in the report: {', '.join(warnings)}"] if warnings else []),
+        *(
+            f"Warning ({finding.code}): {finding.message} {finding.remedy}"
+            for finding in results.findings
+            if finding.code in ("unread_column", "censored_values")
+        ),
         *serious_lines(results),
     ]
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:4]) + (f" and {count(len(names) - 4)} more" if len(names) > 4 else "")
 
 
 def serious_lines(results: Results) -> list[str]:

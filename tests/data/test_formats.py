@@ -22,7 +22,22 @@ WRITERS = {
     "json": lambda frame, path: frame.to_json(path, orient="records", indent=1),
     "dta": pd.DataFrame.to_stata,
     "sav": lambda frame, path: pyreadstat.write_sav(frame, str(path)),
+    "xpt": lambda frame, path: pyreadstat.write_xport(frame, str(path)),
+    "arff": lambda frame, path: path.write_text(
+        "% A comment\n@RELATION homes\n@attribute size real\n"
+        "@attribute region {north,south,'New York'}\n@attribute rooms integer\n"
+        "@attribute price numeric\n@data\n"
+        + frame.to_csv(header=False, index=False, na_rep="?").replace("New York", "'New York'")
+    ),
+    "rds": lambda frame, path: pytest.importorskip("rdata").write_rds(path, as_objects(frame)),
+    "RData": lambda frame, path: pytest.importorskip("rdata").write_rda(
+        path, {"homes": as_objects(frame), "n": 3}
+    ),
 }
+
+
+def as_objects(frame):
+    return frame.astype({"region": "string[python]"}).set_axis(frame.columns.astype(object), axis=1)
 
 
 @pytest.mark.parametrize("suffix", WRITERS)
@@ -150,3 +165,65 @@ def test_a_cell_in_the_far_corner_is_refused_before_it_is_allocated(load, tmp_pa
     book.save(tmp_path / "far.xlsx")
     with pytest.raises(InputError, match="stray cells"):
         load(tmp_path / "far.xlsx")
+
+
+SURVEY = pd.DataFrame(
+    {"age": [30.0, 98, 41, 55] * 3, "area": [1.0, 2, 3, 1] * 3, "mood": [1.0, 3, 2, 2] * 3}
+)
+LABELS = {
+    "age": {98: "Don't know"},
+    "area": {1: "Town", 2: "Country", 3: "Country"},
+    "mood": {1: "Low", 2: "Fair", 3: "High"},
+}
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta"])
+def test_value_labels(load, tmp_path, suffix):
+    path = tmp_path / f"survey.{suffix}"
+    if suffix == "sav":
+        measures = {"age": "nominal", "area": "nominal", "mood": "ordinal"}
+        pyreadstat.write_sav(
+            SURVEY, str(path), variable_value_labels=LABELS, variable_measure=measures
+        )
+    else:
+        SURVEY.astype(int).to_stata(path, write_index=False, value_labels=LABELS)
+    data = load(path)
+    assert (data.y[:4], data["age"][:4]) == ([1, 3, 2, 2], [30, None, 41, 55])
+    assert data["area"][:3] == ["Town", "Country (2)", "Country (3)"]
+    assert load(path, numeric="area")["area"][:3] == [1, 2, 3]
+    assert load(path, target="age", categorical="mood")["mood"][:2] == ["Low", "Fair"]
+
+
+def test_user_missing_codes_are_gaps(load, tmp_path):
+    pyreadstat.write_sav(
+        SURVEY, str(tmp_path / "a.sav"), missing_ranges={"age": [{"lo": 50, "hi": 99}]}
+    )
+    assert load(tmp_path / "a.sav")["age"][:4] == [30, None, 41, None]
+
+
+def test_merged_cells_fill_their_range_but_titles_and_notes_do_not(load, tmp_path):
+    book = openpyxl.Workbook()
+    rows = [["ab"[n // 3] if n % 3 == 0 else None, n % 4, n * n] for n in range(6)]
+    for row in [["Yields"], ["site", "x", "y"], *rows, ["Source: us"]]:
+        book.active.append(row)
+    for cells in ("A1:C1", "A3:A5", "A6:A8", "A9:C9"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "merged.xlsx")
+    data = load(tmp_path / "merged.xlsx")
+    assert (data["site"], data.record.rows_read) == (list("aaabbb"), 6)
+
+
+def test_formulas_without_values_do_not_pass_the_target_on(load, frame, tmp_path):
+    frame.assign(twice="=D2*2").to_excel(tmp_path / "a.xlsx", index=False)
+    with pytest.raises(InputError, match=r"'twice'.*formulas"):
+        load(tmp_path / "a.xlsx")
+    assert "formulas" in load(tmp_path / "a.xlsx", target="price").columns["twice"].doubt
+    frame.assign(notes=None).to_excel(tmp_path / "a.xlsx", index=False)
+    assert load(tmp_path / "a.xlsx").record.target == "price"
+
+
+def test_far_dates_in_old_parquet_timestamps(load, tmp_path):
+    days = np.array(["9999-12-31", "2020-01-02", "2020-01-03"], "datetime64[D]")
+    table = pd.DataFrame({"until": days.astype("datetime64[us]"), "y": [1.0, 4, 2]})
+    table.to_parquet(tmp_path / "a.parquet", use_deprecated_int96_timestamps=True)
+    assert load(tmp_path / "a.parquet")["until"] == days.astype(int).tolist()

@@ -53,6 +53,7 @@ TWINS = {
     "total in another language": CLEAN + "Yhteensä,18.75,191\n",
     "subtotals": CLEAN.replace("Bø,4.5", "Subtotal,6.75,66\nBø,4.5"),
     "note at the side": CLEAN.replace("\n", ",,\n").replace("25,,", "25,,check this"),
+    "total in the middle": CLEAN.replace("Bø,4.5", "Total,18.75,191\nBø,4.5"),
     "total first": HEADER + "Total,18.75,191\n" + ROWS,
     "mean and notes": CLEAN + "Mean,3.125,31.8\n\nSource: a survey, 2024\n* provisional,,\n",
     "blank rows": HEADER + "\n" + ROWS.replace("\nBø,4", "\n,,\n\nBø,4") + ",,\n,,\n",
@@ -77,7 +78,10 @@ def test_twin_reads_like_the_clean_file(load, content):
 
 @pytest.mark.parametrize(
     ("encoding", "name"),
-    [("cp1252", "Größe (m²)"), ("cp1251", "Площадь квартиры"), ("cp932", "部屋の広さ")],
+    [
+        *[("cp1252", name) for name in ("Größe (m²)", "£", "Tromsø", "µg/m³", "España")],
+        ("cp932", "部屋の広さ"),
+    ],
 )
 def test_legacy_encodings(load, encoding, name):
     assert load(f"{name},y\n1.5,2\n2.5,3\n4,9\n".encode(encoding)).names == [name]
@@ -197,3 +201,27 @@ def test_a_few_short_rows_are_padded_only_where_nothing_can_have_shifted(load):
 def test_short_rows_that_may_have_shifted_are_refused(load, rows):
     with pytest.raises(InputError, match="has 2 fields"):
         load("y,kind,b\n" + "4,a,7\n9,b,5\n" * 5 + rows + "5,a,1\n")
+
+
+def test_a_refusal_names_the_encoding_that_was_assumed(load):
+    content = "x,цена\n1.5,2\n2.5,3\n4,9\n".encode("cp1251")
+    with pytest.raises(InputError, match="--encoding"):
+        load(content, target="цена")
+    assert load(content, target="цена", encoding="cp1251").y == [2, 3, 9]
+
+
+@pytest.mark.parametrize("names", ["a,b", "a,b,c", "a,b,c,d"])
+def test_a_header_with_too_few_names_is_refused(load, names):
+    rows = "".join(f"{n}.25,{n % 3},{n % 4},{n % 5},{n * n}\n" for n in range(9))
+    with pytest.raises(InputError, match=r"header has . names"):
+        load(f"{names}\n{rows}")
+
+
+def test_a_name_from_either_header_row_finds_its_column(load):
+    data = load(HEADER + "Which town?,How large?,What cost?\n" + ROWS, target="how large?")
+    assert data.record.target == "size"
+
+
+def test_years_with_marks_are_still_names(load):
+    data = load("2019,2020,2021*\n1.5,2.5,3.5\n2.5,1.25,4.5\n7.5,3.5,1.5\n")
+    assert data.record.target == "2021*"

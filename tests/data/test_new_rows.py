@@ -85,3 +85,58 @@ def test_a_test_file_follows_the_main_rows(load, save):
     assert (data.y[4:], data["size"][4:], data["area"][4:]) == ([7, 8], [2.5, None], ["Mars", "EU"])
     assert data.dataset.rows[data.dataset.is_test].tolist() == [4, 6]
     assert not data.dataset.streamed
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["x,5,1\ny,6,2\nz,7,3\nTotal,18,6\n", "Total,3,3\nx,1,1\ny,1,1\nz,1,1\n", "x,tbd,ask\ny,1,2\n",
+     "x,1,2\n,,\n,,\n", "x,1,2\nNote: to come,,\n", "x,,\ny,1,2\n", "x,<1,2+\ny,1,2\n"],
+)  # fmt: skip
+def test_every_line_is_a_row_to_predict(new_rows, rows):
+    found = new_rows("name,a,b\n" + rows, "a,b,y\n1,5,2\n4,3,8\n2,9,7\n")
+    assert len(found.table) == len(found.features) == rows.count("\n")
+
+
+def test_an_empty_line_of_one_column_is_a_gap(new_rows):
+    rows = new_rows("x\n1\n\n3\n", "x,y\n1,2\n4,3\n2,9\n")
+    np.testing.assert_array_equal(rows.features[:, 0], [1, NAN, 3])
+
+
+@pytest.mark.parametrize(
+    ("studied", "given", "value"),
+    [
+        ("${}", "¥500", None),
+        ("${}", "500 EUR", None),
+        ("{}%", "0.25", None),
+        ("0.{}", "25%", None),
+        ("{} kg", "3 lb", None),
+        ("{}", "$3M", None),
+        ("${}", "USD 500", 500),
+        ("${}", "$1.2K", 1200),
+        ("${}M", "$500K", 0.5),
+        ("{}%", "25", 25),
+        ("0.{}%", "0.25", 0.25),
+        ("{}", "<5", 5),
+    ],
+)
+def test_a_changed_currency_or_scale_is_refused(new_rows, load, save, studied, given, value):
+    training = "v,x,y\n" + "".join(f"{studied.format(n + 11)},{n % 2},{n * n}\n" for n in range(6))
+    new = f"v,x,y\n{given},1,2\n"
+    if value is not None:
+        assert new_rows(new, training).features[0, 0] == value
+        return
+    with pytest.raises(InputError, match="Column 'v'"):
+        new_rows(new, training)
+    with pytest.raises(InputError, match="Column 'v'"):
+        load(training, test_file=save(new, "test.csv"))
+
+
+@pytest.mark.parametrize("header", ["a,b\nHow long?,How wide?", "a,b", "How long?,How wide?"])
+def test_either_header_row_names_new_rows(new_rows, header):
+    training = "a,b,y\nHow long?,How wide?,How much?\n1,5,2\n4,3,8\n2,9,7\n"
+    assert new_rows(f"{header}\n1,2\n3,4\n", training).features.tolist() == [[1, 2], [3, 4]]
+
+
+def test_labels_and_seasons_are_read_as_the_study_read_them(new_rows):
+    training = "g,s,y\n" + "AA,2011-12,1\nAa,2012-13,5\naa,2013-14,3\n" * 2
+    assert new_rows("g,s\naa,2001-02\n", training).features.tolist() == [[2, 11323]]

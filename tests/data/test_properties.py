@@ -94,6 +94,7 @@ def test_any_file_is_read_or_refused(load, content, options):
 
 @quick
 @given(st.text("0123456789.,' -+()$%eE€k/:TZ年٣²", max_size=22) | st.text(max_size=10))
+@example("1" + "*" * 70 + "x")
 def test_value_parsers_take_any_text(text):
     number = read_number(text)
     assert number is None or not any(map(math.isnan, number.values.values()))

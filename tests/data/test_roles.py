@@ -25,6 +25,7 @@ ROWS = np.arange(60)
         ("same", 4.5, False),
         ("nothing", np.nan, False),
         ("year", ROWS + 1950, True),
+        ("grid", ROWS * 7 % 60 + 1, True),
         ("x", ROWS + 1, True),
         ("dose", ROWS * 5, True),
         ("height", np.sort(ROWS * 7919 % 1000), True),
@@ -137,3 +138,21 @@ def test_column_order_changes_nothing(load, frame):
 def test_one_row_is_too_few_rather_than_constant(load):
     with pytest.raises(InputError, match="at least 5 rows"):
         load("x,y\n1.5,2\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "kind"),
+    [
+        *[(name, "1{}", "category") for name in ("ZIP", "PostalCode", "region_code", "home zip")],
+        *[(name, "1{}", "numeric") for name in ("lines_of_code", "code_size", "zipper")],
+        ("branch", "{:03}", "category"),
+        ("zip", "{}.5", "numeric"),
+    ],
+)
+def test_codes_are_categories_unless_called_numeric(load, frame, name, form, kind):
+    cells = [form.format(n % 6 * 7) for n in ROWS]
+    frame.insert(0, name, cells)
+    text = frame.to_csv(index=False)
+    assert load(text).columns[name].kind == kind
+    assert load(text, numeric=name)[name] == list(map(float, cells))
+    assert load(text, target=name).y == list(map(float, cells))

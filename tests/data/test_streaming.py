@@ -20,6 +20,9 @@ def messy(frame):
     frame.insert(0, "customer_id", rows // 3 + 100)
     frame.insert(0, "when", pd.date_range("2024-01-10", periods=len(frame)).strftime("%d/%m/%Y"))
     frame.insert(0, "late", np.where(rows > 40, rows % 4, 0))
+    frame.insert(0, "branch", [f"{n % 5:03}" for n in rows])
+    frame.insert(0, "lead", [f"{n % 17}.5" if n % 9 else "<0.5" for n in rows])
+    frame.insert(0, "genotype", np.resize(["AA", "Aa", "aa"], len(rows)))
     frame.loc[35, "region"], frame.loc[36, "region"] = "line\nbreak", "NORTH"
     frame.loc[37, "rooms"] = -999
     frame.loc[[14, 15, 16, 17, 18, 19, 20, 33], "price"] = np.nan
@@ -109,3 +112,30 @@ def test_a_block_that_contradicts_the_sample_is_refused(load, monkeypatch, usual
     cells = [later if 40 <= n < 60 else usual.format(n % 50 + 10) for n in range(100)]
     with pytest.raises(InputError, match=r"'v' was taken to be .* after data row 40"):
         load("v,x,y\n" + "".join(f"{cell},{n % 5},{n / 2}\n" for n, cell in enumerate(cells)))
+
+
+def test_every_part_is_read_or_named(load, save):
+    save("a,y\n1,2\n", "parts/license-2024.csv")
+    save("a,y\n2,5\n", "parts/later/more.csv")
+    save("a,y\n4,7\n", "parts/000000_0")
+    save("name,meaning\na,area\n", "parts/docs/codebook.csv")
+    data = load(save("About", "parts/README.md").parent)
+    assert sorted(data.y) == [2, 5, 7]
+    assert data.reading["Not read"] == "'README.md', 'docs/codebook.csv'"
+
+
+def test_a_delta_lake_folder_is_refused(load, save):
+    save("{}", "parts/_delta_log/0.json")
+    with pytest.raises(InputError, match="Delta Lake"):
+        load(save("a,y\n1,2\n", "parts/1.csv").parent)
+
+
+def test_neither_an_index_nor_a_partition_key_is_the_guessed_target(load, frame, tmp_path):
+    frame["rooms"] = frame["rooms"].astype("Int64").where(frame["rooms"] > 1)
+    frame.set_index("size").to_parquet(tmp_path / "parts", partition_cols=["rooms"])
+    data = load(tmp_path / "parts")
+    assert (data.record.target, data.columns["rooms"].kind) == ("price", "numeric")
+    assert (data.columns["rooms"].missing, data.columns["rooms"].stray) == (
+        frame["rooms"].isna().sum(),
+        0,
+    )

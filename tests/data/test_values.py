@@ -53,7 +53,7 @@ def test_another_column_settles_the_mark(load):
     assert load("a;b;y\n1.234;0,5;1\n987;1,25;2\n2.000;3;4\n")["a"] == [1234, 987, 2000]
 
 
-@pytest.mark.parametrize("stray", ["ask Bob", "<5", "12k", "3 lb", "1,2,3"])
+@pytest.mark.parametrize("stray", ["ask Bob", "5-10", "12M", "3 lb", "1,2,3"])
 def test_a_few_strays_become_counted_gaps(column, stray):
     data = column([f"{n}.5" for n in range(40)] + [stray] * 2)
     assert data["v"] == [n + 0.5 for n in range(40)] + [None, None]
@@ -61,7 +61,14 @@ def test_a_few_strays_become_counted_gaps(column, stray):
 
 
 @pytest.mark.parametrize(
-    "labels", [["0", "1", "2", "3+"], ["1st", "2nd", "3rd"], ["1", "2", "many"]]
+    "labels",
+    [
+        ["<18", "18-64", "65+"],
+        ["<=50K", ">50K"],
+        ["1", "2a", "2b"],
+        ["1st", "2nd", "3rd"],
+        ["1", "2", "many"],
+    ],
 )
 def test_grades_with_digits_are_labels(column, labels):
     assert column(labels * 8)["v"] == labels * 8
@@ -164,6 +171,7 @@ def test_two_digit_years_of_either_century_are_not_guessed(column):
     [
         (["18:00:00", "06:30:00", "", "00:00:36"], [18, 6.5, None, 0.01], "hours"),
         (["12:15 AM", "12:30 PM", "6:45 pm"], [0.25, 12.5, 18.75], "hours"),
+        (["19:30", "06:15", "12:45:00"], [19.5, 6.25, 12.75], "hours"),
         (["59:30", "1:02:15", "48:00"], [59.5, 62.25, 48], "minutes"),
         (["1 days 02:30:00", "-1 days +23:00:00", "0:15:00"], [26.5, -1, 0.25], "hours"),
     ],
@@ -186,6 +194,127 @@ def test_percentages_beside_shares_are_refused(column):
         column(["12%", "0.15", "30%", "8%"])
 
 
-def test_numbers_in_mixed_units_are_called_that(column):
-    cells = [f"{n}.5{'KM'[n % 2]}" for n in range(20)]
-    assert "differ in unit" in column(cells).columns["v"].reason
+@pytest.mark.parametrize(
+    "forms", [("{} g", "{} kg"), ("{}m", "{}k"), ("{} ± 1",), ("{}-70",), ("{} mars 2020",)]
+)
+def test_cells_that_cannot_be_read_are_not_guessed_or_quoted(column, forms):
+    data = column([forms[n % len(forms)].format(n + 11) for n in range(30)])
+    record = data.columns["v"]
+    assert record.role == "dropped" and record.reason == record.doubt
+    assert "11" not in record.doubt and "11" in data.dataset.examples["v"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "value", "bound"),
+    [
+        *[(cell, 5, 1) for cell in ("<5", "≤5", "> 5", ">=5", "5+", "5 or more", "Under 5", "＜5")],
+        *[
+            (cell, 5, 0)
+            for cell in ("5*", "5 **", "5†", "5 p", "5 ep", "5 (e)", "5[1]", "5²", "~5")
+        ],
+        ("< 0,5", 0.5, 1),
+        ("<-1.5e1*", -15, 1),
+        ("4.1k", 4100, 0),
+        ("2 million", 2e6, 0),
+        ("100K+", 1e5, 1),
+    ],
+)
+def test_a_qualified_number_keeps_its_value(column, cell, value, bound):
+    data = column([cell, *map(str, range(20, 40)), cell])
+    assert data["v"] == [value, *range(20, 40), value]
+    assert (data.columns["v"].censored, data.columns["v"].stray) == (2 * bound, 0)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "unit"),
+    [
+        (["€531K", "€4.7M", "€0"], [531e3, 4.7e6, 0], "€"),
+        (["£1.2m", "£300k", "£2bn", "(£1m)"], [1.2e6, 3e5, 2e9, -1e6], "£"),
+        (["1,2 Mio. €", "900 Tsd. €", "12 k€", "5 EUR"], [1.2e6, 9e5, 12e3, 5], "€"),
+        (["1.2M", "3B", "950"], [1.2e6, 3e9, 950], None),
+        (["$1.2M", "$3M", "$9M"], [1.2, 3, 9], "$M"),
+        (["12 m", "3 m", "7"], [12, 3, 7], "m"),
+        (["300 K", "280 K", "290 K"], [300, 280, 290], "K"),
+        (["1 p", "2 p", "3 e", "4 p"], [1, 2, 3, 4], None),
+        (["5% p", "<1%", "7%*"], [5, 1, 7], "%"),
+        (["< 1 year", "1 year", "3 years", "10+ years", "4 years"], [1, 1, 3, 10, 4], "years"),
+        (["0", "1", "2", "3+"], [0, 1, 2, 3], None),
+        ([">999", "3", "8", ">999"], [999, 3, 8, 999], None),
+    ],
+)
+def test_magnitudes_units_and_marks(column, cells, values, unit):
+    data = column(cells)
+    assert (data["v"], data.columns["v"].unit) == (values, unit)
+
+
+@pytest.mark.parametrize("cell", ["300 K", "1.2M", "10³", "30 s", "<LOD"])
+def test_what_may_be_another_unit_is_counted_as_unread(column, cell):
+    record = column([*map(str, range(20, 40)), cell]).columns["v"]
+    assert (record.missing, record.unread) == (1, 1)
+
+
+def test_a_missing_value_for_one_column(load):
+    table = '"a,b",c,y\n99,x,99\n2,tbc,3\n4,z,99\n5,x,1\n'
+    data = load(table, na="a,b=99,C=tbc")
+    assert (data["a,b"], data["c"][1], data.y) == ([None, 2, 4, 5], "(missing)", [99, 3, 99, 1])
+    with pytest.raises(InputError, match="--na: there is no column 'd'"):
+        load(table, na="d=99")
+
+
+@pytest.mark.parametrize(
+    ("labels", "levels"),
+    [
+        (["AA", "Aa", "aa"], 3),
+        (["AABB", "AaBb", "aabb", "--"], 4),
+        (["A", "a", "B", "b"], 4),
+        (["mW", "MW", "kW"], 3),
+        (["north", "North"], 2),
+        (["Yes", "yes", "No", "NO", "no"], 2),
+        (["M", "m", "F", "f"], 2),
+        (["NY", "ny", "CA"], 2),
+    ],
+)
+def test_case_is_merged_only_within_one_plain_word(column, labels, levels):
+    assert len(set(column(labels * 4)["v"])) == levels
+
+
+def test_merged_spellings_are_named_and_typed_levels_stay_apart(load):
+    table = pd.DataFrame({"v": ["north", "north", "NORTH", "south", "south "] * 3, "y": range(15)})
+    assert load(table, target="y").columns["v"].notes == ("'NORTH' merged into 'north'",)
+    assert load(table.astype({"v": "category"}), target="y")["v"] == table["v"].tolist()
+
+
+def days_of(moments):
+    return (moments - pd.Timestamp(0)).days.tolist()
+
+
+@pytest.mark.parametrize("format", ["%y-%m-%d", "%y/%m/%d", "%y.%m.%d"])
+@pytest.mark.parametrize(("step", "count"), [("D", 200), ("MS", 30), ("W", 150), ("ME", 40)])
+def test_year_first_dates_are_never_misread(column, format, step, count):
+    moments = pd.date_range("2019-01-01", periods=count, freq=step)
+    cells = moments.strftime(format)
+    with pytest.raises(InputError, match=r"--date-order.*ymd"):
+        column(cells, time="v")
+    assert column(cells, date_order="ymd")["v"] == days_of(moments)
+
+
+@pytest.mark.parametrize("format", ["%d-%m-%y", "%d/%m/%y", "%m/%d/%y", "%d-%b-%y"])
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_the_whole_column_settles_that_the_year_comes_last(column, format, shuffled):
+    moments = pd.date_range("2019-01-01", periods=90, freq="11D")
+    moments = moments[np.random.default_rng(0).permutation(90)] if shuffled else moments
+    assert column(moments.strftime(format))["v"] == days_of(moments)
+
+
+def test_a_month_with_a_day_or_a_year(column):
+    months, days = (pd.date_range("2000-01-01", periods=90, freq=step) for step in ("MS", "D"))
+    assert column(months.strftime("%b-%y"), date_order="mdy")["v"] == days_of(months)
+    assert "--date-order" in column(days.strftime("%b-%d")).columns["v"].doubt
+    assert column(days.strftime("%b-%d"), date_order="mdy")["v"] == days_of(days)
+
+
+@pytest.mark.parametrize("form", ["20{:02}-{:02}", "20{:02}/{:02}", "20{:02}–20{:02}"])
+@pytest.mark.parametrize("last", [11, 20])
+def test_seasons(column, form, last):
+    years = pd.date_range("2001", f"20{last}", freq="YS")
+    assert column([form.format(n, n + 1) for n in range(1, last + 1)])["v"] == days_of(years)

@@ -11,6 +11,8 @@ __all__ = ["CHECKS", "Case", "run_checks"]
 
 CHECKS: tuple[Callable[[Case], Outcome], ...] = (
     leaks.target_leak,
+    reading.unread_column,
+    reading.censored_values,
     leaks.near_copy,
     rows.duplicate_rows,
     rows.repeated_entity,
