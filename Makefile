@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+DATA ?= $(wildcard ../shared/data)
+SETS ?= $(wildcard ../shared/sets)
 PEERS := benchmarks/.cache
 
 .PHONY: demo test lint wheel-check lowest bench stats pictures
@@ -35,8 +37,9 @@ bench: $(READY)  ## About half an hour, on an otherwise idle machine
 	$(BIN)/python benchmarks/batch.py
 	$(BIN)/python benchmarks/streaming.py
 
-stats: $(READY)  ## The simulations; DATA=folder adds the public data sets
+stats: $(READY)  ## The simulations; with the public data sets, also their accuracy and an audit
 	$(BIN)/python benchmarks/statistics_check.py $(if $(DATA),--data $(DATA))
+	$(BIN)/python benchmarks/audit.py $(if $(DATA),--data $(DATA)) $(if $(SETS),--sets $(SETS))
 
 pictures: $(READY)  ## Redraw the README's pictures
 	$(BIN)/python docs/redraw.py

@@ -40,19 +40,26 @@ IN_THE_MEAN = 10
 
 def coverage(options):
     """The true RMSE of a fitted linear model is known exactly for standard normal columns."""
+    errors = [
+        ("normal", lambda rng: rng.standard_normal(200), 1, "93%"),
+        ("t(5)", lambda rng: rng.standard_t(5, 200), 5 / 3, "89%"),
+        ("lognormal", lambda rng: rng.lognormal(size=200) - np.e**0.5, (np.e - 1) * np.e, ""),
+    ]
     rows, runs = [], 10 * options.runs
-    for name, variance, goal in (("normal", 1, "93%"), ("t(5)", 5 / 3, "89%")):
-        covered = 0
+    for name, noise, variance, goal in errors:
+        covered = withheld = 0
         for seed in range(runs):
             rng = np.random.default_rng(seed)
             x, truth = rng.standard_normal((200, 5)), rng.standard_normal(5)
-            noise = rng.standard_normal(200) if name == "normal" else rng.standard_t(5, 200)
-            chosen = reportgen.study(x, x @ truth + noise, degrees=1, seed=seed).results.chosen
+            chosen = reportgen.study(x, x @ truth + noise(rng), degrees=1, seed=seed).results.chosen
             slopes = np.array(list(chosen.coefficients.values()) or np.zeros(5))
             rmse = np.sqrt(variance + chosen.intercept**2 + np.sum((slopes - truth) ** 2))
-            covered += chosen.test.rmse_interval[0] <= rmse <= chosen.test.rmse_interval[1]
-        rows.append([name, runs, f"{covered / runs:.1%}", goal])
-    print_table(["Errors, 40 test rows", "Runs", "95% interval covers", "Goal"], rows)
+            interval = chosen.test.rmse_interval
+            withheld += interval is None
+            covered += interval is not None and interval[0] <= rmse <= interval[1]
+        rows.append([name, runs, f"{covered / runs:.1%}", f"{withheld / runs:.1%}", goal])
+    header = ["Errors, 40 test rows", "Runs", "95% interval covers", "None given", "Goal"]
+    print_table(header, rows)
 
 
 def verdicts(options):

@@ -94,9 +94,12 @@ class Study:
         rows = read_new_rows(source, model.features, model.target, settings_of("Reading", reading))
         made = forecast(model, rows.features)
         index = source.index if isinstance(source, pd.DataFrame) else None
-        return pd.DataFrame(
+        frame = pd.DataFrame(
             {"prediction": made.prediction, "lower": made.lower, "upper": made.upper}, index
         )
+        frame.attrs["far_outside_training"] = frame.index[made.far_rows].tolist()
+        frame.attrs["bounded"] = frame.index[made.bounded].tolist()
+        return frame
 
     def _array_columns(self) -> list[str]:
         return [column.name for column in self.results.data.columns if column.role != "target"]

@@ -78,7 +78,7 @@ def _condition(value: Any) -> str:
 
 _names = _list(_text)
 _alphas = _list(_number("a list of numbers, each 0 or more", lambda n: n >= 0), as_set=True)
-_ratios = _list(_number("a list of numbers above 0, up to 1", lambda n: 0 < n <= 1), as_set=True)
+_ratios = _list(_number("a list of numbers from 0 to 1", lambda n: 0 <= n <= 1), as_set=True)
 _fraction = _number("a fraction from 0 to below 1, such as 0.2", lambda n: 0 <= n < 1)
 
 
@@ -119,7 +119,7 @@ class Settings:
     numeric: tuple[str, ...] = _columns("COLUMNS", _names, "Treat these as numbers, not codes.", ())
     keep: tuple[str, ...] = _columns("COLUMNS", _names, "Never penalize these columns.", ())
     weights: str | None = _columns("COLUMN", _text, "Weight each row by this column.")
-    log_target: bool = _columns("", _flag, "Fit the log of the target; score in its own units.")
+    log_target: bool = _columns("", _flag, "Fit and choose on the log of the target.")
 
     sheet: str | None = _reading("NAME", _text, "The sheet of a workbook, by name or number.")
     sep: str | None = _reading("CHAR", _text, "The field separator; also 'tab' or 'space'.")
@@ -167,8 +167,8 @@ class Settings:
     enet_alphas: tuple[float, ...] | None = _models(
         "LIST", _alphas, "Exactly these for elastic net."
     )
-    l1_ratios: tuple[float, ...] = _models(
-        "LIST", _ratios, "Elastic net's shares of lasso penalty.", (0.1, 0.5, 0.9)
+    l1_ratios: tuple[float, ...] | None = _models(
+        "LIST", _ratios, "Exactly these for elastic net, as scikit-learn takes them."
     )
     rule: str = _models(
         "min|1se",

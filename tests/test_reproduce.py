@@ -51,7 +51,9 @@ def check(tmp_path, monkeypatch, capsys):
         script = tmp_path / "report" / "reproduce.py"
         monkeypatch.setattr(sys, "argv", [str(each) for each in (script, *(arguments or [source]))])
         runpy.run_path(str(script), run_name="__main__")
-        label, number = capsys.readouterr().out.splitlines()[-1].split(": ")
+        *_, verdict, last = capsys.readouterr().out.splitlines()
+        assert verdict.startswith("This matches the report")
+        label, number = last.split(": ")
         if test := study.results.chosen.test:
             rounding = 1e-18 * study.results.profile.sd**2
             assert (label, float(number)) == ("test MSE", pytest.approx(test.mse, 1e-4, rounding))
@@ -77,6 +79,8 @@ def check(tmp_path, monkeypatch, capsys):
         {"cv": "holdout", "folds": None},
         {"features": "day", "weights": "w"},
         {"features": "size,depth,w", "weights": "w"},
+        {"family": "elastic_net", "l1_ratios": [0], "weights": "w"},
+        {"family": "lasso", "log_target": True, "test_size": 0},
     ],
     ids=lambda settings: ",".join(settings),
 )
@@ -119,6 +123,19 @@ def test_files(check, frame, tmp_path, name):
     assert study.results.data.rows_used == 156
 
 
+@pytest.mark.parametrize("family", ["lasso", "elastic_net"])
+def test_it_converges_on_spectra_and_notices_other_data(check, tmp_path, capsys, family):
+    rng = np.random.default_rng(0)
+    peaks = np.exp(-(((np.arange(40) - np.arange(0, 40, 4)[:, None]) / 14) ** 2))
+    amounts = rng.normal(size=(90, 10))
+    frame = pd.DataFrame(amounts @ peaks + 1e-5 * rng.normal(size=(90, 40))).add_prefix("nm")
+    frame.assign(y=amounts[:, 3] - amounts[:, 4]).to_csv(tmp_path / "data.csv", index=False)
+    _, script, _ = check(tmp_path / "data.csv", family=family, l1_ratios=None)
+    frame.assign(y=amounts[:, 0]).to_csv(tmp_path / "data.csv", index=False)
+    runpy.run_path(str(script), run_name="__main__")
+    assert "DOES NOT MATCH" in capsys.readouterr().out
+
+
 def test_a_test_file_in_another_dialect(check, frame, tmp_path):
     train, test = tmp_path / "train.csv", tmp_path / "test.csv"
     frame[:110].to_csv(train, index=False)
@@ -131,7 +148,7 @@ def test_a_dataframe_and_many_columns(check, tmp_path):
     frame["y"] = frame["x0"] * 3 + frame["x200"]
     frame.to_csv(tmp_path / "saved.csv")
     _, script, _ = check(frame, tmp_path / "saved.csv", family="lasso")
-    assert len(script.read_text().splitlines()) < 70
+    assert len(script.read_text().splitlines()) < 100
 
 
 def test_without_a_test_set_it_gives_the_training_error(check, frame, tmp_path):
@@ -154,7 +171,7 @@ def test_names_stay_literals_and_the_script_stands_alone(check, frame, tmp_path)
     assert "reportgen" not in source
     command = [sys.executable, script, "data.csv"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert (done.stdout, done.stderr) == (f"{label}: {number:.10g}\n", "")
+    assert (done.stdout.splitlines()[1:], done.stderr) == ([f"{label}: {number:.10g}"], "")
 
 
 @pytest.mark.parametrize("entry", ENTRIES, ids=[entry["file"] for entry in ENTRIES])

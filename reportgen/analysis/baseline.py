@@ -10,8 +10,10 @@ from reportgen.analysis.preparation import Encoder
 from reportgen.analysis.refit import needs_qr
 from reportgen.analysis.results import Baseline, ScaledInput, Scaling, Spread
 from reportgen.analysis.selection import Stage
+from reportgen.engine.least_squares import smallest_solution
 
 _RANGES_MATTER = 3
+_COMPARED_ROWS = 2000
 
 
 def scaling_check(design: Design, lowest: Stage) -> Scaling:
@@ -20,32 +22,34 @@ def scaling_check(design: Design, lowest: Stage) -> Scaling:
     if lowest.degree > 1 or fold.terms.components is not None:
         fold = _inputs_alone(design)
     encoder = fold.terms
-    scaled = fold.ols(exact=needs_qr(fold.problem.singular_values)).coefficients[0]
-    unscaled = scaled / encoder.scale
+    exact = needs_qr(fold.unpenalized.singular_values)
+    scaled = fold.ols(exact).coefficients[0]
+    rows = fold.exact.compressed if exact else fold.unpenalized.compressed()
+    unscaled = smallest_solution(replace(rows, x=rows.x * encoder.scale))
 
-    # The same rows go through both equations, each from its own form of the columns.
-    rows = design.sample.x[:2000]
-    own_units = encoder.encode(rows)
-    own_units = np.where(np.isnan(own_units), encoder.center, own_units)
-    gaps = (own_units - encoder.center) @ unscaled - encoder.standardize(rows) @ scaled
+    x, wide = design.sample.x[:_COMPARED_ROWS], len(scaled) >= fold.problem.count
+    if wide:  # both fits pass through every training row, so compare them on others
+        x = np.random.default_rng(design.settings.seed).permuted(x, axis=0)
+    centred = np.nan_to_num(encoder.encode(x) - encoder.center)
+    gaps = centred @ unscaled - encoder.standardize(x) @ scaled
     change = float(np.abs(gaps).max()) / fold.problem.y_sd
 
-    before = np.column_stack([encoder.ranges, encoder.center, encoder.scale]).tolist()
+    before = np.column_stack([encoder.ranges, encoder.center, encoder.scale])
+    ends = (encoder.ranges - encoder.center[:, None]) / encoder.scale[:, None]
+    after = np.column_stack([ends, np.round([fold.problem.center, fold.problem.sd], 12).T + 0.0])
     names = encoder.input_names
     ratio = float(encoder.scale.max() / encoder.scale.min())
     return Scaling(
         inputs=[
             ScaledInput(
                 name=name,
-                before=Spread(minimum=low, maximum=high, mean=mean, sd=sd),
-                after=Spread(
-                    minimum=(low - mean) / sd, maximum=(high - mean) / sd, mean=0.0, sd=1.0
-                ),
+                before=_spread(*raw),
+                after=_spread(*standardized),
                 unscaled_coefficient=own,
                 scaled_coefficient=per_sd,
             )
-            for name, (low, high, mean, sd), own, per_sd in zip(
-                names, before, unscaled.tolist(), scaled.tolist(), strict=True
+            for name, raw, standardized, own, per_sd in zip(
+                names, *(each.tolist() for each in (before, after, unscaled, scaled)), strict=True
             )
         ],
         widest=names[int(encoder.scale.argmax())],
@@ -53,8 +57,13 @@ def scaling_check(design: Design, lowest: Stage) -> Scaling:
         sd_ratio=ratio,
         matters=ratio > _RANGES_MATTER,
         prediction_change=change,
+        compared_on="shuffled" if wide else "training",
         predictions_unchanged=change < 1e-6,
     )
+
+
+def _spread(minimum: float, maximum: float, mean: float, sd: float) -> Spread:
+    return Spread(minimum=minimum, maximum=maximum, mean=mean, sd=sd)
 
 
 def _inputs_alone(design: Design) -> Fold[Encoder]:
@@ -68,11 +77,12 @@ def _inputs_alone(design: Design) -> Fold[Encoder]:
 
 def baseline(lowest: Stage) -> Baseline:
     fold = lowest.full
-    values = fold.problem.singular_values
-    if fold.problem.free or needs_qr(values):
+    values = fold.unpenalized.singular_values
+    if needs_qr(values):
         values = fold.exact.singular_values
     terms, rows = len(fold.terms.terms), fold.problem.count
-    redundancy = terms - _without_last_levels(fold.terms).count_terms(lowest.degree)
+    independent = _without_last_levels(fold.terms).count_terms(lowest.degree)
+    redundancy = max(0, terms - independent)
     return Baseline(
         terms=terms,
         rank=len(values),

@@ -10,6 +10,8 @@ import numpy as np
 
 from reportgen.analysis import splits
 from reportgen.analysis.copies import Copies, find_copies
+from reportgen.analysis.linear_model import LinearModel
+from reportgen.analysis.log_target import BackTransform
 from reportgen.analysis.outcome import NEVER_VALIDATED, TEST, Assignment
 from reportgen.analysis.preparation import Recipe, min_level_rows
 from reportgen.analysis.results import Split
@@ -19,7 +21,7 @@ from reportgen.analysis.yardstick import Yardstick
 from reportgen.data.dataset import Dataset, Floats, Integers
 from reportgen.engine.samples import Flags, Rows
 from reportgen.errors import InputError
-from reportgen.settings import Settings, flag
+from reportgen.settings import Settings
 
 _SAMPLE_CELLS = 2_000_000
 _PICTURE_ROWS = 200
@@ -41,8 +43,7 @@ class Design:
         y = np.log(dataset.y) if settings.log_target else dataset.y
         source = Source(dataset.blocks, y, dataset.weights, executor)
         copies = find_copies(dataset, source)
-        together = bool(copies.count) and not (copies.by_chance or settings.split_copies)
-        units = splits.find_units(dataset, together)
+        units = splits.find_units(dataset, None if settings.split_copies else copies.sets)
         train, valid = splits.hold_out(dataset, units, settings)
         partitions = splits.make_partitions(dataset, units, train, valid, settings)
         recipe = Recipe(
@@ -52,7 +53,7 @@ class Design:
             textbook=settings.textbook,
             pca=settings.pca,
         )
-        training = Training(source, partitions, recipe, settings.log_target)
+        training = Training(source, partitions, recipe)
         design = cls(dataset, settings, copies, units, train, training)
         design._refuse_unfit_training()
         return design
@@ -63,7 +64,7 @@ class Design:
             self.dataset, self.units, train_units, None, self.settings
         )
         old = self.training
-        training = Training(old.source, partitions, old.recipe, old.log_target)
+        training = Training(old.source, partitions, old.recipe)
         return replace(self, train_units=train_units, training=training)
 
     @cached_property
@@ -72,7 +73,7 @@ class Design:
 
     @cached_property
     def yardstick(self) -> Yardstick:
-        variance = float(self.dataset.y[self.trains].var())
+        variance = float(self.training.source.y[self.trains].var())
         loo = self.settings.cv == "loo"
         return Yardstick.of(
             self.training.partitions, self.units, self.dataset.weights, variance, loo
@@ -92,6 +93,16 @@ class Design:
         """Those rows, unprepared, with the target in its own units."""
         rows = self.training.source.take(self.sample_index)
         return replace(rows, y=self.dataset.y[self.sample_index])
+
+    def back_transform(self, model: LinearModel) -> BackTransform | None:
+        if not self.settings.log_target:
+            return None
+        in_time = self.units.kind == "times"
+        return BackTransform.learn(model, self.training.source, self.trains, in_time)
+
+    def in_own_units(self, model: LinearModel, x: Floats) -> Floats:
+        back = self.back_transform(model)
+        return back(model.predict(x)) if back else model.predict(x)
 
     def weights_of(self, rows: Integers) -> Floats:
         return np.ones(len(rows)) if self.dataset.weights is None else self.dataset.weights[rows]
@@ -147,6 +158,7 @@ class Design:
             repeats=settings.repeats,
             groups=int(self.units.of_row.max()) + 1 if self.units.kind == "groups" else None,
             copies=self.copies.count,
+            replicates=self.copies.replicates,
             copies_together=self.units.kind == "copies",
             fold_rows=np.bincount(folds[folds >= 0], minlength=count).tolist(),
             picture=folds[shown].tolist(),
@@ -186,9 +198,8 @@ def _refuse_unfit_target(dataset: Dataset, settings: Settings) -> None:
             f"--log-target needs every value of {name!r} above 0, and {int((y <= 0).sum()):,} are "
             "not. Leave the option out, or shift the target yourself."
         )
-    for option in ("pca", "log_target"):
-        if dataset.streamed and getattr(settings, option):
-            raise InputError(
-                f"{flag(option)} needs the rows again for every fit, and this data is read in "
-                "blocks. Leave the option out, or use a part that fits in memory."
-            )
+    if dataset.streamed and settings.pca:
+        raise InputError(
+            "--pca needs the rows again for every fit, and this data is read in blocks. Leave the "
+            "option out, or use a part that fits in memory."
+        )

@@ -76,7 +76,8 @@ def held_out_error(results: Results) -> Error:
     if results.nested:
         return _error(results.nested.rmse, results.nested.rmse_interval, split.train_rows)
     freedom = 2 * (chosen.cv_mse / chosen.cv_se) ** 2 if chosen.cv_se else math.inf
-    return Error(math.sqrt(chosen.cv_mse), min(sum(split.fold_rows), max(1, freedom)))
+    rmse = chosen.out_of_fold.rmse if chosen.out_of_fold else math.sqrt(chosen.cv_mse)
+    return Error(rmse, min(sum(split.fold_rows), max(1, freedom)))
 
 
 def error_moved(before: Error, after: Error, target_sd: float) -> Literal["up", "down"] | None:

@@ -79,11 +79,12 @@ def contrasts(fitted: Refit) -> dict[str, dict[str, float]]:
             levels = [*alone, -1] if column in encoder.pooled else list(alone)
             x = np.full((len(levels), len(encoder.recipe.features)), -1.0)
             x[:, column] = levels
-            effects = encoder.standardize(x)[:, own] @ per_input[own]
+            inputs = np.vstack([encoder.standardize(x) * own, np.zeros(len(own))])
+            *effects, average = (encoder.from_inputs(inputs) @ slopes).tolist()
             names = [encoder.level_name(column, level) for level in levels]
-            found[encoder.recipe.features[column].name] = dict(
-                zip(names, effects.tolist(), strict=True)
-            )
+            found[encoder.recipe.features[column].name] = {
+                name: effect - average for name, effect in zip(names, effects, strict=True)
+            }
     return found
 
 
@@ -114,12 +115,12 @@ def curve_rows(design: Design) -> Floats | None:
 
 
 def curves(design: Design, selection: Selection, refits: dict[str, Refit], x: Floats) -> Curves:
+    def along(fitted: Refit) -> list[float]:
+        return design.in_own_units(fitted.model, x)[:, 0].tolist()
+
     return Curves(
         column=design.dataset.features[0].name,
         x=x[:, 0].tolist(),
-        by_degree={
-            each.stage.degree: refit(each).model.predict(x)[:, 0].tolist()
-            for each in selection.ols_by_degree
-        },
-        by_family={key: each.model.predict(x)[:, 0].tolist() for key, each in refits.items()},
+        by_degree={each.stage.degree: along(refit(each)) for each in selection.ols_by_degree},
+        by_family={key: along(each) for key, each in refits.items()},
     )

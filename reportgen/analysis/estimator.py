@@ -34,8 +34,9 @@ class RegularizedRegressionCV(RegressorMixin, BaseEstimator):
     cv : int, splitter or iterable of (train, test) indices
         As in scikit-learn: a number gives that many unshuffled folds, or one for each row if the
         rows are fewer.
-    l1_ratios : sequence of float
-        Elastic net's shares of lasso penalty, each above 0 and up to 1.
+    l1_ratios : sequence of float or None
+        Elastic net's shares of lasso penalty, from 0 to 1, as scikit-learn takes them. None gives
+        0.1, 0.5 and 0.9 on the standardized target, so that its units do not matter.
     n_alphas : int
         Alphas in each grid. A grid whose best lies on an edge is extended, at most twice.
 
@@ -53,7 +54,7 @@ class RegularizedRegressionCV(RegressorMixin, BaseEstimator):
     intercept_: float
 
     def __init__(
-        self, cv: Any = 10, l1_ratios: Sequence[float] = (0.1, 0.5, 0.9), n_alphas: int = 100
+        self, cv: Any = 10, l1_ratios: Sequence[float] | None = None, n_alphas: int = 100
     ) -> None:
         self.cv = cv
         self.l1_ratios = l1_ratios
@@ -61,7 +62,7 @@ class RegularizedRegressionCV(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Sweep, choose, and refit on all rows. `groups` goes to the splitter."""
-        ratios = parse_values({"l1_ratios": self.l1_ratios}).get("l1_ratios", ())
+        ratios = parse_values({"l1_ratios": self.l1_ratios}).get("l1_ratios")
         if not isinstance(self.n_alphas, numbers.Integral) or self.n_alphas < 1:
             raise InputError(f"n_alphas must be a whole number from 1, not {self.n_alphas!r}.")
         X, y = validate_data(

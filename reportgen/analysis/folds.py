@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
 from reportgen.analysis.basis import Basis
-from reportgen.analysis.linear_model import LOG_REACH, LinearModel
+from reportgen.analysis.linear_model import LinearModel
 from reportgen.analysis.source import Source
 from reportgen.analysis.splits import Cut, Partition
 from reportgen.data.dataset import Floats, Integers
@@ -37,7 +37,7 @@ Learned = TypeVar("Learned", bound=Terms)
 
 @dataclass(frozen=True)
 class Errors:
-    """Mean squared errors in the target's own units, a column for each fit."""
+    """Mean squared errors on the fitted scale, a column for each fit."""
 
     train: Floats
     valid: Floats  # a row for each fold, or for each batch of a holdout
@@ -47,10 +47,10 @@ class Errors:
 class Fold(Generic[Learned]):
     terms: Learned
     problem: Problem
+    unpenalized: Problem  # without free terms, which would change the fit of smallest norm
     valid: list[Sample]
     source: Source
     sides: Callable[[], Integers]  # for each row: 0 trains, 1 and up validate, -1 neither
-    log_target: bool
 
     @cached_property
     def exact(self) -> LeastSquares:
@@ -64,7 +64,7 @@ class Fold(Generic[Learned]):
         return self.source.reduce(labels, measure, join_triangles, len(problem.center))
 
     def score_ols(self) -> Errors:
-        if self.problem.well_posed or self.log_target:
+        if self.unpenalized.well_posed:
             return self.score([self.ols()])[0]
         # Huge coefficients that cancel would drown an error taken from moments.
         fits = self.ols()
@@ -77,15 +77,11 @@ class Fold(Generic[Learned]):
         return Fits(np.zeros((1, len(self.problem.center))), np.array([self.problem.y_sd**2]))
 
     def ols(self, exact: bool = False) -> Fits:
-        if self.problem.well_posed and not exact:
-            return self.problem.ridge(np.zeros(1))
+        if self.unpenalized.well_posed and not exact:
+            return self.unpenalized.ridge(np.zeros(1))
         return Fits(self.exact.coefficients[None], np.array([self.exact.mse]))
 
     def score(self, fits: Sequence[Fits]) -> list[Errors]:
-        if self.log_target:
-            errors = self._undo_log(np.vstack([each.coefficients for each in fits]))[1]
-            ends = np.cumsum([len(each.train_mse) for each in fits])[:-1]
-            return [Errors(part[0], part[1:]) for part in np.split(errors, ends, axis=1)]
         return [
             Errors(
                 each.train_mse,
@@ -98,19 +94,7 @@ class Fold(Generic[Learned]):
         """Fits, one for each row of `coefficients`, in a form that predicts from coded rows."""
         slopes = coefficients * self.problem.unit
         intercepts = self.problem.y_mean - slopes @ self.problem.center
-        smearing = self._undo_log(coefficients)[0] if self.log_target else None
-        return LinearModel(self.terms, intercepts, slopes, smearing)
-
-    def _undo_log(self, coefficients: Floats) -> tuple[Floats, Floats]:
-        """Duan's smearing factor for each fit, and each side's MSE in the target's own units."""
-        problem = self.problem
-        measure = partial(_exponential_sums, self.terms, problem, coefficients)
-        width = len(problem.center) + len(coefficients)
-        sides = self.source.reduce(self.sides(), measure, partial(np.sum, axis=0), width)
-        weight, ratio, actual, mixed, fitted = np.stack([sides[k] for k in sorted(sides)], axis=1)
-        smearing = ratio[0] / weight[0]
-        squares = np.maximum(actual - 2 * smearing * mixed + smearing**2 * fitted, 0)
-        return smearing, squares / weight * np.exp(2 * problem.y_mean)
+        return LinearModel(self.terms, intercepts, slopes)
 
 
 class Folds(Generic[Learned]):
@@ -127,11 +111,10 @@ class Folds(Generic[Learned]):
         learn: Callable[[Cut], Learned],
         width: int,
         shared: Basis | Learned | None,
-        log_target: bool = False,
         copies_in_memory: int = 1,
     ) -> None:
         self.source, self.partition, self.width = source, partition, width
-        self._learn, self._shared, self._log_target = learn, shared, log_target
+        self._learn, self._shared = learn, shared
         self._sizes = np.bincount(partition.cells[partition.cells >= 0], minlength=partition.count)
         rows = int(self._sizes.sum())
         held = 24 * width * min(width, rows) + 8 * width * partition.count * partition.batched
@@ -183,7 +166,8 @@ class Folds(Generic[Learned]):
                 samples[side] = _as_terms(terms, rows.take(labels[index] == side))
         train, *valid = (samples[side] for side in range(len(groups)))
         problem = Problem(train, terms.free, terms.rescale)
-        return Fold(terms, problem, valid, self.source, sides, self._log_target)
+        unpenalized = Problem(train, (), terms.rescale) if terms.free else problem
+        return Fold(terms, problem, unpenalized, valid, self.source, sides)
 
     def _union(self, cells: list[int]) -> Moments:
         others = set(range(len(self._cells))).difference(cells)
@@ -210,20 +194,3 @@ def _moments(terms: Callable[[Floats], Floats], rows: Rows) -> Moments:
 
 def _triangle(terms: Terms, center: Floats, unit: Floats, y_mean: float, rows: Rows) -> Floats:
     return triangle(_as_terms(terms, rows), center, unit, y_mean)
-
-
-def _exponential_sums(terms: Terms, problem: Problem, coefficients: Floats, rows: Rows) -> Floats:
-    """Weighted sums of 1, y / f, y², y f and f², for y and its fit f over their geometric mean."""
-    fitted = problem.predict(terms(rows.x), coefficients) - problem.y_mean
-    np.exp(fitted.clip(-LOG_REACH, LOG_REACH, out=fitted), out=fitted)
-    actual = np.exp(rows.y - problem.y_mean)
-    weights = np.ones(rows.count) if rows.weights is None else rows.weights
-    weighted = weights * actual
-    sums: list[Any] = [
-        rows.weight,
-        weighted @ (1 / fitted),
-        weighted @ actual,
-        weighted @ fitted,
-        weights @ fitted**2,
-    ]
-    return np.array(np.broadcast_arrays(*sums))

@@ -7,21 +7,31 @@ import numpy as np
 from scipy import stats
 
 from reportgen.analysis.model import IntervalRule
-from reportgen.analysis.results import Interval
+from reportgen.analysis.results import Interval, Scale
 from reportgen.data.dataset import Floats, Integers
 
 PREDICTION_LEVEL = 0.9
 _RESAMPLES = 2000
 _MOST_UNITS = 400  # more are merged into this many batches, which keeps the variance of their sum
-_FEWEST_TO_RESAMPLE = 8
+FEWEST_TO_RESAMPLE = 8
+# Of an upper end over its RMSE. The bootstrap passes it only when a few rows dominate, because
+# resamples without them look steady. Then the RMSE errs high, and this limit costs no coverage.
+_FARTHEST = 4
 
 
 class ErrorSums:
     """Squared errors of several models, summed within the units that are resampled."""
 
     def __init__(
-        self, squares: Iterable[Floats], weights: Floats, units: Integers, seed: int
+        self,
+        squares: Iterable[Floats],
+        weights: Floats,
+        units: Integers,
+        seed: int,
+        span: float = math.inf,
     ) -> None:
+        """An interval that passes `span`, the target's range, says nothing and is not given."""
+        self._span = span
         batches = units % _MOST_UNITS
         self._weights = np.bincount(batches, weights).astype(float)
         self._sums: Floats = np.array([np.bincount(batches, weights * s) for s in squares], float)
@@ -38,7 +48,7 @@ class ErrorSums:
             return None
         if mse == 0:
             return 0.0, 0.0
-        if self._count < _FEWEST_TO_RESAMPLE:  # too few to resample, so assume normal errors
+        if self._count < FEWEST_TO_RESAMPLE:  # too few to resample, so assume normal errors
             low, high = mse * self._count / stats.chi2.ppf([0.975, 0.025], self._count)
         else:
             drawn, drawn_influence = _mse(self._sums[model][self._draws], self._drawn_weights)
@@ -48,19 +58,21 @@ class ErrorSums:
             # never assumes less spread than normal errors would have.
             error = float(_spread(influence) / mse)
             reach = _pivot_quantiles(pivots) * [error, max(error, math.sqrt(2 / self._rows))]
-            low, high = mse * np.exp(-reach.clip(-20, 20))
-        return math.sqrt(low), math.sqrt(high)
+            low, high = mse * np.exp(-reach.clip(-2 * math.log(_FARTHEST), 20))
+        return (math.sqrt(low), math.sqrt(high)) if high <= self._span**2 else None
 
     def difference_interval(self, model: int, reference: int) -> Interval | None:
         """95% for the model's RMSE less the reference's, resampling both on the same units."""
-        if self._count < _FEWEST_TO_RESAMPLE:
+        own, other = self.rmse_interval(model), self.rmse_interval(reference)
+        if self._count < FEWEST_TO_RESAMPLE or not own or not other:
             return None
         pair = self._sums[[model, reference]]
         with np.errstate(divide="ignore", invalid="ignore"):
             value, error = _rmse_difference(pair, self._weights)
             drawn, drawn_error = _rmse_difference(pair[:, self._draws], self._drawn_weights)
             reach = _pivot_quantiles((drawn - value) / drawn_error) * np.nan_to_num(error)
-        return float(value - reach[0]), float(value - reach[1])
+        low, high = (value - reach).clip(own[0] - other[1], own[1] - other[0]).tolist()
+        return low, high
 
 
 def _mse(sums: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -87,7 +99,7 @@ def _pivot_quantiles(pivots: Floats) -> Floats:
     return np.array([max(upper, 0), min(lower, 0)])
 
 
-def interval_rule(predicted: Floats, actual: Floats) -> IntervalRule:
+def interval_rule(predicted: Floats, actual: Floats, scale: Scale = "own") -> IntervalRule:
     """From out-of-fold predictions: quantiles of residuals, scaled by their size at each level."""
     residuals = actual - predicted
     knots, sizes = _error_sizes(predicted, np.abs(residuals))
@@ -101,6 +113,7 @@ def interval_rule(predicted: Floats, actual: Floats) -> IntervalRule:
         below, above = np.quantile(scaled, [tail, 1 - tail], method="weibull")
     return IntervalRule(
         level=PREDICTION_LEVEL,
+        scale=scale,
         knots=tuple(knots.tolist()),
         below=tuple((min(below, 0) * sizes).tolist()),
         above=tuple((max(above, 0) * sizes).tolist()),

@@ -1,8 +1,9 @@
 """The chosen model with all of its preparation, as model.json holds it."""
 
+from reportgen.analysis.results import Scale
 from reportgen.data.record import ColumnRule, Record
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Input(Record, frozen=True, kw_only=True):
@@ -29,6 +30,7 @@ class Preparation(Record, frozen=True, kw_only=True):
     components: tuple[tuple[float, ...], ...] | None  # rows are principal axes of the inputs
     bounds: tuple[tuple[float, float], ...] | None  # on the factors of higher-order terms
     terms: tuple[tuple[int, ...], ...]  # each lists its factors: inputs, or components
+    term_bounds: tuple[tuple[float, float], ...] | None  # on each term of two or more factors
     rescale: bool  # whether terms are standardized again before the penalty applies
 
 
@@ -36,6 +38,7 @@ class IntervalRule(Record, frozen=True, kw_only=True):
     """A prediction p gets the interval p + below(p) to p + above(p), linear between knots."""
 
     level: float
+    scale: Scale  # on the log scale, p is the predicted log, and the ends are logs too
     knots: tuple[float, ...]
     below: tuple[float, ...]
     above: tuple[float, ...]
@@ -53,4 +56,5 @@ class SavedModel(Record, frozen=True, kw_only=True):
     intercept: float
     coefficients: tuple[float, ...]  # one for each term, before the second standardization
     smearing: float | None  # under --log-target: predict exp(linear part) times this
+    log_bounds: tuple[float, float] | None  # but first clip the linear part to these
     interval: IntervalRule

@@ -24,7 +24,7 @@ def nested_score(design: Design, planned: list[PlannedDegree], progress: Progres
     outer = splits.make_partitions(
         design.dataset, design.units, design.train_units, None, outer_settings
     )[0]
-    squares = np.full(len(design.dataset.y), np.nan)
+    squares, log_squares = np.full((2, len(design.dataset.y)), np.nan)
     fold_mse, families, degrees = [], [], []
     for number, cut in enumerate(outer.cuts, 1):
         progress(f"Choosing again in outer fold {number} of {len(outer.cuts)}")
@@ -37,7 +37,11 @@ def nested_score(design: Design, planned: list[PlannedDegree], progress: Progres
         inner = design.within(units)
         selection = select(inner.training, planned, inner.yardstick, settings, lambda _: None)
         held = np.isin(outer.cells, cut.valid)
-        predicted = predict_rows(design, held, [refit(selection.chosen).model])[:, 0]
+        model = refit(selection.chosen).model
+        predicted = predict_rows(design, held, [model])[:, 0]
+        if back := inner.back_transform(model):
+            log_squares[held] = (back.bounded(predicted) - design.training.source.y[held]) ** 2
+            predicted = back(predicted)
         squares[held] = (predicted - design.dataset.y[held]) ** 2
         fold_mse.append(
             float(np.average(squares[held], weights=design.weights_of(np.flatnonzero(held))))
@@ -47,7 +51,8 @@ def nested_score(design: Design, planned: list[PlannedDegree], progress: Progres
 
     rows = np.flatnonzero(~np.isnan(squares))
     weights = design.weights_of(rows)
-    sums = ErrorSums([squares[rows]], weights, design.resampling_units(rows), settings.seed)
+    units, span = design.resampling_units(rows), float(np.ptp(design.dataset.y))
+    sums = ErrorSums([squares[rows]], weights, units, settings.seed, span)
     mse = float(np.average(squares[rows], weights=weights))
     return Nested(
         fold_mse=fold_mse,
@@ -56,4 +61,7 @@ def nested_score(design: Design, planned: list[PlannedDegree], progress: Progres
         mse=mse,
         rmse=mse**0.5,
         rmse_interval=sums.rmse_interval(0),
+        log_rmse=float(np.average(log_squares[rows], weights=weights)) ** 0.5
+        if settings.log_target
+        else None,
     )

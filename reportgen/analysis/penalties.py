@@ -1,7 +1,7 @@
 """The penalized families: their grids of alphas, and their fits along a grid."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,25 +10,34 @@ from reportgen.data.dataset import Floats
 from reportgen.engine.problem import FINAL_TOLERANCE, SWEEP_TOLERANCE, Fits, Problem
 
 PENALIZED = ("ridge", "lasso", "elastic_net")
-_LONGEST_STEP = (
-    0.6  # between the log alphas of successive fits, so that each starts near its answer
-)
+MIXES = (0.1, 0.5, 0.9)
+_LONGEST_STEP = 0.6  # between successive log alphas, so that each fit starts near its answer
 
 
 @dataclass(frozen=True)
 class Penalty:
     family: str
-    l1_ratio: float | None = None  # elastic net's
+    l1_ratio: float | None = None  # elastic net's, as scikit-learn takes it
+    mix: float | None = None  # the share on the standardized target that l1_ratio came from
+
+    @classmethod
+    def mixed(cls, mix: float, y_sd: float) -> Self:
+        """The lasso part grows with the target's units and the ridge part does not."""
+        return cls("elastic_net", mix / (mix + (1 - mix) / (y_sd or 1)), mix)
 
     @property
     def lasso_share(self) -> float:
         return self.l1_ratio or float(self.family == "lasso")
 
+    def _rows_in_alpha(self, problem: Problem) -> float:
+        """Ridge's alpha is a total over the rows, and the others' is for each row."""
+        return problem.weight if self.family == "ridge" else 1.0
+
     def grid(self, problem: Problem, count: int) -> Floats:
         """Falling alphas, from a fit that is nearly the mean to one that is nearly OLS."""
         share, eigenvalue = self.lasso_share, problem.mean_eigenvalue
         if not share:
-            return problem.weight * eigenvalue * np.geomspace(1e3, 1e-4, count)
+            return self._rows_in_alpha(problem) * eigenvalue * np.geomspace(1e3, 1e-4, count)
         depth = 1e-3 if problem.count > len(problem.center) else 1e-2
         top = max(problem.largest_pull, 1e-9 * (problem.y_sd or 1)) / share
         bottom = top * depth
@@ -47,7 +56,7 @@ class Penalty:
         """Fits at falling alphas above 0. `after` is a larger alpha with its coefficients."""
         share = self.lasso_share
         if not share:
-            return problem.ridge(alphas)
+            return problem.ridge(alphas * (problem.weight / self._rows_in_alpha(problem)))
         first, start = after or (problem.largest_pull / share, None)
         stops = np.log(np.append(max(first, alphas[0]), alphas))
         steps = np.ceil(-np.diff(stops) / _LONGEST_STEP).clip(1, 60).astype(int)
@@ -94,13 +103,15 @@ class Penalty:
         fits.coefficients[np.abs(fits.coefficients) < 1e-12 * fold.problem.y_sd] = 0
         return fits
 
-    def in_glmnet_terms(self, problem: Problem, alpha: float) -> tuple[float, float]:
-        """glmnet's (alpha, lambda).
+    def in_glmnet_terms(self, problem: Problem, alpha: float) -> tuple[float, float] | None:
+        """glmnet's (alpha, lambda); None for a single term, which it refuses.
 
         It scales the target before it penalizes, and rescales penalty factors to average 1.
         """
+        if len(problem.center) < 2:
+            return None
         share = self.lasso_share
-        l1, l2 = (alpha * share, alpha * (1 - share)) if share else (0.0, alpha / problem.weight)
+        l1, l2 = alpha * share, alpha * (1 - share) / self._rows_in_alpha(problem)
         strength = l1 + l2 * problem.y_sd
         penalized = 1 - len(problem.free) / len(problem.center)
         return (l1 / strength if strength else share), strength * penalized

@@ -7,7 +7,8 @@ is the engine's.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from itertools import compress
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from reportgen.analysis import polynomial
 from reportgen.analysis.model import Input, Preparation
 from reportgen.analysis.polynomial import Term
 from reportgen.analysis.summary import Summary
+from reportgen.analysis.support import Support
 from reportgen.data.dataset import Floats, Integers
 from reportgen.data.record import ColumnRule
 from reportgen.engine.samples import Flags, Rows
@@ -59,6 +61,7 @@ class Encoder:
     terms: tuple[Term, ...] = ()
     components: Floats | None = None
     component_ranges: Floats | None = None
+    term_bounds: Floats | None = None  # on the powers and products
 
     @classmethod
     def learn(cls, summary: Summary, recipe: Recipe) -> Self:
@@ -110,17 +113,27 @@ class Encoder:
     def with_degree(self, degree: int) -> Self:
         return replace(self, terms=polynomial.list_terms(self._follow, degree))
 
+    def within(self, support: Support) -> Self:
+        """Without the added terms that repeat others, and with the rest held to their range."""
+        new = ~support.repeats(self.terms)
+        ranges = np.column_stack([support.low, support.high])[new][self.factors :]
+        return replace(self, terms=tuple(compress(self.terms, new)), term_bounds=ranges)
+
     def count_terms(self, degree: int) -> int:
         return polynomial.count_terms(self._follow, degree)
 
     def __call__(self, x: Floats) -> Floats:
-        factors = self.standardize(x)
-        if self.components is not None:
-            factors = factors @ self.components.T
-        return self.expand(factors)
+        return self.from_inputs(self.standardize(x))
+
+    def from_inputs(self, inputs: Floats) -> Floats:
+        return self.expand(inputs if self.components is None else inputs @ self.components.T)
 
     def expand(self, factors: Floats) -> Floats:
-        return polynomial.expand(factors, self._orders, self.bounds)
+        terms = polynomial.expand(factors, self._orders, self.bounds)
+        if self.term_bounds is not None:
+            added = terms[:, self.factors :]
+            added.clip(*self.term_bounds.T, out=added)
+        return terms
 
     def encode(self, x: Floats) -> Floats:
         """The inputs in their own units, with gaps as NaN."""
@@ -255,11 +268,10 @@ class Encoder:
             levels=self.levels,
             pooled=self.pooled,
             min_level_rows=self.recipe.min_level_rows,
-            components=None
-            if self.components is None
-            else tuple(map(tuple, self.components.tolist())),
-            bounds=None if self.bounds is None else tuple(map(tuple, self.bounds.tolist())),
+            components=_rows(self.components),
+            bounds=_rows(self.bounds),
             terms=self.terms,
+            term_bounds=_rows(self.term_bounds),
             rescale=self.rescale,
         )
 
@@ -277,4 +289,9 @@ class Encoder:
             terms=stored.terms,
             components=None if stored.components is None else np.array(stored.components),
             component_ranges=None if stored.bounds is None else np.array(stored.bounds),
+            term_bounds=np.array(stored.term_bounds) if stored.term_bounds else None,
         )
+
+
+def _rows(matrix: Floats | None) -> Any:
+    return None if matrix is None else tuple(map(tuple, matrix.tolist()))

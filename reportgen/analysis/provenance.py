@@ -36,11 +36,8 @@ def command(data_name: str, settings: Settings) -> str:
         return (
             f"reportgen.study({', '.join(['data', *(f'{k}={v!r}' for k, v in changed.items())])})"
         )
-    words = [
-        "reportgen",
-        "run",
-        "./" + data_name if data_name[1:] and data_name[0] == "-" else data_name,
-    ]
+    source = {"stdin": "-"}.get(data_name, "./" * data_name.startswith("-") + data_name)
+    words = ["reportgen", "run", source]
     for name, value in changed.items():
         words.append(flag(name))
         if OPTIONS[name].metavar:

@@ -1,7 +1,7 @@
 """Each family's model refitted on all training rows, and the sweeps as the report shows them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -62,6 +62,7 @@ class Refit:
             fold_mse=[candidate.cv_mse] if batched else candidate.valid.tolist(),
             terms=len(names),
             nonzero=int(np.count_nonzero(self.coefficients)),
+            forced=int(np.count_nonzero(self.coefficients[encoder.free])) if penalty else 0,
             intercept=intercept,
             coefficients=named(plain),
             standardized=named(self.standardized),
@@ -73,7 +74,7 @@ class Refit:
 def refit(candidate: Candidate, start: Floats | None = None) -> Refit:
     full = candidate.stage.full
     if candidate.family != "mean" and not candidate.alpha:
-        fits = full.ols(exact=needs_qr(full.problem.singular_values))
+        fits = full.ols(exact=needs_qr(full.unpenalized.singular_values))
     else:
         fits = candidate.fit(full, start)
     return Refit(candidate, fits, full.linear_model(fits.coefficients))
@@ -117,7 +118,7 @@ def sweep_record(
     family: str,
     fits: Sequence[Fits],
     yardstick: Yardstick,
-    curve_rows: Floats | None,
+    curves_of: Callable[[LinearModel], Floats] | None,
 ) -> Sweep:
     full, traces = selection.stage.full, selection.stage.sweeps.traces[family]
     path, minimum = lowest(traces, yardstick)
@@ -127,12 +128,13 @@ def sweep_record(
     weight = np.abs(standardized[minimum]) + 1e-6 * np.abs(standardized).max(axis=0)
     shown = [k for k in np.argsort(-weight, kind="stable")[:_MOST_PATHS] if weight[k] > 0]
     curves = None
-    if curve_rows is not None:
-        curves = full.linear_model(fits[path].coefficients).predict(curve_rows).T.tolist()
+    if curves_of:
+        curves = curves_of(full.linear_model(fits[path].coefficients)).T.tolist()
     return Sweep(
         paths=[
             Path(
                 l1_ratio=each.penalty.l1_ratio,
+                mix=each.penalty.mix,
                 alphas=each.alphas.tolist(),
                 train_mse=each.train.tolist(),
                 cv_mse=yardstick.mean(each.valid).tolist(),

@@ -56,11 +56,8 @@ class Resampler:
         encoder = self._full.terms
         width = len(encoder.terms)
         partition = Partition(cells, self._cells, ())
-        self._folds = Folds(
-            training.source, partition, lambda _: encoder, width, encoder, training.log_target
-        )
-        # Moments by cell make the rows free, except where a log must be undone row by row.
-        rows = training.rows if training.log_target else min(training.rows, 2 * width)
+        self._folds = Folds(training.source, partition, lambda _: encoder, width, encoder)
+        rows = min(training.rows, 2 * width)  # moments by cell make further rows free
         self._refits = int(np.clip(_WORK / fit_work(rows, width), 20, 100))
         self._best = min((selection.models[name] for name in PENALIZED), key=lambda c: c.cv_mse)
         if selection.chosen.penalty:
@@ -72,8 +69,8 @@ class Resampler:
 
     def _fit(self, fold: Fold[Encoder], penalty: Penalty | None, alphas: Floats) -> Fits:
         if penalty is None or not alphas.any():
-            return fold.problem.ridge(np.zeros(len(alphas)))
-        if not penalty.lasso_share:  # ridge's alpha is a total, so hold its strength per row
+            return fold.unpenalized.ridge(np.zeros(len(alphas)))
+        if penalty.family == "ridge":  # its alpha is a total, so hold its strength per row
             alphas = alphas * fold.problem.weight / self._full.problem.weight
         return penalty.fit(fold.problem, alphas, tolerance=_ROUGH)
 
@@ -143,10 +140,11 @@ class Resampler:
         selected = np.mean([half.kept for half in halves], axis=0)
         order = np.lexsort([-selected, -np.abs(fitted.standardized)]).tolist()
         partners = self._partners(order[:_MOST_WITH_PARTNERS])
-        shares = selected.tolist()
+        shares, forced = selected.tolist(), set(self._full.terms.free)
         terms = [
             TermStability(
                 term=names[k],
+                forced=k in forced,
                 selected=shares[k],
                 low=low[k],
                 high=high[k],

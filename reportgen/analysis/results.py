@@ -1,18 +1,19 @@
 """The result of a study: every number that the documents show, as results.json holds it.
 
-No number here is NaN or infinite; one that is undefined is None. Errors are in the target's own
-units, also under --log-target. Only `Scores`, `TestComparison` and `Residuals` see test rows.
+No number here is NaN or infinite; one that is undefined is None. Training and CV errors are on
+`Results.scale`. Only `Scores`, `TestComparison`, `Residuals` and findings see test rows.
 """
 
 from typing import Any, Literal
 
 from reportgen.data.record import DataRecord, Record
 
-FORMAT = 1
+FORMAT = 2
 
 Family = Literal["mean", "ols", "ols_best", "ridge", "lasso", "elastic_net"]
 Verdict = Literal["helped", "no_clear_gain", "no_signal"]
 Severity = Literal["info", "warning", "serious"]
+Scale = Literal["own", "log"]  # the target's own units, or their natural logarithm
 Interval = tuple[float, float]
 Series = list[float]
 
@@ -71,6 +72,7 @@ class Split(Record, frozen=True, kw_only=True):
     repeats: int
     groups: int | None  # how many, under --group
     copies: int  # rows that repeat an earlier row
+    replicates: bool = False  # that count is of equal features, with targets that may differ
     copies_together: bool  # whether that changed the split from scikit-learn's
     fold_rows: list[int]  # validation rows of each fold in the first repeat
     # At most 200 evenly spaced rows in file order (time order under --time):
@@ -100,6 +102,7 @@ class Scaling(Record, frozen=True, kw_only=True):
     sd_ratio: float
     matters: bool  # the largest sd is more than 3 times the smallest
     prediction_change: float  # largest gap between the two OLS fits, in sds of the target
+    compared_on: Literal["training", "shuffled"] = "training"  # the rows of that gap
     predictions_unchanged: bool
 
 
@@ -113,6 +116,10 @@ class Baseline(Record, frozen=True, kw_only=True):
     more_terms_than_rows: bool
     collinear: bool  # the rank falls short for another reason
 
+    @property
+    def ill_conditioned(self) -> bool:
+        return self.condition_number > 30
+
 
 class DegreeScore(Record, frozen=True, kw_only=True):
     train_mse: float
@@ -123,6 +130,7 @@ class DegreeScore(Record, frozen=True, kw_only=True):
 class Degree(Record, frozen=True, kw_only=True):
     degree: int
     terms: int
+    repeated: int = 0  # further powers and products, which only repeat others in the training rows
     skipped: str | None  # completes "Degree 3 was skipped: ..."
     scores: dict[str, DegreeScore]  # ols, ridge, lasso and elastic_net, each at its best alpha
     # Against the best lower degree: the fall in CV MSE, and its corrected standard error.
@@ -134,8 +142,9 @@ class Path(Record, frozen=True, kw_only=True):
     """One penalty's errors along its alphas, which fall. The last alpha may be 0, for OLS."""
 
     l1_ratio: float | None
+    mix: float | None = None  # where l1_ratio stands for this share on the standardized target
     alphas: Series
-    train_mse: Series  # mean over the folds' training rows
+    train_mse: Series
     cv_mse: Series
     cv_se: Series
     nonzero: list[int]  # in the fit to all training rows
@@ -172,7 +181,8 @@ class Scores(Record, frozen=True, kw_only=True):
     rmse: float
     mae: float
     r2: float | None
-    rmse_interval: Interval | None = None  # 95%
+    rmse_interval: Interval | None = None  # 95%; None where the rows cannot bound it
+    log: "Scores | None" = None  # under --log-target, the same on the log scale
 
 
 class Model(Record, frozen=True, kw_only=True):
@@ -180,7 +190,7 @@ class Model(Record, frozen=True, kw_only=True):
     alpha: float | None
     l1_ratio: float | None
     glmnet: tuple[float, float] | None  # the same penalty as glmnet's (alpha, lambda)
-    train_mse: float  # mean over the folds' training rows
+    train_mse: float  # mean over the folds' fitted rows; in time order, of all training rows
     train_r2: float | None
     cv_mse: float
     cv_se: float
@@ -188,19 +198,23 @@ class Model(Record, frozen=True, kw_only=True):
     fold_mse: Series
     terms: int
     nonzero: int
-    # Of plain powers and products ("x^2", "x*z", "region=north") in the data's own units, inside
-    # Chosen.clipping. Under --log-target they give the log of the target. Dates count in days.
+    forced: int = 0  # of those, the terms that --keep spares from the penalty
+    # Of plain powers and products ("x^2", "x*z", "region=north") in the data's own units, where
+    # nothing is clipped. Under --log-target they give the log of the target. Dates count in days.
     intercept: float
     coefficients: dict[str, float]
     standardized: dict[str, float]  # powers and products here are of centred inputs
     textbook: dict[str, float] | None  # under --textbook: the notebook's `coef_`
-    test: Scores | None
+    test: Scores | None  # in the target's own units
 
 
 class Chosen(Model, frozen=True, kw_only=True):
     family: Family
     clipping: dict[str, Interval]  # bounds on the inputs of its higher-order terms
     smearing: float | None  # under --log-target, the factor on exp(prediction)
+    log_bounds: Interval | None = None  # and the bounds on that prediction
+    refit_mse: float | None = None  # of the fit to all training rows
+    out_of_fold: Scores | None = None  # under --log-target, in the target's own units
     equation_digits: int  # significant digits at which a printed equation still predicts well
     contrasts: dict[str, dict[str, float]]  # category -> level -> effect against the average row
 
@@ -231,11 +245,21 @@ class Evidence(Record, frozen=True, kw_only=True):
 
 
 class TestComparison(Record, frozen=True, kw_only=True):
-    """Test RMSE of the chosen model less that of ols_best: below 0 favours the chosen one."""
+    """Test RMSE of the chosen model less that of ols_best, on `Results.scale`."""
 
     difference: float
     interval: Interval | None  # 95%
     resampled: Literal["rows", "groups", "blocks"]
+    bootstrapped: bool  # with too few of those, intervals assume normal errors
+
+
+class DominantRows(Record, frozen=True, kw_only=True):
+    """A few test rows that hold most of the chosen model's squared error, in own units."""
+
+    rows: list[int]  # as in split.csv, the largest error first
+    share: float
+    without: Scores
+    mean_rmse_without: float
 
 
 class Residuals(Record, frozen=True, kw_only=True):
@@ -244,10 +268,12 @@ class Residuals(Record, frozen=True, kw_only=True):
     actual: Series
     predicted: Series
     histogram: Histogram  # of actual less predicted
+    dominant: DominantRows | None = None
 
 
 class TermStability(Record, frozen=True, kw_only=True):
     term: str
+    forced: bool = False  # by --keep
     selected: float  # share of refits of Stability.selector that kept it
     low: float  # 5th and 95th percentiles of the standardized coefficient over refits
     high: float
@@ -295,6 +321,7 @@ class Nested(Record, frozen=True, kw_only=True):
     mse: float
     rmse: float
     rmse_interval: Interval | None  # approximate: the outer fits share rows
+    log_rmse: float | None = None  # under --log-target; the others are in own units
 
 
 class Finding(Record, frozen=True, kw_only=True):
@@ -315,6 +342,7 @@ class Results(Record, frozen=True, kw_only=True):
     format: int = FORMAT
     provenance: Provenance
     data: DataRecord
+    scale: Scale  # of the training and CV errors, which make every choice
     sampled_rows: int | None  # training rows behind figures and checks, when not all of them
     profile: Profile
     split: Split
@@ -331,7 +359,7 @@ class Results(Record, frozen=True, kw_only=True):
     verdict: Verdict
     evidence: Evidence
     test_comparison: TestComparison | None
-    residuals: Residuals
+    residuals: Residuals  # in the target's own units
     importance: list[Importance]  # columns that the chosen model uses; empty under no_signal
     stability: Stability | None
     learning_curve: LearningCurve | None

@@ -8,7 +8,7 @@ from typing import Literal
 
 from reportgen.analysis.budget import PlannedDegree
 from reportgen.analysis.folds import ALL_ROWS, Fold, Folds
-from reportgen.analysis.penalties import PENALIZED, Penalty
+from reportgen.analysis.penalties import MIXES, PENALIZED, Penalty
 from reportgen.analysis.preparation import Encoder
 from reportgen.analysis.results import Comparison, Degree, DegreeScore, Verdict
 from reportgen.analysis.sweep import Sweeps, lowest, plan_traces, within_one_se
@@ -154,8 +154,15 @@ def _stage(
         fold = next(done) % len(makers) + 1
         progress(f"Cross-validating degree {degree}: fold {fold} of {len(makers)}")
 
-    traces = plan_traces(folds[0][ALL_ROWS].problem, settings.l1_ratios, grids)
-    return Stage(degree, folds, Sweeps(makers, traces, yardstick, fold_done=report))
+    full = folds[0][ALL_ROWS]
+    # Listed alphas mean something only beside scikit-learn's ratios, which a notebook has too.
+    ratios = settings.l1_ratios or (MIXES if settings.enet_alphas or settings.textbook else None)
+    traces = plan_traces(full.problem, ratios, grids)
+    # Folds in time order are fitted on the early rows only, as few as a tenth of them.
+    all_rows = (lambda: full) if settings.time else None
+    return Stage(
+        degree, folds, Sweeps(makers, traces, yardstick, fold_done=report, all_rows=all_rows)
+    )
 
 
 def _plain(family: str, stage: Stage, yardstick: Yardstick) -> Candidate:
@@ -214,9 +221,11 @@ def _degree_record(
         )
         for family, each in found.items()
     }
+    terms = len(found["ols"].stage.full.terms.terms) if found else planned.terms
     return Degree(
         degree=planned.degree,
-        terms=planned.terms,
+        terms=terms,
+        repeated=planned.terms - terms,
         skipped=planned.skipped,
         scores=scores,
         gain=gain[0] if gain else None,

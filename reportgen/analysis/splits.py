@@ -68,13 +68,13 @@ class Units:
         return by_unit if self.kind == "rows" else by_unit[self.of_row]
 
 
-def find_units(dataset: Dataset, copies_together: bool) -> Units:
+def find_units(dataset: Dataset, copies: Integers | None) -> Units:
     if dataset.groups is not None:
         return Units(dataset.groups, "groups")
     if dataset.times is not None:
         return Units(np.unique(dataset.times, return_inverse=True)[1], "times")
-    if copies_together:
-        return Units(pd.factorize(dataset.fingerprints)[0], "copies")
+    if copies is not None:
+        return Units(copies, "copies")
     return Units(np.arange(len(dataset.y), dtype=np.int32), "rows")
 
 
@@ -189,7 +189,8 @@ def _fold_numbers(
     folds = min(settings.folds, count)
     if settings.cv == "stratified":
         rows = np.bincount(units.of_row)[train]
-        level = np.bincount(units.of_row, dataset.y)[train] / rows
+        y = np.log(dataset.y) if settings.log_target else dataset.y
+        level = np.bincount(units.of_row, y)[train] / rows
         bins = min(10, count // folds)
         strata = pd.qcut(pd.Series(level).rank(method="first"), bins, labels=False).to_numpy()
         splitter = splitters.RepeatedStratifiedKFold(

@@ -2,6 +2,7 @@
 
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from msgspec import structs
@@ -13,6 +14,7 @@ from reportgen.analysis.checks import Case, run_checks
 from reportgen.analysis.describe import Associations, profile
 from reportgen.analysis.design import Design
 from reportgen.analysis.intervals import interval_rule
+from reportgen.analysis.log_target import BackTransform
 from reportgen.analysis.model import SavedModel
 from reportgen.analysis.nested import nested_score
 from reportgen.analysis.outcome import Outcome
@@ -20,7 +22,8 @@ from reportgen.analysis.preparation import Encoder
 from reportgen.analysis.provenance import provenance
 from reportgen.analysis.refit import Refit, equation_digits, full_paths, refit_all, sweep_record
 from reportgen.analysis.resampling import Resampler
-from reportgen.analysis.results import Chosen, Evidence, Model, Results
+from reportgen.analysis.results import Chosen, Evidence, Model, Results, Scores
+from reportgen.analysis.scores import score
 from reportgen.analysis.scoring import Predictions, final_test, out_of_fold, residuals_record
 from reportgen.analysis.selection import Progress, Selection, select
 from reportgen.analysis.sweep import Sweeps
@@ -54,11 +57,19 @@ def _study(design: Design, progress: Progress) -> Outcome:
     refits = refit_all(selection, paths)
     fitted = refits[selection.family]
     validated = out_of_fold(design, selection.chosen)
-    test = final_test(design, {key: each.model for key, each in refits.items()}, selection.family)
+    linear = {key: each.model for key, each in refits.items()}
+    backs = {key: back for key, each in linear.items() if (back := design.back_transform(each))}
+    back = backs.get(selection.family)
+    test = final_test(design, linear, backs, selection.family)
     models = {
-        key: each.record(selection.models["mean"], yardstick, test.scores[key] if test else None)
+        key: each.record(selection.models["mean"], yardstick, test.scores(key) if test else None)
         for key, each in refits.items()
     }
+    in_own_units, own_cv = validated, None
+    if back:
+        rows = validated.rows
+        in_own_units = Predictions(rows, dataset.y[rows], back(validated.predicted))
+        own_cv = score(in_own_units.actual, in_own_units.predicted, design.weights_of(rows))
 
     progress("Measuring stability")
     stability = bias_variance = learning_curve = None
@@ -70,6 +81,7 @@ def _study(design: Design, progress: Progress) -> Outcome:
     progress("Describing and checking")
     associations = Associations.of(design.sample, dataset.features)
     curve_rows = effects.curve_rows(design)
+    curves_of = None if curve_rows is None else partial(design.in_own_units, x=curve_rows)
     solved: list[Sweeps | Fits] = [
         *(stage.sweeps for stage in selection.stages),
         *(fits for family in paths.values() for fits in family),
@@ -78,6 +90,7 @@ def _study(design: Design, progress: Progress) -> Outcome:
     results = Results(
         provenance=provenance(dataset.record.name, settings),
         data=with_term_counts(dataset, design.training.encoder),
+        scale="log" if back else "own",
         sampled_rows=design.sample.count if design.sample.count < design.training.rows else None,
         profile=profile(design.sample, dataset.features, associations),
         split=design.record(),
@@ -87,7 +100,7 @@ def _study(design: Design, progress: Progress) -> Outcome:
         degree=selection.stage.degree,
         term_budget=term_budget(settings),
         sweeps={
-            name: sweep_record(selection, name, fits, yardstick, curve_rows)
+            name: sweep_record(selection, name, fits, yardstick, curves_of)
             for name, fits in paths.items()
         },
         worst_optimality=max(each.optimality for each in solved),
@@ -95,11 +108,11 @@ def _study(design: Design, progress: Progress) -> Outcome:
         if curve_rows is None
         else effects.curves(design, selection, refits, curve_rows),
         models=models,
-        chosen=_chosen(selection.family, models[selection.family], fitted),
+        chosen=_chosen(selection.family, models[selection.family], fitted, back, own_cv),
         verdict=selection.verdict,
         evidence=_evidence(selection, models, yardstick),
         test_comparison=test.comparison if test else None,
-        residuals=residuals_record(test, validated),
+        residuals=residuals_record(test, in_own_units),
         importance=[] if selection.verdict == "no_signal" else effects.importance(design, fitted),
         stability=stability,
         learning_curve=learning_curve,
@@ -109,7 +122,7 @@ def _study(design: Design, progress: Progress) -> Outcome:
         passed=[],
     )
     converged = all(each.converged for each in solved)
-    findings, passed = run_checks(Case(design, results, associations, validated, converged))
+    findings, passed = run_checks(Case(design, results, associations, validated, test, converged))
     results = structs.replace(results, findings=findings, passed=passed)
     return Outcome(
         results, _saved_model(dataset, results.chosen, fitted, validated), design.assignment
@@ -135,13 +148,17 @@ def with_term_counts(dataset: Dataset, encoder: Encoder) -> DataRecord:
     return structs.replace(dataset.record, columns=tuple(columns))
 
 
-def _chosen(family: str, model: Model, fitted: Refit) -> Chosen:
-    smearing = fitted.model.smearing
+def _chosen(
+    family: str, model: Model, fitted: Refit, back: BackTransform | None, own_cv: Scores | None
+) -> Chosen:
     return Chosen(
         **structs.asdict(model),
         family=family,  # type: ignore[arg-type]
         clipping=effects.clipping(fitted),
-        smearing=None if smearing is None else float(smearing[0]),
+        smearing=float(back.smearing[0]) if back else None,
+        log_bounds=back.bounds if back else None,
+        refit_mse=float(fitted.fits.train_mse[0]),
+        out_of_fold=own_cv,
         equation_digits=equation_digits(fitted, float(fitted.fits.train_mse[0]) ** 0.5),
         contrasts=effects.contrasts(fitted),
     )
@@ -191,5 +208,6 @@ def _saved_model(
         intercept=float(fitted.model.intercepts[0]),
         coefficients=tuple((fitted.model.slopes[0] + 0.0).tolist()),
         smearing=chosen.smearing,
-        interval=interval_rule(predicted, validated.actual),
+        log_bounds=chosen.log_bounds,
+        interval=interval_rule(predicted, validated.actual, "log" if chosen.log_bounds else "own"),
     )

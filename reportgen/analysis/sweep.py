@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from reportgen.analysis.folds import Errors, Fold
-from reportgen.analysis.penalties import PENALIZED, Penalty
+from reportgen.analysis.penalties import MIXES, PENALIZED, Penalty
 from reportgen.analysis.yardstick import Yardstick
 from reportgen.data.dataset import Floats
 from reportgen.engine.problem import SWEEP_TOLERANCE, Problem
@@ -66,15 +66,14 @@ def within_one_se(trace: Trace, minimum: int, yardstick: Yardstick) -> int:
 
 def plan_traces(
     problem: Problem,
-    l1_ratios: Sequence[float],
+    l1_ratios: Sequence[float] | None,
     user_grids: Mapping[str, Sequence[float] | None],
     count: int = ALPHAS,
 ) -> list[Trace]:
-    penalties = [
-        Penalty("ridge"),
-        Penalty("lasso"),
-        *(Penalty("elastic_net", r) for r in l1_ratios),
-    ]
+    """Without `l1_ratios`, the elastic net is mixed on the standardized target."""
+    nets = [Penalty("elastic_net", ratio) for ratio in l1_ratios or ()]
+    nets = nets or [Penalty.mixed(mix, problem.y_sd) for mix in MIXES]
+    penalties = [Penalty("ridge"), Penalty("lasso"), *nets]
     return [
         Trace(penalty, np.sort(given)[::-1], True)
         if (given := user_grids.get(penalty.family))
@@ -93,11 +92,15 @@ class Sweeps:
         yardstick: Yardstick,
         baselines: bool = True,
         fold_done: Callable[[], None] = lambda: None,
+        all_rows: FoldMaker | None = None,
     ) -> None:
+        """With `all_rows`, training errors are those of its fit, not the mean of the folds'."""
         self.traces = {name: [t for t in traces if t.penalty.family == name] for name in PENALIZED}
         self.baselines: dict[str, Errors] = {}  # of the mean and of OLS
         self.optimality, self.converged = 0.0, True
-        self._folds, self._all, self._yardstick = folds, traces, yardstick
+        self._folds = [*folds, all_rows] if all_rows else folds
+        self._trained = slice(len(folds) if all_rows else 0, None)
+        self._all, self._yardstick = traces, yardstick
         self._wants_baselines, self._fold_done = baselines, fold_done
         self._ends: dict[tuple[int, Trace], tuple[float, Floats]] = {}
 
@@ -162,7 +165,10 @@ class Sweeps:
         self.optimality = max(self.optimality, *worst)
         self.converged &= all(converged)
         merged = [
-            Errors(np.mean([e.train for e in same], axis=0), np.vstack([e.valid for e in same]))
+            Errors(
+                np.mean([each.train for each in same[self._trained]], axis=0),
+                np.vstack([each.valid for each in same if each.valid.size]),
+            )
             for same in zip(*by_fold, strict=True)
         ]
         if with_baselines:

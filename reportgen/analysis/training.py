@@ -10,6 +10,7 @@ from reportgen.analysis.preparation import Encoder, Recipe
 from reportgen.analysis.source import Source
 from reportgen.analysis.splits import Cut, Partition
 from reportgen.analysis.summary import Summary
+from reportgen.analysis.support import Support, sketch_size
 from reportgen.data.dataset import Integers
 from reportgen.engine.samples import Flags
 from reportgen.errors import InputError
@@ -19,11 +20,8 @@ _EXTREME = 1e50
 
 
 class Training:
-    def __init__(
-        self, source: Source, partitions: list[Partition], recipe: Recipe, log_target: bool
-    ) -> None:
+    def __init__(self, source: Source, partitions: list[Partition], recipe: Recipe) -> None:
         self.source, self.partitions, self.recipe = source, partitions, recipe
-        self.log_target = log_target
         self.rows = int((partitions[0].cells >= 0).sum())
         self._by_cell = [
             self._summarize(each.cells) if each.count <= _MOST_CELLS else None
@@ -44,7 +42,6 @@ class Training:
                 partial(self._terms, repeat, degree),
                 width,
                 self._basis(repeat) if degree == 1 else None,
-                self.log_target,
                 copies_in_memory=len(self.partitions),
             )
             for repeat, partition in enumerate(self.partitions)
@@ -63,7 +60,13 @@ class Training:
         return Basis(self.summary, levels)
 
     def _terms(self, repeat: int, degree: int, cut: Cut) -> Encoder:
-        return self._encoder(repeat, cut).with_degree(degree)
+        encoder = self._encoder(repeat, cut).with_degree(degree)
+        if encoder.bounds is None:
+            return encoder
+        measure = partial(Support.of, encoder, sketch_size(encoder.terms))
+        labels = self._trains(repeat, cut).astype(np.int8) - 1
+        support = self.source.reduce(labels, measure, Support.merge, len(encoder.terms))[0]
+        return encoder.within(support)
 
     def _encoder(self, repeat: int, cut: Cut) -> Encoder:
         encoder = self._learned.get((repeat, cut))

@@ -35,7 +35,9 @@ class HeldOut(Record, frozen=True, kw_only=True):
             return cls(source="test", rmse=test.rmse, interval=test.rmse_interval)
         if nested := results.nested:
             return cls(source="nested", rmse=nested.rmse, interval=nested.rmse_interval)
-        return cls(source="cv", rmse=math.sqrt(results.chosen.cv_mse), interval=None)
+        own_units = results.chosen.out_of_fold
+        rmse = own_units.rmse if own_units else math.sqrt(results.chosen.cv_mse)
+        return cls(source="cv", rmse=rmse, interval=None)
 
 
 class Shift(Record, frozen=True, kw_only=True):

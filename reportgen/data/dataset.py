@@ -34,7 +34,7 @@ class Dataset:
     blocks: tuple[Block, ...]
     y: Floats
     rows: Integers  # each row's number among the file's data rows, from 0
-    fingerprints: NDArray[np.uint64]  # equal where features, target, group and time all are
+    fingerprints: NDArray[np.uint64]  # equal where the features, group and time all are
     weights: Floats | None = None  # all above 0
     groups: Integers | None = None  # codes from 0, in the sorted order of the labels
     times: Floats | None = None

@@ -83,9 +83,8 @@ def gather(values: Values, recipe: Recipe, profiles: list[Profile] | None = None
     arrays["fingerprints"] = fingerprints = np.zeros(count, np.uint64)
     for at in recipe.features:
         _mix(fingerprints, column(at), gaps=gathered.tallies[at].missing > 0)
-    for key in ("y", "time"):
-        if key in arrays:
-            _mix(fingerprints, arrays[key], gaps=False)
+    if "time" in arrays:
+        _mix(fingerprints, arrays["time"], gaps=False)
     if "group" in recipe.split:
         text = values.texts[recipe.rules[recipe.split["group"]].position]
         present, codes = np.unique(text.codes[rows], return_inverse=True)

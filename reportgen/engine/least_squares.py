@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import linalg
 
 from reportgen.engine.problem import EPSILON, Problem
 from reportgen.engine.samples import Floats, Rows
@@ -14,6 +15,7 @@ class LeastSquares:
     coefficients: Floats  # of the standardized terms; the smallest in norm among equal fits
     singular_values: Floats  # those that are not rounding, falling
     mse: float
+    compressed: Rows  # as few independent rows as have the same least-squares fits
 
 
 def triangle(rows: Rows, center: Floats, unit: Floats, y_mean: float) -> Floats:
@@ -36,4 +38,15 @@ def least_squares(problem: Problem, factor: Floats) -> LeastSquares:
     rank = int((values > max(problem.count**0.5, *design.shape) * 20 * EPSILON * values[0]).sum())
     coefficients = (target @ left[:, :rank] / values[:rank]) @ right[:rank]
     mse = float(np.sum((target - design @ coefficients) ** 2)) / problem.weight
-    return LeastSquares(coefficients * (problem.unit > 0), values[:rank], mse)
+    compressed = Rows(values[:rank, None] * right[:rank], target @ left[:, :rank])
+    return LeastSquares(coefficients * (problem.unit > 0), values[:rank], mse, compressed)
+
+
+def smallest_solution(rows: Rows) -> Floats:
+    """The coefficients of least norm that fit independent rows exactly, on any scales."""
+    # QR keeps the digits of small columns only if the large ones come first.
+    order = np.argsort(-np.linalg.norm(rows.x, axis=0), kind="stable")
+    axes, factor, pivots = linalg.qr(rows.x[:, order].T, mode="economic", pivoting=True)
+    solution = np.empty(len(order))
+    solution[order] = axes @ linalg.solve_triangular(factor, rows.y[pivots], trans="T")
+    return solution

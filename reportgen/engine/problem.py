@@ -129,6 +129,13 @@ class Problem:
         values = self._eigen()[0]
         return not len(values) or bool(values[0] > _WELL_POSED * values[-1])
 
+    def compressed(self) -> Rows:
+        """As few independent rows as have the same least-squares fits."""
+        values, vectors = self._eigen()
+        if self.tall:
+            return Rows((vectors * np.sqrt(values)).T, self._target @ vectors / np.sqrt(values))
+        return Rows((self._rows @ vectors).T, self._target @ vectors)
+
     def ridge(self, alphas: Floats) -> Fits:
         """Alpha 0 gives the least-squares fit of smallest norm."""
         values, vectors = self._eigen()

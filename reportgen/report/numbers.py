@@ -70,6 +70,12 @@ def literal(value: float, digits: int = 6) -> str:
     return f"{value:z.{digits}g}"
 
 
+def literal_ratio(share: float, digits: int = 4) -> str:
+    """A share from 0 to 1, with that many digits also of what it lacks to 1."""
+    nines = -1 - _exponent(1 - share, digits) if 0.9 < share < 1 else 0
+    return literal(share, min(17, digits + nines))
+
+
 def count(value: int) -> str:
     return f"{value:,}"
 

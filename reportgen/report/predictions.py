@@ -15,6 +15,7 @@ from reportgen.report.safe_csv import safe_text
 
 _ADDED = ("prediction", "lower", "upper")
 _CHUNK_ROWS = 50_000
+_NAMED_ROWS = 10
 
 
 def predictions_csv(table: pd.DataFrame, made: Forecast) -> Iterator[bytes]:
@@ -47,6 +48,12 @@ def _safe(cells: pd.Series) -> np.ndarray:
     return safe
 
 
+def _rows(rows: np.ndarray) -> str:
+    more = f" and {count(len(rows) - _NAMED_ROWS)} more" if len(rows) > _NAMED_ROWS else ""
+    named = ", ".join(map(str, rows[:_NAMED_ROWS]))
+    return f"row{'s' * (len(rows) > 1)} {named}{more} (counting from 0)"
+
+
 def forecast_lines(rows: NewRows, made: Forecast) -> list[str]:
     actual = rows.y
     total = len(made.prediction)
@@ -55,6 +62,16 @@ def forecast_lines(rows: NewRows, made: Forecast) -> list[str]:
         lines.append(
             f"Rows with a value outside the training range: {count(made.outside_range)}. "
             "Their intervals may be too narrow."
+        )
+    if made.farthest:
+        lines.append(
+            "Warning (far_outside_training): values lie far outside the training range in "
+            f"{_rows(made.far_rows)}. In row {made.farthest.row}, {made.farthest}."
+        )
+    if len(made.bounded):
+        lines.append(
+            "Predictions far beyond the training values of the target were bounded in "
+            f"{_rows(made.bounded)}."
         )
     if made.unseen_levels:
         lines.append(f"Rows with a label that the study never saw: {count(made.unseen_levels)}.")

@@ -4,6 +4,7 @@ Users' text reaches the script through `repr` alone, and never its comments.
 """
 
 import math
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +14,7 @@ import jinja2
 from msgspec import structs
 
 from reportgen.analysis.model import SavedModel
+from reportgen.analysis.polynomial import list_terms
 from reportgen.analysis.results import Results
 from reportgen.data import spelling
 from reportgen.data.clock import CLOCK
@@ -55,6 +57,7 @@ def reproduce_script(results: Results, model: SavedModel) -> str:
     code = "\n".join(line for each in readers.values() for line in each.opens + each.columns)
     layouts, all_rules = (*data.files, *data.test_files), (*rules, *data.test_rules)
     split, factors = results.split, len(preparation.components or preparation.inputs)
+    degree = len(preparation.terms[-1])
     template = _environment().get_template("reproduce.py.j2")
     return template.render(
         readers=readers,
@@ -85,16 +88,21 @@ def reproduce_script(results: Results, model: SavedModel) -> str:
         test_size=settings.get("test_size") or 0.2,
         seed=results.provenance.seed,
         components=sum(map(any, preparation.components)) if preparation.components else None,
-        degree=model.degree,
-        all_terms=len(preparation.terms) == math.comb(factors + model.degree, factors) - 1,
+        degree=degree,
+        repeats=_repeats(model),
+        clip_terms=bool(preparation.term_bounds),
+        all_terms=len(preparation.terms) == math.comb(factors + degree, factors) - 1,
         clip=preparation.bounds is not None,
         rescale=preparation.rescale and (model.degree > 1 or bool(preparation.components)),
         family=_family(model),
         alpha=model.alpha,
         l1_ratio=model.l1_ratio,
+        alpha_per_row=model.l1_ratio == 0,
         tall=split.train_rows > len(preparation.terms),
         kept=kept if model.alpha else [],
         log_target=model.smearing is not None,
+        log_bounds=model.log_bounds,
+        reported=results.chosen.test.mse if results.chosen.test else results.chosen.refit_mse,
     )
 
 
@@ -128,7 +136,24 @@ def _kind_of_split(results: Results) -> str:
 
 
 def _family(model: SavedModel) -> str:
-    return model.family if model.family == "mean" or model.alpha else "ols"
+    if model.family == "mean":
+        return "mean"
+    return "ols" if not model.alpha else "ridge" if model.l1_ratio == 0 else model.family
+
+
+def _repeats(model: SavedModel) -> list[tuple[int, ...]]:
+    """The terms that the model lacks, but for those that an indicator's nature rules out."""
+    inputs, terms = model.preparation.inputs, model.preparation.terms
+    if not model.preparation.term_bounds:
+        return []
+    columns = [each.column for each in inputs]
+    follow = [
+        at
+        if inputs[at].level is None or model.preparation.components
+        else bisect(columns, columns[at])
+        for at in range(sum(len(term) == 1 for term in terms))
+    ]
+    return sorted(set(list_terms(tuple(follow), len(terms[-1]))) - set(terms))
 
 
 def _level(level: str, as_typed: bool) -> str:

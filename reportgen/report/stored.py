@@ -1,6 +1,7 @@
 """Reads a report folder back."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -8,6 +9,7 @@ import msgspec
 import numpy as np
 
 from reportgen.analysis import model, results
+from reportgen.analysis.migrations import model_from_format_1, results_from_format_1
 from reportgen.analysis.model import SavedModel
 from reportgen.analysis.outcome import NEVER_VALIDATED, TEST, Assignment, Outcome
 from reportgen.analysis.results import Results
@@ -29,14 +31,16 @@ def report_folder(path: Path) -> Path:
 
 
 def read_results(path: Path) -> Results:
-    return _read(report_folder(path) / "results.json", Results, results.FORMAT)
+    return _read(
+        report_folder(path) / "results.json", Results, results.FORMAT, results_from_format_1
+    )
 
 
 def read_model(path: Path) -> SavedModel:
     """From a report folder, or from a model file under any name."""
     named = path.is_file() and path.suffix == ".json" and path.name != "results.json"
     file = path if named else report_folder(path) / "model.json"
-    saved = _read(file, SavedModel, model.FORMAT)
+    saved = _read(file, SavedModel, model.FORMAT, model_from_format_1)
     if not _fits_together(saved):
         raise InputError(f"{file} is damaged: its parts do not fit together. {_RERUN}")
     return saved
@@ -49,7 +53,7 @@ def read_outcome(path: Path) -> Outcome:
     )
 
 
-def _read(file: Path, kind: type[Stored], newest: int) -> Stored:
+def _read(file: Path, kind: type[Stored], newest: int, migrate: Callable[[Any], Any]) -> Stored:
     finish_interrupted(file.parent)
     try:
         content = file.read_bytes()
@@ -59,12 +63,14 @@ def _read(file: Path, kind: type[Stored], newest: int) -> Stored:
                 f"{file} has format {found}, and this version of reportgen reads up to format "
                 f"{newest}. Upgrade reportgen."
             )
+        if found == 1:
+            content = msgspec.json.encode(migrate(msgspec.json.decode(content)))
         return msgspec.json.decode(content, type=kind)
     except OSError as error:
         raise InputError(
             f"Cannot read {file}: {error.strerror}. Give a folder that `reportgen run` wrote."
         ) from None
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, KeyError, TypeError) as error:
         raise InputError(f"{file} is damaged: {error}. {_RERUN}") from None
 
 
@@ -90,6 +96,7 @@ def _fits_together(saved: SavedModel) -> bool:
         )
         and all(len(axis) == len(inputs) for axis in components or ())
         and (preparation.bounds is None or len(preparation.bounds) == factors)
+        and len(preparation.term_bounds or terms[factors:]) == len(terms) - factors
         and terms[:factors] == tuple((factor,) for factor in range(factors))
         and orders == sorted(orders)
         and min(orders[factors:], default=2) > 1

@@ -2,7 +2,7 @@
 
 from reportgen.analysis.results import Results
 from reportgen.report.families import LOOKS, looks
-from reportgen.report.numbers import count, literal, number, r_squared
+from reportgen.report.numbers import count, literal, literal_ratio, number, percent, r_squared
 
 _VERDICTS = {
     "helped": "Regularization helped: it clearly beat OLS in cross-validation.",
@@ -33,6 +33,7 @@ def summary_lines(results: Results) -> list[str]:
         f"Data: {rows} ({count(split.train_rows)} train, {count(split.test_rows)} test), "
         f"{count(features)} feature{'s' * (features != 1)}{left_out}",
         *(f"{label}: {text}" for label, text in data.reading if label == "Not read"),
+        *_failure(results),
         verdict,
         f"Chosen: {_model(results)}",
         *_scores(results),
@@ -50,6 +51,11 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:4]) + (f" and {count(len(names) - 4)} more" if len(names) > 4 else "")
 
 
+def _failure(results: Results) -> list[str]:
+    failed = any(finding.code == "worse_than_baseline" for finding in results.findings)
+    return ["The chosen model FAILED its test, whatever cross-validation found."] * failed
+
+
 def serious_lines(results: Results) -> list[str]:
     lines = []
     for finding in results.findings:
@@ -65,8 +71,10 @@ def _model(results: Results) -> str:
         return "the mean"
     parts = [LOOKS[chosen.family].label, f"degree {chosen.degree}"]
     parts += [f"alpha {literal(chosen.alpha, 4)}"] if chosen.alpha is not None else []
-    parts += [f"l1_ratio {chosen.l1_ratio:g}"] if chosen.l1_ratio is not None else []
-    return ", ".join([*parts, f"terms kept: {count(chosen.nonzero)} of {count(chosen.terms)}"])
+    parts += [f"l1_ratio {literal_ratio(chosen.l1_ratio)}"] if chosen.l1_ratio is not None else []
+    forced = f" ({count(chosen.forced)} forced by --keep)" if chosen.forced else ""
+    kept = f"terms kept: {count(chosen.nonzero)} of {count(chosen.terms)}{forced}"
+    return ", ".join([*parts, kept])
 
 
 def _scores(results: Results) -> list[str]:
@@ -86,10 +94,22 @@ def _scores(results: Results) -> list[str]:
         lines.append(
             f"Test RMSE {with_interval(test.rmse, test.rmse_interval)}{fit}. {'; '.join(others)}"
         )
+    if log := test and test.log:
+        lines.append(
+            "On the log scale, where the models were compared: test RMSE "
+            + with_interval(log.rmse, log.rmse_interval)
+        )
+    if few := results.residuals.dominant:
+        rows = f"row{'s' * (len(few.rows) > 1)} {', '.join(map(str, few.rows))}"
+        lines.append(
+            f"{percent(few.share)} of the squared test error is in {rows} (counting from 0). "
+            f"The rest have an RMSE of {number(few.without.rmse)}."
+        )
     if results.nested:
         lines.append(
             f"Nested CV RMSE {with_interval(results.nested.rmse, results.nested.rmse_interval)}"
         )
-    return lines or [
-        f"CV RMSE {number(results.chosen.cv_mse**0.5)}, which is optimistic; there is no test set"
-    ]
+    cv = number(results.chosen.cv_mse**0.5)
+    if own_units := results.chosen.out_of_fold:
+        cv = f"{number(own_units.rmse)} ({cv} on the log scale)"
+    return lines or [f"CV RMSE {cv}, which is optimistic; there is no test set"]

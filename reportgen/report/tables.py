@@ -104,7 +104,8 @@ def _folds(results: Results) -> Table:
 def _models(results: Results) -> Table:
     fields = "degree alpha l1_ratio terms nonzero intercept train_mse train_r2 cv_mse cv_se cv_r2"
     return _table(
-        f"model chosen {fields} test_mse test_rmse test_mae test_r2 test_rmse_low test_rmse_high",
+        f"model chosen {fields} test_mse test_rmse test_mae test_r2 test_rmse_low test_rmse_high"
+        + " test_log_rmse test_log_r2" * (results.scale == "log"),
         (
             (
                 key,
@@ -112,6 +113,7 @@ def _models(results: Results) -> Table:
                 *_fields(model, fields),
                 *_fields(model.test, "mse rmse mae r2"),
                 *((model.test and model.test.rmse_interval) or (None, None)),
+                *_fields(model.test and model.test.log, "rmse r2") * (results.scale == "log"),
             )
             for key, model in (results.models | {results.chosen.family: results.chosen}).items()
         ),

@@ -67,6 +67,8 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "r2": _typeset(numbers.r_squared),
     "correlation": _typeset(numbers.correlation),
     "literal": numbers.literal,
+    "literal_ratio": numbers.literal_ratio,
+    "ratio": _typeset(lambda share: numbers.literal_ratio(share).replace("e-0", "e-")),
     "thousands": numbers.count,
     "counted": typography.counted,
     "listed": typography.listed,

@@ -78,10 +78,13 @@ def test_textbook_scales_then_expands():
 class ClippedSquares(TransformerMixin, BaseEstimator):
     def fit(self, x, y=None):
         self.range_ = x.min(axis=0), x.max(axis=0)
+        terms = PolynomialFeatures(2, include_bias=False).fit_transform(x)
+        self.term_range_ = terms.min(axis=0), terms.max(axis=0)
         return self
 
     def transform(self, x):
         terms = PolynomialFeatures(2, include_bias=False).fit_transform(x.clip(*self.range_))
+        terms = terms.clip(*self.term_range_)
         terms[:, : x.shape[1]] = x
         return terms
 
@@ -134,23 +137,21 @@ def test_weights_enter_fits_and_scores():
         assert model.test.mse == pytest.approx(mse(family, model, train, test), rel=1e-8)
 
 
-def test_log_target_is_smeared_and_scored_in_its_own_units():
+def test_log_target_is_tuned_on_logs_and_tested_on_both_scales():
     frame = numeric_frame(120, 4)
     frame["y"] = np.exp(frame["y"] / 4)
     study = reportgen.study(frame, log_target=True, degrees=[1])
     x, y = frame.drop(columns="y"), frame["y"].to_numpy()
     train, test, cv = folds_of(study)
-
-    def mse(family, model, fit, held):
-        theirs = pipeline(family, model).fit(x.iloc[fit], np.log(y[fit]))
-        smearing = np.mean(y[fit] / np.exp(theirs.predict(x.iloc[fit])))
-        return np.mean((smearing * np.exp(theirs.predict(x.iloc[held])) - y[held]) ** 2)
-
     for family in ["ols", *PENALIZED]:
         model = study.results.models[family]
-        expected = np.mean([mse(family, model, train[a], train[b]) for a, b in cv])
-        assert model.cv_mse == pytest.approx(expected, rel=1e-4)
-        assert model.test.mse == pytest.approx(mse(family, model, train, test), rel=1e-8)
+        theirs = pipeline(family, model)
+        scores = cross_val_score(theirs, x.iloc[train], np.log(y[train]), cv=cv, scoring=MSE)
+        assert model.cv_mse == pytest.approx(-scores.mean(), rel=1e-4)
+        logs = theirs.fit(x.iloc[train], np.log(y[train])).predict(x)
+        smeared = np.exp(logs) * np.mean(y[train] / np.exp(logs[train]))
+        assert model.test.mse == pytest.approx(np.mean((smeared - y)[test] ** 2), rel=1e-8)
+        assert model.test.log.mse == pytest.approx(np.mean((logs - np.log(y))[test] ** 2), rel=1e-8)
     assert study.results.models["mean"].test.mse == pytest.approx(
         np.mean((y[test] - y[train].mean()) ** 2)
     )
@@ -193,3 +194,58 @@ def test_wide_ols_has_the_smallest_norm():
         list(results.models["ols"].standardized.values()), expected, atol=1e-10
     )
     assert (results.baseline.rank, results.baseline.more_terms_than_rows) == (19, True)
+
+
+@pytest.mark.parametrize("factor", [1e-6, 1e5])
+def test_the_default_elastic_net_ignores_the_targets_units(factor):
+    frame = numeric_frame(100, 40)
+    scaled = frame.assign(y=frame["y"] * factor)
+    plain, study = (reportgen.study(each, degrees=[1]) for each in (frame, scaled))
+    first, second = (each.results.models["elastic_net"] for each in (plain, study))
+    assert first.nonzero == second.nonzero < 30
+    assert second.cv_mse == pytest.approx(first.cv_mse * factor**2, rel=1e-6)
+    assert round(second.glmnet[0], 6) in (0.1, 0.5, 0.9)
+    assert_same_models(study, scaled, ["elastic_net"])
+
+
+def test_listed_ratios_are_scikit_learns_and_zero_is_ridge():
+    frame = numeric_frame(100, 6)
+    study = reportgen.study(frame, degrees=[1], l1_ratios=[0, 0.3], family="elastic_net")
+    paths = study.results.sweeps["elastic_net"].paths
+    assert [(path.l1_ratio, path.mix) for path in paths] == [(0, None), (0.3, None)]
+    study = reportgen.study(frame, degrees=[1], l1_ratios=[0], enet_alphas=[2], test_size=0)
+    z = StandardScaler().fit_transform(frame.drop(columns="y"))
+    ridge = estimator("ridge", 2 * len(frame)).fit(z, frame["y"])
+    ours = study.results.models["elastic_net"].standardized
+    np.testing.assert_allclose(list(ours.values()), ridge.coef_)
+
+
+@pytest.mark.parametrize("shape", [(20, 30), (20, 60)])
+def test_keep_leaves_ols_alone_where_the_rank_is_short(shape):
+    frame = numeric_frame(*shape)
+    study = reportgen.study(frame, keep=["x1"], degrees=[1])
+    assert_same_models(study, frame, ["ols"])
+    assert study.results.models["lasso"].forced == 1
+
+
+@pytest.mark.parametrize(
+    ("shape", "unchanged"), [((80, 6), True), ((20, 30), False), ((20, 60), False)]
+)
+def test_the_scaling_check_fits_the_unscaled_columns(shape, unchanged):
+    frame = numeric_frame(*shape)
+    scaling = reportgen.study(frame, degrees=[1], test_size=0).results.scaling
+    x = frame.drop(columns="y")
+    theirs = np.linalg.lstsq(x - x.mean(), frame["y"] - frame["y"].mean(), rcond=1e-12)[0]
+    ours = [each.unscaled_coefficient for each in scaling.inputs]
+    np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-9)
+    assert scaling.predictions_unchanged == unchanged
+
+
+def test_training_error_in_time_order_is_that_of_the_training_rows():
+    frame = numeric_frame(120, 8)
+    study = reportgen.study(frame.assign(day=range(120)), target="y", time="day", degrees=[1])
+    x, y = frame.drop(columns="y")[:96], frame["y"][:96]
+    for family in ["ols", *PENALIZED]:
+        model = study.results.models[family]
+        errors = pipeline(family, model).fit(x, y).predict(x) - y
+        assert model.train_mse == pytest.approx(np.mean(errors**2), rel=1e-4)

@@ -95,3 +95,17 @@ def test_a_solver_that_stops_short_gives_one_finding(monkeypatch):
 def test_every_check_is_documented():
     manual = (ROOT / "docs" / "findings.md").read_text(encoding="utf-8")
     assert [check.__name__ for check in CHECKS if f"`{check.__name__}`" not in manual] == []
+
+
+def test_the_command_for_standard_input_reads_it_again(tmp_path):
+    words = ["run", "-", "--degrees", "1", "--format", "json", "-o", str(tmp_path)]
+    CliRunner().invoke(cli, words, input=CLEAN.to_csv(index=False))
+    assert reportgen.load(tmp_path).results.provenance.command == "reportgen run - --degrees 1"
+
+
+def test_no_remedy_splits_by_a_column_with_gaps():
+    dated = FAULTS["time_order"]
+    assert "time='day'" in finding(study(dated), "time_order").command
+    assert (
+        finding(study(dated.assign(day=dated["day"].where(ROWS > 3))), "time_order").command is None
+    )

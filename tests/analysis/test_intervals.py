@@ -56,3 +56,11 @@ def test_prediction_intervals_cover_at_every_level(widening):
     assert 0.88 <= inside.mean() <= 0.92
     assert min(part.mean() for part in np.split(inside[np.argsort(level)], 5)) >= 0.85
     assert (len(rule.knots) > 1) == bool(widening)
+
+
+def test_one_huge_error_gives_an_end_that_means_something_or_none():
+    errors = np.append(np.random.default_rng(0).standard_normal(49), 100)
+    rmse = np.sqrt(np.mean(errors**2))
+    assert rmse < sums(errors).rmse_interval(0)[1] <= 4 * rmse * (1 + 1e-12)
+    narrow = ErrorSums([errors**2], np.ones(50), np.arange(50), seed=0, span=2 * rmse)
+    assert narrow.rmse_interval(0) is None

@@ -70,7 +70,7 @@ def test_strict_exits_3_after_writing():
         ("folds", "1"),
         ("test_size", "nan"),
         ("degrees", "1,x"),
-        ("l1_ratios", "0"),
+        ("l1_ratios", "1.5"),
         ("cv", "tenfold"),
         ("seed", "-1"),
         ("ridge_alphas", "-1"),
@@ -154,7 +154,7 @@ def test_predict_never_overwrites_an_input(out, tmp_path):
         (lambda model: json.dumps(model | {"coefficients": [1.0]}), "damaged"),
         (lambda model: json.dumps(model | {"features": []}), "damaged"),
         (lambda model: json.dumps(model | {"intercept": None}), "damaged"),
-        (lambda model: json.dumps({"format": 2}), "Upgrade"),
+        (lambda model: json.dumps({"format": 3}), "Upgrade"),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused(damage, message, tmp_path):

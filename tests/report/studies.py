@@ -54,6 +54,10 @@ CASES = {
     "log": ({"extra": ["positive"]}, _LINEAR | {"log_target": True}),
     "pca": ({}, _LINEAR | {"pca": 3, "rule": "1se"}),
     "grids": ({}, _LINEAR | {"ridge_alphas": [0], "lasso_alphas": [0, 0.1], "enet_alphas": [1]}),
+    "keep": ({"columns": 12}, _LINEAR | {"keep": "x11", "family": "lasso"}),
+    "log, nested": ({"extra": ["positive"]}, _LINEAR | {"log_target": True, "nested": True}),
+    "log, no test": ({"extra": ["positive"]}, _LINEAR | {"log_target": True, "test_size": 0}),
+    "one term": ({"columns": 1}, _LINEAR | {"family": "lasso"}),
     "tiny": ({"scale": 1e-9}, _LINEAR),
     "huge": ({"scale": 1e12}, _LINEAR),
 }

@@ -4,16 +4,30 @@ import re
 
 import pytest
 from msgspec.structs import replace
-from report.studies import CASES, prose
+from oracle import EXAMPLES
+from report.studies import CASES, frame, prose
+from sklearn.linear_model import ElasticNet
+from sklearn.preprocessing import StandardScaler
 
+import reportgen
 from reportgen.report.html import summary_html
+from reportgen.report.numbers import percent
 
 SAID = {
     "noise": ["No model predicted target clearly better than its mean", "the mean itself"],
     "noise, fixed family": ["No feature can be called important", "may all be noise"],
-    "wide": ["Regularization helped.", "minimum-norm fit", "all are in tables/scaling.csv"],
+    "wide": [
+        "Regularization helped.",
+        "minimum-norm fit",
+        "all are in tables/scaling.csv",
+        "but not here",
+    ],
     "exact": ["exactly, apart from rounding"],
-    "one feature": ["Degree 3, with 3 terms, was chosen", "clipped to their training range"],
+    "one feature": [
+        "Degree 3, with 3 terms, was chosen",
+        "clipped to their training range",
+        "none is the effect of a column",
+    ],
     "textbook": ["no clipping and no second scaling", "Lasso(alpha=", "glmnet(x, y, alpha = 1"],
     "five rows": ["cannot be known from so few"],
     "no test": ["No rows were held out for a test, so this figure is optimistic"],
@@ -23,7 +37,8 @@ SAID = {
     "time": ["predicted from earlier rows only"],
     "groups": ["Rows with the same site (8 groups)"],
     "weights": ["weighted by weight", "repeated twice"],
-    "log": ["predicted log target =", "Duan, N. (1983)"],
+    "log": ["predicted log target =", "Duan, N. (1983)", "CV log-scale MSE"],
+    "keep": ["1 forced in by --keep", "x11 was kept in every model, unpenalized"],
     "pca": ["on principal components", "within one standard error of the lowest error"],
     "grids": ["Only α = 0 was asked for, which is OLS"],
 }
@@ -60,7 +75,7 @@ def test_no_clear_gain_does_not_claim_equality(outcome):
     gain = replace(gain, ratio=0.98, ratio_interval=(0.9, 1.07), better=False)
     evidence = replace(outcome.results.evidence, regularization=gain)
     text = prose(replace(outcome.results, verdict="no_clear_gain", evidence=evidence))
-    assert "typically 2% lower (90% interval: 10% lower to 7% higher)" in text
+    assert "2% lower in a typical fold (90% interval: 10% lower to 7% higher)" in text
     assert "does not show that the two are equally good" in text
 
 
@@ -88,6 +103,49 @@ def test_the_title_names_the_target_and_page_one_says_if_it_was_guessed(outcome)
     assert "No target was named" in opening
     named = replace(results, data=replace(results.data, target_guess=None))
     assert "No target was named" not in prose(named)
+
+
+def test_page_one_gives_the_change_that_its_table_shows(outcome_of):
+    results = outcome_of("wide").results
+    own, ols = (
+        results.models[k].cv_mse for k in (results.evidence.regularization.model, "ols_best")
+    )
+    assert f"was {percent(1 - own / ols)} lower" in prose(results).partition("Contents")[0]
+
+
+def test_a_model_with_products_has_no_coefficient_called_an_effect(outcome_of):
+    assert "the change in predicted" in prose(outcome_of("keep").results)
+    assert "the change in predicted" not in prose(outcome_of("one feature").results)
+
+
+def test_glmnet_is_not_offered_for_one_column(outcome_of):
+    text = prose(outcome_of("one term").results)
+    assert "Lasso(alpha=" in text and "glmnet(" not in text
+
+
+def test_the_printed_elastic_net_has_digits_enough_to_refit():
+    table = frame(columns=20, scale=1e5)
+    study = reportgen.study(table, degrees=[1], family="elastic_net", test_size=0)
+    alpha, ratio = re.search(
+        r"ElasticNet\(alpha=(.*?), l1_ratio=(.*?)\)", prose(study.results)
+    ).groups()
+    z = StandardScaler().fit_transform(table.drop(columns="target"))
+    theirs = ElasticNet(float(alpha), l1_ratio=float(ratio), tol=1e-12).fit(z, table["target"])
+    assert theirs.predict(z) == pytest.approx(study.predict(table), rel=1e-5)
+
+
+def test_the_words_on_collinearity_agree():
+    text = prose(reportgen.study(EXAMPLES / "diabetes.csv", degrees=[1]).results)
+    assert "share credit arbitrarily" in text and "no great trouble" not in text
+    table = frame(extra=["site"])
+    text = prose(reportgen.study(table.assign(twice=2 * table["x0"]), degrees=[1]).results)
+    assert set(re.findall(r"rank falls short by (\d+)", text)) == {"2"}
+
+
+def test_the_methods_name_a_test_file(tmp_path):
+    frame()[60:].to_csv(tmp_path / "later.csv", index=False)
+    study = reportgen.study(frame()[:60], test_file=tmp_path / "later.csv", degrees=[1])
+    assert "as the rows of a separate file (later.csv)" in prose(study.results)
 
 
 def test_a_sample_is_declared(outcome):

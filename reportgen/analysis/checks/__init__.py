@@ -3,7 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from reportgen.analysis.checks import columns, fit, leaks, reading, residuals, rows, target
+from reportgen.analysis.checks import (
+    columns,
+    fit,
+    held_out,
+    leaks,
+    reading,
+    residuals,
+    rows,
+    target,
+)
 from reportgen.analysis.checks.case import Case, Concern, Outcome
 from reportgen.analysis.results import Finding, PassedCheck
 
@@ -13,6 +22,7 @@ CHECKS: tuple[Callable[[Case], Outcome], ...] = (
     leaks.target_leak,
     reading.unread_column,
     reading.censored_values,
+    held_out.far_outside_training,
     leaks.near_copy,
     rows.duplicate_rows,
     rows.repeated_entity,
@@ -25,12 +35,13 @@ CHECKS: tuple[Callable[[Case], Outcome], ...] = (
     reading.doubtful_code,
     columns.heavy_missingness,
     reading.stray_words,
+    fit.not_converged,
+    fit.alpha_at_edge,
+    held_out.worse_than_baseline,
     target.two_valued_target,
     target.skewed_target,
     target.capped_target,
-    fit.not_converged,
-    fit.alpha_at_edge,
-    fit.test_far_from_cv,
+    held_out.test_far_from_cv,
     residuals.influential_rows,
     residuals.residual_curvature,
     residuals.uneven_spread,

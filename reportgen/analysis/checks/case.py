@@ -8,9 +8,10 @@ from reportgen.analysis.describe import Associations
 from reportgen.analysis.design import Design
 from reportgen.analysis.provenance import command
 from reportgen.analysis.results import Results, Severity
-from reportgen.analysis.scoring import Predictions
+from reportgen.analysis.scoring import FinalTest, Predictions
 
 _MOST_NAMED = 5
+_FEWEST_PARTS = 6
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,8 @@ class Case:
     design: Design
     results: Results
     associations: Associations
-    validated: Predictions  # the chosen model's, out of fold
+    validated: Predictions  # the chosen model's, out of fold, on the fitted scale
+    test: FinalTest | None
     converged: bool
 
     @property
@@ -31,6 +33,11 @@ class Case:
     def rerun(self, **changes: Any) -> str:
         settings = replace(self.design.settings, target=self.target, **changes)
         return command(self.results.data.name, settings)
+
+    def rerun_by(self, column: str, **changes: Any) -> str | None:
+        """Splitting by a column leaves out the rows that lack it, so such a one is not offered."""
+        record = next(each for each in self.results.data.columns if each.name == column)
+        return None if record.missing or record.distinct < _FEWEST_PARTS else self.rerun(**changes)
 
     def rerun_without(self, columns: Sequence[str]) -> str:
         settings = self.design.settings

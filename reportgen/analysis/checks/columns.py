@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.analysis.checks.case import Case, Concern, Outcome, counted, listed
+from reportgen.analysis.checks.case import Case, Concern, Outcome, counted, figure, listed
 
 _INFLATION = 10
 _CLOSE_PAIR = 0.95
@@ -28,12 +28,14 @@ def collinear(case: Case) -> Outcome:
     names = [case.feature(k) for k in associations.numeric[: len(correlations)]]
     evidence, columns, exact = [], [], baseline.collinear
     if exact:
-        lost = baseline.terms - baseline.built_in_redundancy - baseline.rank
+        short, designed = baseline.terms - baseline.rank, baseline.built_in_redundancy
+        by_design = f", {designed:,} of that by design" if 0 < designed < short else ""
         evidence.append(
-            f"Some terms are exact combinations of others (the rank falls short by {lost:,}), so "
-            "OLS shows the fit with the smallest coefficients."
+            f"Some terms are exact combinations of others (the rank falls short by {short:,}"
+            f"{by_design}), so OLS shows the fit with the smallest coefficients."
         )
-    if pair and case.design.sample.count > 3 * len(names):
+    regressed = pair and case.design.sample.count > 3 * len(names)
+    if regressed:
         inflation = np.linalg.inv(correlations + 1e-10 * np.eye(len(names))).diagonal()
         columns = [
             names[k] for k in np.argsort(-inflation, kind="stable") if inflation[k] > _INFLATION
@@ -47,8 +49,15 @@ def collinear(case: Case) -> Outcome:
         both = [case.feature(pair[0]), case.feature(pair[1])]
         evidence.append(f"The closest pair is {listed(both)} (r = {pair[2]:.3f}).")
         columns = columns or both
+    if not evidence and baseline.ill_conditioned and not baseline.more_terms_than_rows:
+        evidence.append(
+            "Some terms are nearly combinations of others: the condition number is "
+            f"{figure(baseline.condition_number)}."
+        )
+    if not evidence and regressed:
+        return "No numeric feature is nearly a combination of the others."
     if not evidence:
-        return "No feature was found to be nearly a combination of the others." if pair else None
+        return "No two numeric features are nearly the same." if pair else None
     return Concern(
         "warning",
         " ".join(evidence)

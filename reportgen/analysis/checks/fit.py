@@ -1,10 +1,6 @@
-"""Checks on the sweeps and the scores."""
+"""Checks on the sweeps."""
 
-import math
-
-import numpy as np
-
-from reportgen.analysis.checks.case import Case, Concern, Outcome, figure, listed
+from reportgen.analysis.checks.case import Case, Concern, Outcome, listed
 
 
 def not_converged(case: Case) -> Outcome:
@@ -55,36 +51,3 @@ def alpha_at_edge(case: Case) -> Outcome:
             "are shrunk to almost nothing."
         )
     return Concern("info", " ".join(evidence), "Nothing needs to change.")
-
-
-def test_far_from_cv(case: Case) -> Outcome:
-    chosen, squares = case.results.chosen, case.validated.residuals**2
-    test = chosen.test
-    if (
-        test is None
-        or test.rmse_interval is None
-        or min(test.mse, chosen.cv_mse) <= case.design.yardstick.floor
-    ):
-        return None
-    # On the log of MSE. The test rows' own spread counts only as far as validation rows show it.
-    per_row = float(squares.std() / squares.mean()) if squares.any() else 0.0
-    units = case.design.resampling_units(np.flatnonzero(~case.design.trains))
-    fold_spread = chosen.cv_se / chosen.cv_mse
-    expected = max(
-        per_row / math.sqrt(len(units)),
-        fold_spread * math.sqrt(case.results.split.train_rows / len(units)),
-    )
-    gap = math.log(test.mse / chosen.cv_mse)
-    scores = f"RMSE is {figure(test.rmse)} on the test rows and {figure(chosen.cv_mse**0.5)} in CV"
-    if abs(gap) < max(math.log(1.25), 3 * math.hypot(expected, fold_spread)):
-        return f"{scores}: no clear disagreement."
-    return Concern(
-        "warning",
-        f"{scores}, further apart than chance readily explains. "
-        + (
-            "The test rows may differ from the training rows, or hold an outlier."
-            if gap > 0
-            else "The test rows are easier than the training rows, so their score may flatter."
-        ),
-        "Look at the residuals for a few large errors. Meanwhile, quote the larger figure.",
-    )

@@ -66,13 +66,17 @@ def sentinel_value(case: Case) -> Outcome:
     names = [column.name for column in coded]
     # --keep-codes holds for every column, so the others' codes have to be named again.
     others = [_for_na(c.name, code) for c in coded[1:] for code in c.codes]
+    has_logs = coded[0].role != "target" or min(coded[0].codes) > 0
+    settings = case.design.settings
     return Concern(
         "warning",
         f"{counted(sum(c.coded for c in coded), 'cell')} in {listed(names)} held {listed(codes)}, "
         "far from every other value. That was read as a code for missing.",
         f"If it is a real measurement in {names[0]}, keep it.",
         names,
-        case.rerun(keep_codes=True, na=(*case.design.settings.na, *others)),
+        case.rerun(
+            keep_codes=True, na=(*settings.na, *others), log_target=settings.log_target and has_logs
+        ),
     )
 
 

@@ -9,11 +9,12 @@ _FEW_ROWS = 30
 
 def duplicate_rows(case: Case) -> Outcome:
     design = case.design
-    copies, prints = design.copies, design.dataset.fingerprints
+    copies = design.copies
     if not copies.count:
         return "No row repeats another."
-    repeat = f"{counted(copies.count, 'row')} repeat{'s' * (copies.count == 1)} an earlier row"
-    if copies.by_chance:
+    repeated = "the features of an earlier row" if copies.replicates else "an earlier row"
+    repeat = f"{counted(copies.count, 'row')} repeat{'s' * (copies.count == 1)} {repeated}"
+    if copies.sets is None:
         return Concern(
             "info",
             f"{repeat}. The columns take so few values that chance can explain this, so the rows "
@@ -22,7 +23,7 @@ def duplicate_rows(case: Case) -> Outcome:
         )
     if design.settings.split_copies and design.units.kind == "rows":
         return Concern(
-            "serious" if copies.count > 0.2 * len(prints) else "warning",
+            "serious" if copies.count > 0.2 * len(copies.sets) else "warning",
             f"{repeat}, and --split-copies lets copies fall on both sides of a split. Scores on "
             "rows that the fit has already seen are too good.",
             "Keep the copies together, as by default.",
@@ -30,7 +31,7 @@ def duplicate_rows(case: Case) -> Outcome:
         )
     seen = 0
     if design.dataset.is_test is not None:
-        seen = int(np.isin(prints[~design.trains], prints[design.trains]).sum())
+        seen = int(np.isin(copies.sets[~design.trains], copies.sets[design.trains]).sum())
     if seen:
         return Concern(
             "serious" if seen > 0.2 * case.results.split.test_rows else "warning",
@@ -43,7 +44,11 @@ def duplicate_rows(case: Case) -> Outcome:
         "info",
         f"{repeat}. Copies were kept on one side of every split"
         + (", so the split differs from scikit-learn's for this seed." if changed else "."),
-        "If they were entered twice by mistake, remove them from the file."
+        (
+            "If they are repeated measurements, nothing needs to change."
+            if copies.replicates
+            else "If they were entered twice by mistake, remove them from the file."
+        )
         + (" --split-copies gives scikit-learn's rows back." if changed else ""),
     )
 
@@ -63,7 +68,7 @@ def repeated_entity(case: Case) -> Outcome:
                 f"so the scores may be too good for a new {name}.",
                 f"If the model is meant for new values of {name}, group by it.",
                 [name],
-                case.rerun(group=name),
+                case.rerun_by(name, group=name),
             )
     return "No column looks like the identifier of something measured several times."
 
@@ -73,13 +78,14 @@ def time_order(case: Case) -> Outcome:
     dates = [c.name for c in case.results.data.columns if c.kind == "date" and c.role == "feature"]
     if not dates or settings.time or settings.group or settings.test_where or settings.test_file:
         return None
+    cv = "holdout" if settings.cv == "holdout" else "kfold"
     return Concern(
         "warning",
         f"{dates[0]} is a date, and the splits are random. The scores are for filling in among "
         "known dates, which is easier than predicting later ones.",
         "If the model is meant to forecast, validate and test on later rows.",
         dates[:1],
-        case.rerun(time=dates[0], repeats=1, cv="holdout" if settings.cv == "holdout" else "kfold"),
+        case.rerun_by(dates[0], time=dates[0], repeats=1, cv=cv),
     )
 
 

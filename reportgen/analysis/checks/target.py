@@ -25,12 +25,12 @@ def skewed_target(case: Case) -> Outcome:
         return None
     if abs(skewness) <= _SKEWED:
         return f"The target is not strongly skewed (skewness {round(skewness, 1) + 0.0})."
-    can_log = skewness > 0 and design.dataset.y.min() > 0 and not design.dataset.streamed
+    can_log = skewness > 0 and design.dataset.y.min() > 0
     return Concern(
         "warning",
         f"{case.target} has a long tail of {'high' if skewness > 0 else 'low'} values (skewness "
         f"{skewness:.1f}). A few rows then weigh heavily in every squared error.",
-        "Try fitting its logarithm; the errors stay in the same units, so the two studies compare."
+        "Try fitting its logarithm. The test is still scored in these units too, for comparison."
         if can_log
         else "Look at the MAE beside the RMSE, or transform the target in the file.",
         [case.target],

@@ -104,6 +104,10 @@ def target_label(results: Results, room: float) -> str:
     return names.shorten([label], room)[0]
 
 
+def mse_name(results: Results) -> str:
+    return "MSE of log" if results.scale == "log" else "MSE"
+
+
 def error_name(results: Results) -> str:
     return "Validation" if results.split.cv_design == "holdout" else "CV"
 

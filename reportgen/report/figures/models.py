@@ -70,7 +70,8 @@ def summary(figure: Figure, results: Results) -> None:
         style = marks.marked(looks(results)[key], markevery=[1], clip_on=False)
         errors.line(np.maximum([ends[0], rmse, ends[1]], floor), [row] * 3, **style)
     source = "Test" if results.chosen.test else marks.error_name(results)
-    errors.name(title=f"{source} error of each model", x=f"RMSE{note}; lower is better")
+    rmse_name = "RMSE" if results.chosen.test else f"R{marks.mse_name(results)}"
+    errors.name(title=f"{source} error of each model", x=f"{rmse_name}{note}; lower is better")
 
 
 def _shares(axes: Plot, leading: list[Importance], labels: list[str]) -> None:
@@ -94,7 +95,7 @@ def comparison(figure: Figure, results: Results) -> None:
     values = [max(model.train_mse, floor) for model in models]
     values += [end for model in models for end in (model.cv_mse, model.cv_mse + model.cv_se)]
     values += [max(model.cv_mse - model.cv_se, model.cv_mse / 2) for model in models]
-    errors.x.label = "MSE" + _model_rows(errors, results, values)
+    errors.x.label = marks.mse_name(results) + _model_rows(errors, results, values)
     left = errors.x.limits[0]
     for row, (key, model) in enumerate(zip(keys, models, strict=True)):
         reach = np.maximum(model.cv_mse + model.cv_se * np.array([-1, 0, 1]), left)

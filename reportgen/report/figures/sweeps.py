@@ -82,7 +82,9 @@ def _errors(axes: Plot, results: Results, path: Path, x: Floats, look: Look, poi
     marks.band(axes, x, path.cv_mse, path.cv_se, look.colour)
     axes.line(x, path.train_mse, color=MUTED, linestyle=marks.DASHED, marker=point, markersize=2.5)
     axes.line(x, path.cv_mse, color=look.colour, marker=point, markersize=2.5)
-    axes.y.label = "MSE (log scale)" if axes.y.log else "MSE"
+    axes.y.label = marks.mse_name(results) + " (log scale)" * (
+        axes.y.log and results.scale == "own"
+    )
 
 
 def _paths(
@@ -129,10 +131,10 @@ def ratio_map(figure: Figure, results: Results) -> None:
     swept = results.sweeps["elastic_net"]
     [axes] = ax.panels(figure, [0.75], top=0.27)
     step = -(-len(swept.paths) // 10)
-    ratios = [numbers.number(path.l1_ratio, 3) for path in swept.paths]
+    ratios = [numbers.literal_ratio(path.mix or path.l1_ratio or 0, 3) for path in swept.paths]
     ax.rows(axes, [ratio if row % step == 0 else "" for row, ratio in enumerate(ratios)])
     zero = alpha_axis(axes, [alpha for path in swept.paths for alpha in path.alphas])
-    axes.name(x=_ALPHA_LABEL, y="l1_ratio")
+    axes.name(x=_ALPHA_LABEL, y="Lasso’s share" if swept.paths[0].mix else "l1_ratio")
 
     lowest = min(min(path.cv_mse) for path in swept.paths)
     limits = [lowest * (1 + excess) for excess in _EXCESS_BANDS]

@@ -102,7 +102,7 @@ def _degree_errors(
         axes.x.limits = x[0] - 0.35, x[-1] + 0.35
         axes.name(title=title, x="Degree")
         if axes is training or results.curves is None:
-            axes.y.label = "MSE" + note
+            axes.y.label = marks.mse_name(results) + note
         named = x[:: -(-len(x) // 6)]
         ax.set_ticks(axes, "x", named, [str(degree) for degree in named])
         keys = [
@@ -124,7 +124,7 @@ def folds(figure: Figure, results: Results) -> None:
     # The errors of single rows reach down to nothing, which would flatten the rest.
     note = ax.errors(axes, "y", values if numbered else values[len(values) // 20 :], pad=0.08)
     ax.linear(axes, "x", [0.6, total + 0.4], pad=0, whole=True)
-    axes.name(y="MSE" + note, x="Fold" if numbered else "Folds, by rising error")
+    axes.name(y=marks.mse_name(results) + note, x="Fold" if numbered else "Folds, by rising error")
     if numbered:
         ax.set_ticks(axes, "x", x, [str(fold) for fold in x])
         axes.x.has_marks = False
@@ -153,7 +153,7 @@ def learning(figure: Figure, results: Results) -> None:
     if curve:
         keys.append(_learning_curve(row[0], results, curve))
     if trade:
-        _bias_variance(row[-2], row[-1], trade)
+        _bias_variance(row[-2], row[-1], trade, marks.mse_name(results))
     marks.legend(figure, keys)
 
 
@@ -165,12 +165,14 @@ def _learning_curve(axes: Plot, results: Results, curve: LearningCurve) -> Line2
     note = ax.errors(axes, "y", [*training, *curve.cv_mse, *np.add(curve.cv_mse, curve.cv_se)])
     marks.band(axes, curve.rows, curve.cv_mse, curve.cv_se, look.colour)
     axes.line(curve.rows, curve.train_mse, color=MUTED, linestyle=marks.DASHED)
-    axes.name(title=f"Learning curve: {look.label}", x="Rows fitted on", y="MSE" + note)
+    axes.name(
+        title=f"Learning curve: {look.label}", x="Rows fitted on", y=marks.mse_name(results) + note
+    )
     style = marks.marked(look, label="Validation error ± 1 SE")
     return axes.line(curve.rows, curve.cv_mse, **style)
 
 
-def _bias_variance(variance: Plot, training: Plot, trade: BiasVariance) -> None:
+def _bias_variance(variance: Plot, training: Plot, trade: BiasVariance, mse: str) -> None:
     point = "o" if len(trade.alphas) < 3 else ""
     for axes, title, values, style in (
         (
@@ -179,7 +181,7 @@ def _bias_variance(variance: Plot, training: Plot, trade: BiasVariance) -> None:
             trade.variance,
             {"color": LOOKS[trade.family].colour},
         ),
-        (training, "Training MSE", trade.train_mse, {"color": MUTED, "linestyle": marks.DASHED}),
+        (training, f"Training {mse}", trade.train_mse, {"color": MUTED, "linestyle": marks.DASHED}),
     ):
         zero = alpha_axis(axes, trade.alphas)
         ax.linear(axes, "y", [0, *values])

@@ -1,0 +1,25 @@
+"""Earlier formats of the stored records, brought up to the present one."""
+
+from typing import Any
+
+Content = dict[str, Any]
+
+
+def results_from_format_1(results: Content) -> Content:
+    """Its errors were all in the target's own units, also under --log-target."""
+    versus = results["test_comparison"]
+    return results | {
+        "format": 2,
+        "scale": "own",
+        "test_comparison": versus and versus | {"bootstrapped": versus["interval"] is not None},
+    }
+
+
+def model_from_format_1(model: Content) -> Content:
+    """It bounded only the factors of its terms, and gave intervals in the target's own units."""
+    return model | {
+        "format": 2,
+        "preparation": model["preparation"] | {"term_bounds": None},
+        "log_bounds": None,
+        "interval": model["interval"] | {"scale": "own"},
+    }
