@@ -83,7 +83,7 @@ class Names:
             start = stop
 
 
-def listed(names: Sequence[object], limit: int = 12) -> str:
+def listed(names: Sequence[str], limit: int = 12) -> str:
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(map(repr, names[:limit])) + more
 

@@ -8,16 +8,17 @@ from reportgen.data.cells import Text
 from reportgen.data.record import Match
 from reportgen.data.spelling import GAPS, fold, tidy, words_of
 
+_CODE_WORDS = "zip|postal|plz|cep|fips|naics|sic|nace|isco|icd|cd"
 _CODE_NAME = re.compile(
-    r"(?!.*\b(of|per|lines?|loc|bytes|size)\b)"
-    r"(.*codes?|(.* )?(zip|postal|plz|cep|fips|naics|sic|nace|isco|icd)|.+ cd|code postal) ?\d*"
+    rf"(?!.*\b(of|per|lines?|loc|bytes|size)\b)(.*codes?|(.* )?({_CODE_WORDS})(?<!^cd)) ?\d*"
 )
+_CODE_HINT = re.compile(f"code|{_CODE_WORDS}")  # a quick look first, for very wide tables
 _ALLELES = re.compile(r"((?P<letter>[a-z])[/|]?(?P=letter)[ /;]?)+")
 _SHORT_WORDS = ("y", "n", "m", "f", "t", "no", "ok", "ja", "si", "mr", "ms", "dr", "on")
 
 
 def names_a_code(name: str) -> bool:
-    return bool(_CODE_NAME.fullmatch(words_of(name)))
+    return bool(_CODE_HINT.search(name.lower()) and _CODE_NAME.fullmatch(words_of(name)))
 
 
 def are_codes(name: str, cells: Sequence[str]) -> bool:

@@ -64,7 +64,7 @@ def wanted_as_numbers(table: Table, choices: Choices) -> frozenset[int]:
         free = {
             at: name for at, name in enumerate(table.names()) if at not in choices.never_guessed
         }
-        last = max(free, default=None)
+        last = max((at for at in free if table.header[at] or table.headerless), default=None)
         last = None if last is None or names_a_code(free[last]) else last
         target = (target_by_name(free, min(free, default=None)) or (last,))[0]
     places = (target, choices.split.get("time"), choices.split.get("weights"))

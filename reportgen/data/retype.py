@@ -60,7 +60,7 @@ def _unlike_the_study(column: Filled, values: Floats, rule: ColumnRule) -> str |
     money = [at for at in foreign if rule.unit and is_currency(split_unit(numbers[at].unit)[0])]
     if money or column.counts[foreign].sum() > 0.15 * column.counts.sum():
         return column.cells[(money or foreign)[0]]
-    return column.cells[0] if len(unread) == len(values) > 2 else None
+    return column.cells[0] if len(unread) == len(values) and column.counts.sum() > 2 else None
 
 
 def _changed_scale(values: Floats, percent: bool, earlier: ColumnRule) -> str:

@@ -163,7 +163,7 @@ def _has_data(column: Column) -> bool:
 def target_by_name(names: dict[int, str], first: int | None) -> tuple[int, str] | None:
     """`names` are those of the columns that could be the target, by place."""
     for at, name in names.items():
-        if fold(name) == "target":
+        if name.casefold() == "target":
             return at, "it is named target"
     for place, end in [("last", max(names, default=None)), ("first", first)]:
         if end is not None and fold(names[end]) == "y":

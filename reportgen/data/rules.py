@@ -256,7 +256,7 @@ def date_style(column: Filled, blank: ColumnRule, conventions: Conventions) -> T
     known = earlier.date_formats if earlier and given in (None, earlier.date_order) else ()
     if known and not np.isnan(read_dates(column.cells, known)).any():
         return Typed(structs.replace(blank, date_formats=known))
-    if SEASON in known or are_seasons(column.sample):
+    if SEASON in known or (not (earlier and earlier.date_formats) and are_seasons(column.sample)):
         return Typed(structs.replace(blank, date_formats=(SEASON,)))
     found = readings(column.cells)
     shares = {order: column.share(days) for order, (_, days) in found.items()}

@@ -72,6 +72,7 @@ def open_text(content: Path | bytes, settings: Settings, expected: Expected) -> 
     )
     row_bytes = (head.offsets[-1] - begin) / max(len(head.rows) - first, 1)
     pieces = list(_cut(content, begin, end, max(row_bytes, 1), syntax, head.lines[first]))
+    points, padded = sep == ";" and not decimal, re.search(rb"0(?<![\w.]0)\d", b"".join(lines))
     return Table(
         header=header.names,
         pieces=pieces,
@@ -96,7 +97,7 @@ def open_text(content: Path | bytes, settings: Settings, expected: Expected) -> 
         headerless=header.row is None,
         units=header.units,
         decimal=decimal or ("." if sep == "," else None),
-        as_text=_misleading(head.rows[first:], width, points=sep == ";" and not decimal),
+        as_text=_misleading(head.rows[first:], width, points) if points or padded else frozenset(),
         aliases=header.aliases,
         bytes_held=size if isinstance(content, bytes) else 0,
     )

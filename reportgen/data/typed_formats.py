@@ -71,15 +71,11 @@ def _labelled(
         measure = measures.get(frame.columns[at])
         if present <= set(own) and measure not in ("scale", "ordinal"):
             table.labelled[at] = measure == "nominal"
-        elif numbers := [
-            each for each in sorted(present & set(own)) if _NO_ANSWER.search(own[each])
-        ]:
-            table.reading.append(("Labelled as missing", f"{table.header[at]}: {listed(numbers)}"))
-        table.codes[at] = tuple(
-            float(value)
-            for value, label in own.items()
-            if _NO_ANSWER.search(label) and not isinstance(value, str)
-        )
+        codes = [v for v, label in own.items() if _NO_ANSWER.search(label) and type(v) is not str]
+        table.codes[at] = tuple(map(float, codes))
+        if met := sorted(present.intersection(codes)):
+            said = f"{table.header[at]} {', '.join(f'{code:.10g}' for code in met)}"
+            table.reading.append(("Labelled as no answer", said))
     return table
 
 

@@ -144,7 +144,7 @@ def test_one_row_is_too_few_rather_than_constant(load):
     ("name", "form", "kind"),
     [
         *[(name, "1{}", "category") for name in ("ZIP", "PostalCode", "region_code", "home zip")],
-        *[(name, "1{}", "numeric") for name in ("lines_of_code", "code_size", "zipper")],
+        *[(name, "1{}", "numeric") for name in ("lines_of_code", "code_size", "zipper", "CD4")],
         ("branch", "{:03}", "category"),
         ("zip", "{}.5", "numeric"),
     ],
