@@ -117,10 +117,10 @@ def test_negative_weights_are_refused(load):
         load("x,w,y\n1,1,2\n2,-2,3\n4,1,1\n", weights="w")
 
 
-def test_fingerprints_match_exactly_for_copies(load):
+def test_fingerprints_match_exactly_where_the_features_do(load):
     rows = ["1,0,a,5", "2,-0.0,A,5", "3,,a,5", "4,NA,a,5", "5,0,b,5", "6,5,a,0", "7,0,a,6"]
     prints = load("id,x,c,y\n" + "\n".join(rows)).dataset.fingerprints
-    assert pd.factorize(prints)[0].tolist() == [0, 0, 1, 1, 2, 3, 4]
+    assert pd.factorize(prints)[0].tolist() == [0, 0, 1, 1, 2, 3, 0]
 
 
 def test_entities_are_ids_that_repeat(load, frame):
