@@ -121,7 +121,7 @@ class Study:
         """Every figure, newly drawn, by the name of its file."""
         from reportgen.report.figures import figures
 
-        return figures(self.results, editable=True)
+        return figures(self.results)
 
     def save(self, out: PathLike | None = None, **output: Any) -> Path:
         """Write the report folder. The keywords are the output options, such as `format`.

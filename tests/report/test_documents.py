@@ -125,7 +125,7 @@ def test_figures_neither_use_nor_change_the_callers_style(outcome, report):
 
 
 def test_tight_cropping_keeps_a_whole_figure(outcome):
-    figure = figures(outcome.results, editable=True)["residuals"]
+    figure = figures(outcome.results)["residuals"]
     assert all(figure.get_tightbbox().size > 0.9 * figure.get_size_inches())
 
 

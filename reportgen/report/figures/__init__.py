@@ -10,9 +10,7 @@ from matplotlib.figure import Figure
 from reportgen.analysis.results import Results
 from reportgen.report.figure_plan import WIDTH, figure_heights
 from reportgen.report.figures import data, models, sweeps, validation
-from reportgen.report.figures.plot import Plot
 from reportgen.report.figures.style import house_style
-from reportgen.report.figures.tracing import traced
 
 _DRAW: dict[str, Callable[[Figure, Results], None]] = {
     "summary": models.summary,
@@ -36,18 +34,13 @@ _SVG_FONT = re.compile(rb"""(<text style="[^"]*?'STIXGeneral')""")
 _SVG_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 
-def figures(results: Results, *, editable: bool = False) -> dict[str, Figure]:
+def figures(results: Results) -> dict[str, Figure]:
     """Every figure of the study, by the name of its file in figures/."""
     drawn = {}
     with house_style(_labels(results)):
         for name, height in figure_heights(results).items():
             drawn[name] = Figure(figsize=(WIDTH, height))
             _DRAW[name](drawn[name], results)
-            for plot in drawn[name].findobj(Plot):
-                if editable:
-                    plot.become_axes(drawn[name])
-                else:
-                    plot.finish()
     return drawn
 
 
@@ -61,13 +54,12 @@ def _labels(results: Results) -> str:
 def saved(drawn: dict[str, Figure], *, pdf: bool) -> tuple[dict[str, bytes], bytes]:
     """Each figure as SVG and, if asked for, one PDF whose pages are the figures."""
     with house_style():
-        tracings = {name: traced(figure) for name, figure in drawn.items()}
         pages = io.BytesIO()
         if pdf:
             with PdfPages(pages, metadata={"CreationDate": None}) as document:
-                for tracing in tracings.values():
-                    document.savefig(tracing)
-        return {name: _svg(tracing) for name, tracing in tracings.items()}, pages.getvalue()
+                for figure in drawn.values():
+                    document.savefig(figure)
+        return {name: _svg(figure) for name, figure in drawn.items()}, pages.getvalue()
 
 
 def _svg(figure: Figure) -> bytes:
@@ -75,11 +67,3 @@ def _svg(figure: Figure) -> bytes:
     figure.savefig(buffer, format="svg", metadata=_SVG_METADATA)
     # Few readers have STIX installed; these have nearly the same widths.
     return _SVG_FONT.sub(rb"\1, 'Times New Roman', 'Liberation Serif', serif", buffer.getvalue())
-
-
-def warm_up() -> None:
-    """Load the font and both backends by saving a small figure."""
-    with house_style():
-        sample = Figure(figsize=(WIDTH, 1))
-        sample.text(0, 0, "Sample")
-    saved({"sample": sample}, pdf=True)

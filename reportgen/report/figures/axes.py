@@ -2,18 +2,36 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from reportgen.report import names, numbers
-from reportgen.report.figures.plot import Plot, Side
 from reportgen.report.figures.style import FONT_SIZE
+
+Side = Literal["x", "y"]
 
 _BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 1}
 
 EM = FONT_SIZE / 72  # inches
+
+
+def add_axes(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
+    """Axes at a place in inches. Fixed places for labels and ticks spare measuring any text."""
+    across, up = figure.get_size_inches()
+    box = left / across, bottom / up, width / across, height / up
+    axes = figure.add_axes(box, xticks=[], yticks=[], autoscale_on=False)
+    axes.xaxis.set_label_coords(0.5, -0.2 / height)
+    axes.yaxis.set_label_coords(-0.4 / width, 0.5)
+    return axes
+
+
+def length(axes: Axes, side: Side) -> float:
+    """In inches."""
+    return float((axes.bbox.width if side == "x" else axes.bbox.height) / axes.figure.dpi)
 
 
 def panels(
@@ -24,14 +42,14 @@ def panels(
     top: float = 0.22,
     bottom: float = 0.37,
     right: float = 0.15,
-) -> list[Plot]:
+) -> list[Axes]:
     """A row of axes, each after its own left margin in inches."""
     across, up = figure.get_size_inches()
     shares = shares or [1] * len(margins)
     unit = (across - sum(margins) - right) / sum(shares)
     row, left = [], 0.0
     for margin, share in zip(margins, shares, strict=True):
-        row.append(Plot(figure, left + margin, bottom, unit * share, up - top - bottom))
+        row.append(add_axes(figure, left + margin, bottom, unit * share, up - top - bottom))
         left += margin + unit * share
     return row
 
@@ -40,30 +58,21 @@ def margin_for(labels: Iterable[str]) -> float:
     return 0.12 + EM * max(map(names.width, labels), default=0)
 
 
-def set_ticks(axes: Plot, side: Side, places: Iterable[float], labels: Sequence[str]) -> None:
-    axis = axes.axis(side)
-    axis.places, axis.texts = list(places), labels
-
-
-def _set_number_ticks(axes: Plot, side: Side, places: list[float], labels: list[str]) -> None:
+def _set_number_ticks(axes: Axes, side: Side, places: list[float], labels: list[str]) -> None:
     labels = [label.replace("-", "−") for label in labels]
     widest = EM * max(map(names.width, labels), default=0)
-    crowded = side == "x" and (widest + EM / 2) * len(labels) > axes.axis(side).length
+    crowded = side == "x" and (widest + EM / 2) * len(labels) > length(axes, side)
     step = 2 if crowded else 1
-    set_ticks(axes, side, places[::step], labels[::step])
+    getattr(axes, f"{side}axis").set_ticks(places[::step], labels[::step])
 
 
-def _room_for_ticks(axes: Plot, side: Side) -> int:
-    return min(
-        7,
-        max(
-            3 if side == "x" else 4, round(axes.axis(side).length / (0.42 if side == "x" else 0.22))
-        ),
-    )
+def _room_for_ticks(axes: Axes, side: Side) -> int:
+    fewest, spacing = (3, 0.42) if side == "x" else (4, 0.22)
+    return min(7, max(fewest, round(length(axes, side) / spacing)))
 
 
 def linear(
-    axes: Plot, side: Side, values: Iterable[float], *, pad: float = 0.05, whole: bool = False
+    axes: Axes, side: Side, values: Iterable[float], *, pad: float = 0.05, whole: bool = False
 ) -> None:
     """Fit a linear axis around the values."""
     ends = list(values)
@@ -71,7 +80,7 @@ def linear(
     if high - low <= 1e-13 * abs(high):
         low, high = low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
     low, high = low - pad * (high - low), high + pad * (high - low)
-    axes.axis(side).limits = low, high
+    axes.set(**{f"{side}lim": (low, high)})
     # The locator takes a very small range for none at all, so it works on a rescaled one.
     unit = 1.0 if whole else 10.0 ** math.floor(math.log10(high - low))
     locator = MaxNLocator(_room_for_ticks(axes, side), steps=[1, 2, 5, 10], integer=whole)
@@ -81,7 +90,7 @@ def linear(
     if note:
         x, y, align = (1, 0.03, "right") if side == "x" else (0.03, 0.92, "left")
         note = f"{side} = {note}".replace("-", "−")
-        axes.text(x, y, note, ha=align, size=7, transform=axes.shares, bbox=_BACKING)
+        axes.text(x, y, note, ha=align, size=7, transform=axes.transAxes, bbox=_BACKING)
     _set_number_ticks(axes, side, places, labels)
 
 
@@ -102,13 +111,13 @@ def _short_labels(places: list[float], room: float) -> tuple[list[str], str]:
     return numbers.ticks(steps), f"label + {numbers.number(places[0], 15)}"
 
 
-def logarithmic(axes: Plot, side: Side, values: Iterable[float], *, pad: float = 0.05) -> None:
+def logarithmic(axes: Axes, side: Side, values: Iterable[float], *, pad: float = 0.05) -> None:
     """Fit a log axis around the positive values. Zeros are drawn at its lower end."""
     logs = [math.log10(value) for value in values if value > 0] or [0.0]
     margin = pad * (max(logs) - min(logs)) or 0.5
     low, high = max(min(logs) - margin, -307), min(max(logs) + margin, 307)
-    axis = axes.axis(side)
-    axis.log, axis.limits = True, (10**low, 10**high)
+    axes.set(**{f"{side}scale": "log", f"{side}lim": (10**low, 10**high)})
+    axes.minorticks_off()
     room = _room_for_ticks(axes, side)
     step = math.ceil((high - low) / room)
     powers = [p for p in range(math.floor(low), math.ceil(high) + 1) if p % step == 0]
@@ -121,7 +130,7 @@ def logarithmic(axes: Plot, side: Side, values: Iterable[float], *, pad: float =
 
 
 def errors(
-    axes: Plot, side: Side, values: Iterable[float], *, pad: float = 0.06, widest: float = 12
+    axes: Axes, side: Side, values: Iterable[float], *, pad: float = 0.06, widest: float = 12
 ) -> str:
     """An axis for errors, logarithmic if one dwarfs the rest. Returns a note for its label."""
     given = sorted(values)
@@ -133,7 +142,7 @@ def errors(
     return ""
 
 
-def feature(axes: Plot, kind: str, values: Sequence[float]) -> None:
+def feature(axes: Axes, kind: str, values: Sequence[float]) -> None:
     """The x axis for a numeric column, or for a date that is held as days."""
     linear(axes, "x", values)
     if kind == "date" and values:
@@ -142,13 +151,13 @@ def feature(axes: Plot, kind: str, values: Sequence[float]) -> None:
         layout = "%Y" if high - low > 2000 else "%Y-%m" if high - low > 120 else "%Y-%m-%d"
         layout = "%H:%M" if high - low < 3 else layout
         days = [np.datetime64(round(day * 86400), "s").item() for day in places]
-        set_ticks(axes, "x", places, [f"{day:{layout}}" for day in days])
+        axes.set_xticks(places, [f"{day:{layout}}" for day in days])
 
 
-def rows(axes: Plot, labels: Sequence[str], *, slots: int = 0) -> None:
+def rows(axes: Axes, labels: Sequence[str], *, slots: int = 0) -> None:
     """One named row for each label, from the top down, at 0, 1, 2 and so on."""
-    axes.y.has_line = axes.y.has_marks = False
-    axes.y.text_size = FONT_SIZE
-    axes.y.limits = max(len(labels), slots) - 0.4, -0.6
+    axes.spines.left.set_visible(False)
+    axes.tick_params("y", length=0, pad=4, labelsize=FONT_SIZE)
+    axes.set_ylim(max(len(labels), slots) - 0.4, -0.6)
     named = [index for index, label in enumerate(labels) if label]
-    set_ticks(axes, "y", named, [labels[index] for index in named])
+    axes.set_yticks(named, [labels[index] for index in named])

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from reportgen.analysis.results import Panel, Profile, Results
@@ -18,7 +19,6 @@ from reportgen.report.figure_plan import (
 )
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
-from reportgen.report.figures.plot import Plot
 from reportgen.report.figures.style import INK, PALE, SLATE
 
 _CORRELATION_STEPS = 5  # shades on each side of zero
@@ -34,22 +34,21 @@ def target(figure: Figure, results: Results) -> None:
         left, right = ax.panels(figure, [0.55, 0.25 + ax.margin_for(labels)], right=0.6)
         _correlations(figure, right, profile, labels)
     marks.histogram(left, profile.histogram)
-    left.name(title="Distribution of the target", y="Rows")
-    left.x.label = marks.target_label(results, 19)
+    label = marks.target_label(results, 19)
+    left.set(title="Distribution of the target", xlabel=label, ylabel="Rows")
 
 
-def _correlations(figure: Figure, axes: Plot, profile: Profile, labels: list[str]) -> None:
+def _correlations(figure: Figure, axes: Axes, profile: Profile, labels: list[str]) -> None:
     size = len(labels)
     ax.rows(axes, labels)
-    axes.title = "Correlations between features"
-    axes.x.limits = -0.5, size - 0.5
-    axes.x.has_line = axes.x.has_marks = False
-    axes.x.text_size = axes.y.text_size = 7.5
-    ax.set_ticks(axes, "x", range(size), [str(place + 1) for place in range(size)])
-    scale = Plot(figure, WIDTH - 0.48, 0.37, 0.09, axes.y.length)
-    scale.y.limits, scale.y.on_right = (-1.1, 1.1), True
-    scale.x.has_line = scale.y.has_line = False
-    ax.set_ticks(scale, "y", [-1, 0, 1], ["−1", "0", "+1"])
+    axes.set(title="Correlations between features", xlim=(-0.5, size - 0.5))
+    axes.set_xticks(range(size), [str(place + 1) for place in range(size)])
+    axes.tick_params(length=0, pad=4, labelsize=7.5)
+    axes.spines.bottom.set_visible(False)
+    scale = ax.add_axes(figure, WIDTH - 0.48, 0.37, 0.09, ax.length(axes, "y"))
+    scale.set(ylim=(-1.1, 1.1), frame_on=False)
+    scale.yaxis.tick_right()
+    scale.set_yticks([-1, 0, 1], ["−1", "0", "+1"])
 
     correlations = np.array(profile.correlations)
     steps = np.rint(correlations * _CORRELATION_STEPS)
@@ -81,18 +80,18 @@ def features(figure: Figure, results: Results) -> None:
     for index, (panel, title) in enumerate(zip(profile.panels, titles, strict=True)):
         row, column = divmod(index, columns)
         bottom = (rows - 1 - row) * up + 0.26
-        axes = Plot(figure, left + column * across, bottom, across - 0.2, up - 0.47)
-        axes.y.has_texts = column == 0
+        axes = ax.add_axes(figure, left + column * across, bottom, across - 0.2, up - 0.47)
+        axes.tick_params(labelleft=column == 0)
         ax.linear(axes, "y", profile.y)
         _panel(axes, panel, profile.y)
         symbol = "η" if panel.kind == "category" else "r"
         strength = numbers.correlation(panel.strength).replace("-", "−")
-        axes.title, axes.title_size = f"{title}  ({symbol} = {strength})", 8.5
+        axes.set_title(f"{title}  ({symbol} = {strength})", size=8.5)
     label = marks.target_label(results, figure.get_figheight() / ax.EM - 3)
     figure.text((left - 0.5) / WIDTH, 0.5, label, rotation=90, ha="center", va="center")
 
 
-def _panel(axes: Plot, panel: Panel, y: list[float]) -> None:
+def _panel(axes: Axes, panel: Panel, y: list[float]) -> None:
     x = np.array(panel.x, dtype=float)
     if panel.kind == "category":
         _level_axis(axes, panel.levels)
@@ -107,17 +106,18 @@ def _panel(axes: Plot, panel: Panel, y: list[float]) -> None:
         marks.strokes(axes, trend, color=INK, linewidth=1.1)
 
 
-def _level_axis(axes: Plot, levels: list[str]) -> None:
+def _level_axis(axes: Axes, levels: list[str]) -> None:
     """Names that need room take turns on two lines, and of many levels only some are named."""
-    axes.x.limits = -0.6, len(levels) - 0.4
-    axes.x.text_size, axes.x.text_gap = 7, 0.04
-    slot = axes.x.length * 72 / 7 / (len(levels) + 0.2)  # ems
+    axes.set_xlim(-0.6, len(levels) - 0.4)
+    axes.tick_params("x", labelsize=7, pad=1)
+    slot = ax.length(axes, "x") * 72 / 7 / (len(levels) + 0.2)  # ems
     widest = max(map(names.width, levels), default=0)
     lines = 1 if widest < slot - 0.3 else 2
     step = max(1, math.ceil(min(widest + 0.3, 4.5) / (lines * slot)))
     short = names.shorten(levels, min(lines * step * slot - 0.3, 8))[::step]
-    ax.set_ticks(axes, "x", range(0, len(levels), step), short)
-    axes.x.text_lines = lines
+    ticks = axes.set_xticks(range(0, len(levels), step), short)
+    for tick in ticks[1::2] if lines == 2 else ():
+        tick.label1.set_y(-0.1 / ax.length(axes, "y"))
 
 
 def scaling(figure: Figure, results: Results) -> None:
@@ -128,8 +128,8 @@ def scaling(figure: Figure, results: Results) -> None:
     before, after = ax.panels(figure, [ax.margin_for(labels), 0.35])
     ax.rows(before, labels)
     ax.rows(after, [""] * len(labels))
-    before.name(title="As given", x="Each input’s own units")
-    after.name(title="Standardized", x="Standard deviations from the mean")
+    before.set(title="As given", xlabel="Each input’s own units")
+    after.set(title="Standardized", xlabel="Standard deviations from the mean")
     for axes, spreads in (
         (before, [each.before for each in inputs]),
         (after, [each.after for each in inputs]),

@@ -1,10 +1,11 @@
-"""What is drawn on axes. Each function makes few artists, because every artist costs time."""
+"""What several figures draw."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
@@ -15,50 +16,43 @@ from reportgen.analysis.results import Histogram, Results
 from reportgen.report import names
 from reportgen.report.families import Look
 from reportgen.report.figures import axes as ax
-from reportgen.report.figures.plot import Plot, Side
 from reportgen.report.figures.style import MUTED, SLATE
 
 Box = tuple[float, float, float, float]  # left, right, bottom, top
 
+REFERENCE: dict[str, Any] = {"color": MUTED, "linewidth": 0.6, "zorder": 1.5}
 DASHED = (0, (3.5, 1.8))
 DOTTED = (0, (1, 1.6))
 _DOT_SHADES = ((1, "#93a8bd"), (2, "#62809e"), (4, "#2f4b68"))  # from this many points in a cell
 
 
-def strokes(axes: Plot, lines: Iterable[tuple[ArrayLike, ArrayLike]], **style: Any) -> None:
+def strokes(axes: Axes, lines: Iterable[tuple[ArrayLike, ArrayLike]], **style: Any) -> None:
     """Several lines as one artist."""
     gap = np.full((1, 2), np.nan)
     points = [part for line in lines for part in (np.column_stack(line), gap)]
     if points:
-        axes.add(Line2D(*np.concatenate(points).T, **style))
+        axes.plot(*np.concatenate(points).T, **style)
 
 
-def boxes(axes: Plot, each: Iterable[Box], colour: Any) -> None:
+def boxes(axes: Axes, each: Iterable[Box], colour: Any) -> None:
     corners = [[(a, c), (b, c), (b, d), (a, d)] for a, b, c, d in each]
     if corners:
         path = Path.make_compound_path_from_polys(np.array(corners, dtype=float))
-        axes.add(PathPatch(path, facecolor=colour, linewidth=0))
+        axes.add_artist(PathPatch(path, facecolor=colour, linewidth=0))
 
 
-def band(axes: Plot, x: ArrayLike, middle: ArrayLike, half: ArrayLike, colour: str) -> None:
-    low = np.maximum(np.subtract(middle, half), axes.y.limits[0])
-    edges = [np.column_stack([x, low]), np.column_stack([x, np.add(middle, half)])[::-1]]
-    axes.add(PathPatch(Path(np.concatenate(edges)), color=colour, alpha=0.16, linewidth=0))
+def band(axes: Axes, x: ArrayLike, middle: ArrayLike, half: ArrayLike, colour: str) -> None:
+    low = np.maximum(np.subtract(middle, half), axes.get_ylim()[0])
+    axes.fill_between(x, low, np.add(middle, half), color=colour, alpha=0.16, linewidth=0)
 
 
-def level(axes: Plot, side: Side, value: float, **style: Any) -> None:
-    """A reference line across the axes, where `side` has this value."""
-    line = ([value] * 2, axes.y.limits) if side == "x" else (axes.x.limits, [value] * 2)
-    strokes(axes, [line], **{"color": MUTED, "linewidth": 0.6, "zorder": 1.5} | style)
-
-
-def dots(axes: Plot, x: ArrayLike, y: ArrayLike) -> None:
+def dots(axes: Axes, x: ArrayLike, y: ArrayLike) -> None:
     """A scatter plot on axes whose limits are set. Points that would overlap darken one dot."""
     points = np.column_stack([x, y]).astype(float)
     points = points[np.isfinite(points).all(axis=1)]
     size = 3.4 if len(points) <= 100 else 2.5 if len(points) <= 400 else 1.9
-    low, high = np.array([axes.x.limits, axes.y.limits]).T
-    cell = (high - low) * size / 72 / [axes.x.length, axes.y.length]
+    low, high = np.array([axes.get_xlim(), axes.get_ylim()]).T
+    cell = (high - low) * size / 72 / [ax.length(axes, "x"), ax.length(axes, "y")]
     cells = np.floor((points - low) / cell) @ [1, 1e4]
     _, first, counts = np.unique(cells, return_index=True, return_counts=True)
     shades = np.searchsorted([least for least, _ in _DOT_SHADES], counts, side="right") - 1
@@ -70,10 +64,10 @@ def dots(axes: Plot, x: ArrayLike, y: ArrayLike) -> None:
             path = Path(ends, np.tile([Path.MOVETO, Path.LINETO], len(centres)))
             path.should_simplify = False
             style: dict[str, Any] = {"fill": False, "capstyle": "round", "snap": False}
-            axes.add(PathPatch(path, edgecolor=colour, linewidth=size, **style))
+            axes.add_artist(PathPatch(path, edgecolor=colour, linewidth=size, **style))
 
 
-def histogram(axes: Plot, counted: Histogram) -> None:
+def histogram(axes: Axes, counted: Histogram) -> None:
     ax.linear(axes, "x", counted.edges)
     ax.linear(axes, "y", [0, 1.05 * max(counted.counts, default=1)], pad=0, whole=True)
     bins = zip(counted.edges, counted.edges[1:], counted.counts, strict=False)
@@ -112,7 +106,7 @@ def error_name(results: Results) -> str:
     return "Validation" if results.split.cv_design == "holdout" else "CV"
 
 
-def one_feature(axes: Plot, results: Results, curves: Iterable[Sequence[float]]) -> None:
+def one_feature(axes: Axes, results: Results, curves: Iterable[Sequence[float]]) -> None:
     """The points behind fitted curves, on axes that a wild curve cannot stretch far."""
     panel, y = results.profile.panels[0], results.profile.y
     reach = (max(y) - min(y)) / 4
@@ -120,5 +114,4 @@ def one_feature(axes: Plot, results: Results, curves: Iterable[Sequence[float]])
     ax.feature(axes, panel.kind, [x for x in panel.x if x is not None])
     ax.linear(axes, "y", [*y, *near])
     dots(axes, np.array(panel.x, dtype=float), y)
-    axes.x.label = names.shorten([panel.column], 20)[0]
-    axes.y.label = target_label(results, 13)
+    axes.set(xlabel=names.shorten([panel.column], 20)[0], ylabel=target_label(results, 13))

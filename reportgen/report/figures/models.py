@@ -4,7 +4,9 @@ import math
 from itertools import cycle
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from reportgen.analysis.results import Importance, Results
 from reportgen.report import names, numbers
@@ -18,20 +20,19 @@ from reportgen.report.families import (
 from reportgen.report.figure_plan import COEFFICIENT_TERMS
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
-from reportgen.report.figures.plot import Plot
 from reportgen.report.figures.style import FAINT, MUTED, SLATE
 
 _STRIPE = "#eef2f6"
 _DIRECTIONS = {"up": " (+)", "down": " (−)"}
 
 
-def _model_rows(axes: Plot, results: Results, values: list[float]) -> str:
+def _model_rows(axes: Axes, results: Results, values: list[float]) -> str:
     """A row for each model on an error axis, with the chosen one on a stripe."""
     keys, look = distinct_models(results), looks(results)
     ax.rows(axes, [look[key].label for key in keys])
     note = ax.errors(axes, "x", values, pad=0.08)
     row = keys.index(results.chosen.family)
-    marks.boxes(axes, [(*axes.x.limits, row - 0.5, row + 0.5)], _STRIPE)
+    axes.axhspan(row - 0.5, row + 0.5, color=_STRIPE, linewidth=0)
     return note
 
 
@@ -45,8 +46,8 @@ def summary(figure: Figure, results: Results) -> None:
         errors, fit = ax.panels(figure, [_model_margin(results), 0.75], [1.2, 1])
         curve = results.curves.by_family[results.chosen.family]
         marks.one_feature(fit, results, [curve])
-        fit.line(results.curves.x, curve, color=looks(results)[results.chosen.family].colour)
-        fit.title = "The chosen model"
+        fit.plot(results.curves.x, curve, color=looks(results)[results.chosen.family].colour)
+        fit.set_title("The chosen model")
     elif len(leading) > 1:
         short = names.shorten((each.column for each in leading), 12)
         pairs = zip(short, leading, strict=True)
@@ -65,20 +66,21 @@ def summary(figure: Figure, results: Results) -> None:
     note = _model_rows(
         errors, results, [v for rmse, ends in scores.values() for v in (rmse, *ends)]
     )
-    floor = errors.x.limits[0]
+    floor = errors.get_xlim()[0]
     for row, (key, (rmse, ends)) in enumerate(scores.items()):
         style = marks.marked(looks(results)[key], markevery=[1], clip_on=False)
-        errors.line(np.maximum([ends[0], rmse, ends[1]], floor), [row] * 3, **style)
+        errors.plot(np.maximum([ends[0], rmse, ends[1]], floor), [row] * 3, **style)
     source = "Test" if results.chosen.test else marks.error_name(results)
     rmse_name = "RMSE" if results.chosen.test else f"R{marks.mse_name(results)}"
-    errors.name(title=f"{source} error of each model", x=f"{rmse_name}{note}; lower is better")
+    errors.set(title=f"{source} error of each model", xlabel=f"{rmse_name}{note}; lower is better")
 
 
-def _shares(axes: Plot, leading: list[Importance], labels: list[str]) -> None:
+def _shares(axes: Axes, leading: list[Importance], labels: list[str]) -> None:
     ax.rows(axes, labels, slots=4)
     largest = max(each.share for each in leading) or 1
-    axes.x.limits, axes.x.has_line = (0, 1.25 * largest), False
-    axes.name(title="Columns that weigh most", x="Share of the model’s effects")
+    axes.set_xlim(0, 1.25 * largest)
+    axes.spines.bottom.set_visible(False)
+    axes.set(title="Columns that weigh most", xlabel="Share of the model’s effects")
     bars = [(0, each.share, row - 0.3, row + 0.3) for row, each in enumerate(leading)]
     marks.boxes(axes, bars, SLATE)
     for row, each in enumerate(leading):
@@ -95,8 +97,8 @@ def comparison(figure: Figure, results: Results) -> None:
     values = [max(model.train_mse, floor) for model in models]
     values += [end for model in models for end in (model.cv_mse, model.cv_mse + model.cv_se)]
     values += [max(model.cv_mse - model.cv_se, model.cv_mse / 2) for model in models]
-    errors.x.label = marks.mse_name(results) + _model_rows(errors, results, values)
-    left = errors.x.limits[0]
+    errors.set_xlabel(marks.mse_name(results) + _model_rows(errors, results, values))
+    left = errors.get_xlim()[0]
     for row, (key, model) in enumerate(zip(keys, models, strict=True)):
         reach = np.maximum(model.cv_mse + model.cv_se * np.array([-1, 0, 1]), left)
         training = [max(model.train_mse, left), reach[1]]
@@ -104,8 +106,8 @@ def comparison(figure: Figure, results: Results) -> None:
         style = marks.marked(look[key], hollow=True, markevery=[0], clip_on=False, **gap)
         if model.train_mse < left:
             style["marker"] = "<"  # it lies off the scale
-        errors.line(training, [row] * 2, **style)
-        errors.line(reach, [row] * 3, **marks.marked(look[key], markevery=[1]))
+        errors.plot(training, [row] * 2, **style)
+        errors.plot(reach, [row] * 3, **marks.marked(look[key], markevery=[1]))
     legend = [
         marks.key("Training", color=MUTED, marker="o", markerfacecolor="white", linestyle=""),
         marks.key(f"{marks.error_name(results)} ± 1 SE", color=MUTED, marker="o"),
@@ -120,12 +122,12 @@ def comparison(figure: Figure, results: Results) -> None:
             if key in curves.by_family:
                 every = (start, len(curves.x) // 3 + 1)
                 style = marks.marked(look[key], linewidth=0.9, markevery=every)
-                beside.line(curves.x, curves.by_family[key], **style)
+                beside.plot(curves.x, curves.by_family[key], **style)
         return
     ax.rows(beside, [""] * len(keys))
     most = max(1, *(model.nonzero for model in models))
-    beside.x.limits, beside.x.has_line = (0, 1.35 * most), False
-    beside.x.label = "Terms kept"
+    beside.set(xlim=(0, 1.35 * most), xlabel="Terms kept")
+    beside.spines.bottom.set_visible(False)
     for row, (key, model) in enumerate(zip(keys, models, strict=True)):
         marks.boxes(beside, [(0, model.nonzero, row - 0.25, row + 0.25)], look[key].colour)
         kept = numbers.count(model.nonzero)
@@ -148,23 +150,23 @@ def coefficients(figure: Figure, results: Results) -> None:
     reach = max(target_sd, 4 * np.abs(np.nan_to_num([values[key] for key in PENALIZED])).max())
     shown = np.clip(np.nan_to_num(list(values.values())), -reach, reach)
     ax.linear(axes, "x", [0, shown.min(), shown.max()])
-    stripes = [(*axes.x.limits, row - 0.5, row + 0.5) for row in range(0, len(terms), 2)]
+    stripes = [(*axes.get_xlim(), row - 0.5, row + 0.5) for row in range(0, len(terms), 2)]
     marks.boxes(axes, stripes, _STRIPE)
-    marks.level(axes, "x", 0)
-    legend = []
+    axes.axvline(0, **marks.REFERENCE)
+    legend: list[Line2D] = []
     for place, (key, x) in enumerate(values.items()):
         y = np.arange(len(terms)) + 0.2 * (place - 1.5)
         style = marks.marked(look[key], linestyle="")
         style["markersize"] *= 0.85
         inside = np.where(np.abs(x) <= reach, x, np.nan)
-        legend.append(axes.line(inside, y, label=look[key].label, **style))
+        legend += axes.plot(inside, y, label=look[key].label, **style)
         for sign, arrow in ((-1, "<"), (1, ">")):
             if (beyond := sign * x > reach).any():
                 style["marker"] = arrow
-                axes.line([sign * reach] * beyond.sum(), y[beyond], **style)
+                axes.plot([sign * reach] * beyond.sum(), y[beyond], **style)
     if any((np.abs(x) > reach).any() for x in values.values()):
         legend.append(marks.key("Off the scale", color=look[keys[0]].colour, marker=">", ls=""))
-    axes.x.label = "Standardized coefficient"
+    axes.set_xlabel("Standardized coefficient")
     marks.legend(figure, legend)
 
 
@@ -175,13 +177,13 @@ def residuals(figure: Figure, results: Results) -> None:
     for side in ("x", "y"):
         ax.linear(fit, side, [*actual, *predicted])
     marks.dots(fit, actual, predicted)
-    marks.strokes(fit, [(fit.x.limits, fit.x.limits)], color=MUTED, linewidth=0.6)
-    fit.name(title="Predicted against actual", x="Actual", y="Predicted")
+    fit.plot(fit.get_xlim(), fit.get_xlim(), **marks.REFERENCE)
+    fit.set(title="Predicted against actual", xlabel="Actual", ylabel="Predicted")
     ax.linear(spread, "x", predicted if np.ptp(predicted) else [*actual, *predicted])
     ax.linear(spread, "y", [0, *errors])
     marks.dots(spread, predicted, errors)
-    marks.level(spread, "y", 0, zorder=2)
-    spread.name(title="Residuals", x="Predicted", y="Actual − predicted")
+    spread.axhline(0, **marks.REFERENCE)
+    spread.set(title="Residuals", xlabel="Predicted", ylabel="Actual − predicted")
     marks.histogram(shape, results.residuals.histogram)
-    shape.name(title="Their distribution", x="Actual − predicted", y="Rows")
-    shape.y.label_gap = 0.3
+    shape.set(title="Their distribution", xlabel="Actual − predicted", ylabel="Rows")
+    shape.yaxis.set_label_coords(-0.3 / ax.length(shape, "x"), 0.5)

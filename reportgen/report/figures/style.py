@@ -20,11 +20,26 @@ FONT_SIZE = 8.5
 _TYPEFACE = "STIXGeneral"
 _PREFERRED_FALLBACKS = ("DejaVu Serif", "DejaVu Sans", "Noto Serif", "Noto Sans")
 
+_TICKS = {
+    "color": MUTED, "labelcolor": INK, "labelsize": 8,
+    "major.pad": 2, "major.size": 2, "major.width": 0.5,
+}  # fmt: skip
 _SETTINGS: dict[Any, Any] = {
     **{key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"},
     "font.size": FONT_SIZE,
     "text.color": INK,
     "text.parse_math": False,  # a name such as $a$ is text
+    "axes.edgecolor": MUTED,
+    "axes.facecolor": "none",
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.5,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlepad": 5,
+    "axes.titlesize": 9,
+    "axes.titley": 1.0,
+    **{f"{side}tick.{key}": value for side in "xy" for key, value in _TICKS.items()},
     "lines.linewidth": 1.2,
     "lines.markersize": 4.5,
     "lines.markeredgewidth": 0.7,
@@ -40,13 +55,13 @@ _SETTINGS: dict[Any, Any] = {
 }
 
 # matplotlib's settings belong to the process, so threads take turns with them.
-_turn = threading.RLock()
+_lock = threading.RLock()
 
 
 @contextmanager
 def house_style(text: str = "") -> Iterator[None]:
     """Apply the style, with whatever further fonts `text` needs, over the caller's own."""
-    with _turn, warnings.catch_warnings():
+    with _lock, warnings.catch_warnings():
         # Where the system has no font for a letter, the figure shows a box in its place.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         with matplotlib.rc_context(_SETTINGS | {"font.family": _families(text)}):

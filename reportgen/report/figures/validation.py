@@ -4,6 +4,7 @@ import math
 from itertools import groupby
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -14,7 +15,6 @@ from reportgen.report.families import LOOKS, PENALIZED, distinct_models, looks
 from reportgen.report.figure_plan import NUMBERED_FOLDS, SPLIT_FOLDS
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
-from reportgen.report.figures.plot import Plot
 from reportgen.report.figures.style import INK, MUTED, PALE, SLATE
 from reportgen.report.figures.sweeps import alpha_axis
 
@@ -39,10 +39,11 @@ def split(figure: Figure, results: Results) -> None:
     labels = [*(f"Fold {fold + 1}" for fold in shown), "Final fit"]
     [axes] = ax.panels(figure, [ax.margin_for(labels)], top=0.22, bottom=0.22, right=0.05)
     ax.rows(axes, labels)
-    axes.y.text_size = 7.5
-    axes.x.limits = 0, max(1, len(design.picture))
-    axes.x.has_line, axes.x.label_gap = False, 0.06
-    axes.x.label = f"Rows, from first to last in {'time' if in_time else 'the file'}"
+    axes.tick_params(labelsize=7.5)
+    axes.set_xlim(0, max(1, len(design.picture)))
+    axes.spines.bottom.set_visible(False)
+    axes.xaxis.set_label_coords(0.5, -0.06 / ax.length(axes, "y"))
+    axes.set_xlabel(f"Rows, from first to last in {'time' if in_time else 'the file'}")
     cells: dict[str | None, list[marks.Box]] = {}
     for row, fold in enumerate([*shown, None]):
         start = 0
@@ -69,22 +70,22 @@ def degrees(figure: Figure, results: Results) -> None:
     marks.legend(figure, keys, columnspacing=0.9, handlelength=1.6)
 
 
-def _degree_curves(axes: Plot, results: Results, curves: Curves) -> list[Line2D]:
+def _degree_curves(axes: Axes, results: Results, curves: Curves) -> list[Line2D]:
     marks.one_feature(axes, results, curves.by_degree.values())
-    axes.title = "Curves fitted by OLS"
+    axes.set_title("Curves fitted by OLS")
     shown = sorted(curves.by_degree)
     if len(shown) > len(_CURVE_STYLES):
         shown = sorted({shown[0], shown[len(shown) // 2], shown[-1], results.degree})
     return [
-        axes.line(
+        axes.plot(
             curves.x, curves.by_degree[degree], color=INK, ls=dashes, label=f"Degree {degree}"
-        )
+        )[0]
         for degree, dashes in zip(shown, _CURVE_STYLES[-len(shown) :], strict=True)
     ]
 
 
 def _degree_errors(
-    training: Plot, validation: Plot, results: Results, tried: list[Degree]
+    training: Axes, validation: Axes, results: Results, tried: list[Degree]
 ) -> list[Line2D]:
     x = np.array([degree.degree for degree in tried])
     families = [family for family in ("ols", *PENALIZED) if family in tried[0].scores]
@@ -99,15 +100,15 @@ def _degree_errors(
         ceiling = max(2 * results.models["mean"].cv_mse, min(values))
         in_view = [value for value in values if value <= ceiling]
         note = ax.errors(axes, "y", in_view, pad=0.1, widest=math.inf if axes is training else 12)
-        axes.x.limits = x[0] - 0.35, x[-1] + 0.35
-        axes.name(title=title, x="Degree")
+        axes.set_xlim(x[0] - 0.35, x[-1] + 0.35)
+        axes.set(title=title, xlabel="Degree")
         if axes is training or results.curves is None:
-            axes.y.label = marks.mse_name(results) + note
+            axes.set_ylabel(marks.mse_name(results) + note)
         named = x[:: -(-len(x) // 6)]
-        ax.set_ticks(axes, "x", named, [str(degree) for degree in named])
+        axes.set_xticks(named, [str(degree) for degree in named])
         keys = [
-            axes.line(x + 0.05 * (place - 1.5), line, label=LOOKS[family].label,
-                      **marks.marked(LOOKS[family], linewidth=0.8))
+            axes.plot(x + 0.05 * (place - 1.5), line, label=LOOKS[family].label,
+                      **marks.marked(LOOKS[family], linewidth=0.8))[0]
             for place, (family, line) in enumerate(lines.items())
         ]  # fmt: skip
     return keys
@@ -124,20 +125,23 @@ def folds(figure: Figure, results: Results) -> None:
     # The errors of single rows reach down to nothing, which would flatten the rest.
     note = ax.errors(axes, "y", values if numbered else values[len(values) // 20 :], pad=0.08)
     ax.linear(axes, "x", [0.6, total + 0.4], pad=0, whole=True)
-    axes.name(y=marks.mse_name(results) + note, x="Fold" if numbered else "Folds, by rising error")
+    axes.set(
+        ylabel=marks.mse_name(results) + note,
+        xlabel="Fold" if numbered else "Folds, by rising error",
+    )
     if numbered:
-        ax.set_ticks(axes, "x", x, [str(fold) for fold in x])
-        axes.x.has_marks = False
-        marks.boxes(axes, [(at - 0.5, at + 0.5, *axes.y.limits) for at in x[::2]], "#f2f4f7")
-    keys = []
+        axes.set_xticks(x, [str(fold) for fold in x])
+        axes.tick_params("x", length=0, pad=4)
+        marks.boxes(axes, [(at - 0.5, at + 0.5, *axes.get_ylim()) for at in x[::2]], "#f2f4f7")
+    keys: list[Line2D] = []
     for place, (key, line) in enumerate(lines.items()):
         style = marks.marked(look[key], label=look[key].label)
         if numbered:
             shift = 0.13 * (place - (len(lines) - 1) / 2)
-            keys.append(axes.line(x + shift, line, ls="", **style))
+            keys += axes.plot(x + shift, line, ls="", **style)
         else:
             every = (place * total // 40, max(1, total // 6))
-            keys.append(axes.line(x, sorted(line), markevery=every, linewidth=0.8, **style))
+            keys += axes.plot(x, sorted(line), markevery=every, linewidth=0.8, **style)
     marks.legend(figure, keys)
 
 
@@ -157,35 +161,32 @@ def learning(figure: Figure, results: Results) -> None:
     marks.legend(figure, keys)
 
 
-def _learning_curve(axes: Plot, results: Results, curve: LearningCurve) -> Line2D:
+def _learning_curve(axes: Axes, results: Results, curve: LearningCurve) -> Line2D:
     look = looks(results)[curve.family]
     ax.linear(axes, "x", curve.rows, whole=True)
     floor = min(curve.cv_mse) / 10
     training = [max(value, floor) for value in curve.train_mse]
     note = ax.errors(axes, "y", [*training, *curve.cv_mse, *np.add(curve.cv_mse, curve.cv_se)])
     marks.band(axes, curve.rows, curve.cv_mse, curve.cv_se, look.colour)
-    axes.line(curve.rows, curve.train_mse, color=MUTED, linestyle=marks.DASHED)
-    axes.name(
-        title=f"Learning curve: {look.label}", x="Rows fitted on", y=marks.mse_name(results) + note
+    axes.plot(curve.rows, curve.train_mse, color=MUTED, linestyle=marks.DASHED)
+    axes.set(
+        title=f"Learning curve: {look.label}",
+        xlabel="Rows fitted on",
+        ylabel=marks.mse_name(results) + note,
     )
     style = marks.marked(look, label="Validation error ± 1 SE")
-    return axes.line(curve.rows, curve.cv_mse, **style)
+    return axes.plot(curve.rows, curve.cv_mse, **style)[0]
 
 
-def _bias_variance(variance: Plot, training: Plot, trade: BiasVariance, mse: str) -> None:
+def _bias_variance(variance: Axes, training: Axes, trade: BiasVariance, mse: str) -> None:
     point = "o" if len(trade.alphas) < 3 else ""
+    coloured = {"color": LOOKS[trade.family].colour}
+    dashed = {"color": MUTED, "linestyle": marks.DASHED}
     for axes, title, values, style in (
-        (
-            variance,
-            "Variance of predictions",
-            trade.variance,
-            {"color": LOOKS[trade.family].colour},
-        ),
-        (training, f"Training {mse}", trade.train_mse, {"color": MUTED, "linestyle": marks.DASHED}),
+        (variance, "Variance of predictions", trade.variance, coloured),
+        (training, f"Training {mse}", trade.train_mse, dashed),
     ):
         zero = alpha_axis(axes, trade.alphas)
         ax.linear(axes, "y", [0, *values])
-        marks.strokes(
-            axes, [([alpha or zero for alpha in trade.alphas], values)], marker=point, **style
-        )
-        axes.name(title=title, x=f"{LOOKS[trade.family].label} α (log scale)")
+        axes.plot([alpha or zero for alpha in trade.alphas], values, marker=point, **style)
+        axes.set(title=title, xlabel=f"{LOOKS[trade.family].label} α (log scale)")
