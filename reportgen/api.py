@@ -11,7 +11,9 @@ import msgspec
 from reportgen.analysis.outcome import Outcome
 from reportgen.analysis.results import Results
 from reportgen.errors import InputError, OutputError
+from reportgen.pipeline import input_paths, run_pipeline
 from reportgen.report.files import default_folder
+from reportgen.report.folder import write_folder
 from reportgen.settings import OPTIONS, Settings, parse_values, with_config
 
 if TYPE_CHECKING:
@@ -29,15 +31,12 @@ def study(data: Any, y: Any = None, **settings: Any) -> "Study":
     `data` is a path, a DataFrame, or an array of features with the target as `y`. The keywords are
     the options of `reportgen run`, with underscores for hyphens. Raises `InputError` on bad input.
     """
-    from reportgen.analysis.study import run_study
-    from reportgen.data.load import load_dataset
-
     parsed = with_config(settings)
     source = _as_source(data)
     if y is not None:
         source, target = _with_target(source, y, parsed.target)
         parsed = replace(parsed, target=target)
-    outcome = run_study(load_dataset(source, parsed), parsed)
+    outcome = run_pipeline(source, parsed, out=None).outcome
     return Study(outcome, parsed, input_paths(source, parsed))
 
 
@@ -53,12 +52,6 @@ def load(folder: PathLike) -> "Study":
 
 def stored_settings(results: Results) -> Settings:
     return Settings(**parse_values(results.provenance.settings))
-
-
-def input_paths(source: Any, settings: Settings) -> tuple[Path, ...]:
-    """The files that a study reads, which its report must not replace."""
-    given = (source, settings.test_file)
-    return tuple(Path(each).absolute() for each in given if isinstance(each, str | os.PathLike))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -128,8 +121,6 @@ class Study:
 
         If only the PDF cannot be made, all else is written and `OutputError` is raised.
         """
-        from reportgen.report.folder import write_folder
-
         settings = settings_of("Output", output | {"out": out}, self.settings)
         folder = settings.out or default_folder(self.results.data.name)
         written = write_folder(self.outcome, folder, settings, protect=self._inputs, redraw=True)

@@ -41,12 +41,12 @@ jobs:
   windows:
     runs-on: windows-latest
     env:
-      WEASYPRINT_DLL_DIRECTORIES: C:\msys64\mingw64\bin
+      WEASYPRINT_DLL_DIRECTORIES: C:\msys64\ucrt64\bin
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
-      - run: C:\msys64\usr\bin\pacman.exe -S --noconfirm mingw-w64-x86_64-pango
+      - run: C:\msys64\usr\bin\pacman.exe -S --noconfirm mingw-w64-ucrt-x86_64-pango
       - run: pip install -c constraints.txt -e ".[dev]"
       - run: python -m pytest -n 2 -q

@@ -16,7 +16,7 @@ from reportgen.batch.records import Entry, Status
 from reportgen.batch.sparkline import sparkline
 from reportgen.errors import InputError, OutputError
 from reportgen.report.destination import publish
-from reportgen.report.templating import blaming, environment
+from reportgen.report.templating import environment, template_errors
 from reportgen.version import __version__
 
 FORMAT = 1
@@ -38,7 +38,7 @@ def write_index(plan: Plan, entries: list[Entry]) -> tuple[str, ...]:
         "studies": [_study(entry) for entry in entries],
     }
     try:
-        with blaming(plan.defaults.templates):
+        with template_errors(plan.defaults.templates):
             template = environment(plan.defaults.templates).get_template("batch/index.html")
             page = template.render(summary, wording=wording, sparkline=sparkline)
         files = {

@@ -4,6 +4,7 @@ import gc
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,28 +13,28 @@ from msgspec import structs
 
 from reportgen.analysis.drift import row_hashes
 from reportgen.analysis.results import Results
-from reportgen.analysis.study import run_study
-from reportgen.api import input_paths
 from reportgen.batch import history
 from reportgen.batch.changes import Evidence, find_changes
+from reportgen.batch.job import Job, JobResult
 from reportgen.batch.plan import Member
 from reportgen.batch.records import Changes, HeldOut, ModelSummary, Run
-from reportgen.batch.workers import Job, JobResult
 from reportgen.data.choices import Names
 from reportgen.data.dataset import Dataset
-from reportgen.data.load import load_dataset
 from reportgen.data.sources import open_source
 from reportgen.errors import InputError, ReportgenError
+from reportgen.pipeline import run_pipeline
 from reportgen.report.destination import STATE
 from reportgen.report.files import sha256_of
-from reportgen.report.folder import Written, check_destination, write_folder
+from reportgen.report.folder import Written
 from reportgen.report.stored import read_model, read_results
 from reportgen.settings import Settings
 
 
 def run_member(job: Job) -> JobResult:
     try:
-        return _run(job)
+        # The batch's lock is not enough: a cluster finishes the studies of a batch that was killed.
+        with FileLock(job.folder.parent / STATE / f"study-{job.folder.name}.lock"):
+            return _run(job)
     except ReportgenError as error:
         cause = str(error)
     except MemoryError:
@@ -48,24 +49,15 @@ def run_member(job: Job) -> JobResult:
 
 
 def _run(job: Job) -> JobResult:
-    data, folder, settings = job.member.data, job.folder, _settings(job.member)
-    protect = input_paths(data, settings)
-    check_destination(folder, settings, protect)
-    dataset = load_dataset(data, settings)
-    _refuse_another_guess(dataset, history.read_runs(folder))
-    outcome = run_study(dataset, settings)
-    hashes = row_hashes(outcome.model, dataset)
-    assert hashes is not None  # a model's own data has its columns
-
-    # The batch's lock is not enough: a cluster finishes the studies of a batch that was killed.
-    (folder / STATE).mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / STATE / "history.lock"):
-        runs = history.read_runs(folder)
-        changes = _changes(folder, runs[-1], outcome.results, dataset) if runs else None
-        written = write_folder(outcome, folder, settings, protect=protect)
-        key = None if written.pdf_error else job.key
-        run = _record(outcome.results, written, runs, key, changes)
-        history.add_run(folder, run, hashes.astype("<u8").tobytes())
+    runs = history.read_runs(job.folder)
+    check = partial(_refuse_another_guess, runs=runs)
+    done = run_pipeline(job.member.data, _settings(job.member), job.folder, check_data=check)
+    results, written = done.outcome.results, done.written
+    hashes = row_hashes(done.outcome.model, done.dataset)
+    assert written and hashes is not None  # a model's own data has its columns
+    changes = _changes(job.folder, runs[-1], results, done.dataset) if runs else None
+    run = _record(results, written, runs, None if written.pdf_error else job.key, changes)
+    history.add_run(job.folder, run, hashes.astype("<u8").tobytes())
     return JobResult(written.pdf_error, report_written=True, notices=written.notices)
 
 

@@ -12,9 +12,10 @@ from filelock import FileLock, Timeout
 
 from reportgen.batch import history, index
 from reportgen.batch.inputs import WILDCARD, Keys
+from reportgen.batch.job import Job, JobResult
 from reportgen.batch.plan import Member, Plan
 from reportgen.batch.records import Entry, Status
-from reportgen.batch.workers import Job, JobResult, local_executor, supervise
+from reportgen.batch.workers import local_executor, supervise
 from reportgen.data.spelling import tidy
 from reportgen.engine.threads import thread_count
 from reportgen.errors import InputError

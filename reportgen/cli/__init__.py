@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+import warnings
 from typing import Any
 
 import click
@@ -55,12 +56,17 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # pyarrow, which pandas loads, would reserve a gigabyte of addresses, too much for `ulimit -v`.
     os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64M")
+    # For the processes that loky starts: no module of the current folder, and no idle warnings.
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
+    warnings.filterwarnings("ignore", module="loky")
     # Imports make millions of lasting objects, which frequent collections would only re-examine.
     gc.set_threshold(200_000, 30, 30)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        cli(prog_name="reportgen")
+        # Click would take the * of a column's name for a pattern. `batch` expands its own.
+        cli(prog_name="reportgen", windows_expand_args=False)
     finally:
         gc.freeze()  # spares the last collection, at exit

@@ -1,7 +1,5 @@
 """The commands that look at one table and write its report: run, inspect and render."""
 
-from concurrent.futures import Executor
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +12,8 @@ from reportgen.errors import InputError, OutputError
 from reportgen.settings import Settings, with_config
 
 if TYPE_CHECKING:
-    from reportgen.data.dataset import Dataset
+    from reportgen.pipeline import Finished
+    from reportgen.processes import Worker
     from reportgen.report.folder import Written
 
 SERIOUS_FINDING = 3
@@ -32,34 +31,15 @@ def run(data: str, scheduler: str | None, **given: Any) -> None:
     DATA is a table (CSV, Excel, Parquet and others), a folder of parts, or - for standard input.
     Lists are comma-separated.
     """
-    from reportgen.report.studio import Studio
+    from reportgen.report.documents import layout_worker
 
     settings = with_config(given)
-    with Studio(settings) as studio, ExitStack() as stack:
-        from reportgen.api import input_paths
-        from reportgen.report.files import default_folder
-        from reportgen.report.folder import check_destination, write_folder
-        from reportgen.report.summary import serious_lines, summary_lines
+    with layout_worker(settings) as worker:
+        done = _run_asking_for_target(data, settings, worker, scheduler)
+    from reportgen.report.summary import serious_lines, summary_lines
 
-        out = settings.out or default_folder(data if data == "-" else Path(data).resolve().name)
-        inputs = input_paths(data, settings)
-        check_destination(out, settings, inputs)
-        executor = None
-        if scheduler:
-            from reportgen.batch.cluster import cluster_executor
-
-            executor = stack.enter_context(cluster_executor(scheduler))
-        dataset, settings = _load(data, settings, executor)
-        if dataset.streamed:  # then memory matters more than the second that the helpers save
-            studio.close()
-        with StatusLine(not settings.quiet) as status:
-            from reportgen.analysis.study import run_study
-
-            outcome = run_study(dataset, settings, status, executor)
-            stack.close()  # the cluster's work is done
-            status("Writing the report")
-            written = write_folder(outcome, out, settings, protect=inputs, studio=studio)
-
+    outcome, written = done.outcome, done.written
+    assert written
     serious = serious_lines(outcome.results)
     if not settings.quiet:
         say(*summary_lines(outcome.results))
@@ -71,13 +51,21 @@ def run(data: str, scheduler: str | None, **given: Any) -> None:
         raise click.exceptions.Exit(SERIOUS_FINDING)
 
 
-def _load(data: str, settings: Settings, executor: Executor | None) -> "tuple[Dataset, Settings]":
-    from reportgen.data.load import TargetNeeded, load_dataset
+def _run_asking_for_target(
+    data: str, settings: Settings, worker: "Worker | None", scheduler: str | None
+) -> "Finished":
+    from reportgen.batch.cluster import cluster_executor
+    from reportgen.data.load import TargetNeeded
+    from reportgen.pipeline import run_pipeline
+    from reportgen.report.files import default_folder
 
+    out = settings.out or default_folder(data if data == "-" else Path(data).resolve().name)
+    cluster = cluster_executor(scheduler) if scheduler else None
     try:
         with StatusLine(not settings.quiet) as status:
-            status("Reading the data")
-            return load_dataset(data, settings, executor), settings
+            return run_pipeline(
+                data, settings, out, worker=worker, cluster=cluster, progress=status
+            )
     except TargetNeeded as needed:
         if data == "-" or not can_ask() or not needed.candidates:
             raise
@@ -87,7 +75,7 @@ def _load(data: str, settings: Settings, executor: Executor | None) -> "tuple[Da
     answer = click.prompt("Which column should be predicted? Its number or name", err=True).strip()
     if answer not in names and answer.isdecimal() and 1 <= int(answer) <= len(names):
         answer = names[int(answer) - 1]
-    return _load(data, replace(settings, target=answer), executor)
+    return _run_asking_for_target(data, replace(settings, target=answer), worker, scheduler)
 
 
 def _finish(written: "Written", settings: Settings) -> None:
@@ -139,9 +127,9 @@ def render(report: Path, full: bool, no_templates: bool, **given: Any) -> None:
 
     The title, templates and other looks stay as they last were, unless you give them again.
     """
-    from reportgen.report.studio import Studio
+    from reportgen.report.documents import layout_worker
 
-    with Studio(Settings.parse(given)) as studio:
+    with layout_worker(Settings.parse(given)) as worker:
         from reportgen.api import load, settings_of
         from reportgen.report.folder import write_folder
         from reportgen.report.stored import report_folder
@@ -150,5 +138,5 @@ def render(report: Path, full: bool, no_templates: bool, **given: Any) -> None:
         earlier = replace(study.settings, templates=None) if no_templates else study.settings
         settings = settings_of("Output", given | ({"brief": False} if full else {}), earlier)
         out = settings.out or report_folder(report)
-        written = write_folder(study.outcome, out, settings, studio=studio, redraw=True)
+        written = write_folder(study.outcome, out, settings, worker=worker, redraw=True)
     _finish(written, settings)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from reportgen.errors import InputError
+from reportgen.processes import Worker
 from reportgen.report.destination import (
     DOCUMENTS,
     FIGURE_FILES,
@@ -16,9 +17,9 @@ from reportgen.report.destination import (
     check_folder,
     publish,
 )
+from reportgen.report.documents import document_formats, make_documents
 from reportgen.report.output_settings import encode_output_settings
 from reportgen.report.safe_csv import csv_bytes
-from reportgen.report.studio import Studio, document_formats
 from reportgen.report.tables import result_tables
 from reportgen.settings import Settings
 
@@ -54,17 +55,16 @@ def write_folder(
     settings: Settings,
     *,
     protect: tuple[Path, ...] = (),
-    studio: Studio | None = None,
+    worker: Worker | None = None,
     redraw: bool = False,
 ) -> Written:
-    """Write the folder. Without a `studio`, the calling process does all of the work.
+    """Write the folder. Without a `worker`, the calling process does all of the work.
 
     A `redraw` of the study that the folder holds leaves the documents of other formats there.
     """
     check_destination(out, settings, protect)
-    collect = (studio or Studio(settings)).commission(outcome.results, settings)
+    made = make_documents(outcome.results, settings, worker)
     files = _number_files(outcome)
-    made = collect()
     files |= {name: [content] for name, content in made.files.items()}
     kept = {OUTPUT_SETTINGS: [encode_output_settings(settings, out)]}
     published = publish(out, files | kept, protect, keep=redraw and _holds(out, outcome))
@@ -84,7 +84,7 @@ def _holds(out: Path, outcome: "Outcome") -> bool:
 
 
 def _number_files(outcome: "Outcome") -> dict[str, Iterable[bytes]]:
-    # Imported here, while the helpers are at work, because they load Jinja and NumPy.
+    # Imported here, so that a batch with nothing to do loads no numerical library.
     from reportgen.report.reproduce import reproduce_script
     from reportgen.report.split_csv import split_csv
 

@@ -16,7 +16,7 @@ from reportgen.report.families import (
     looks,
     weighty_columns,
 )
-from reportgen.report.templating import blaming, built_in_templates, environment
+from reportgen.report.templating import environment, template_errors
 from reportgen.report.typography import short_names
 from reportgen.settings import Settings
 from reportgen.version import __version__
@@ -35,7 +35,7 @@ class Captions:
 
 def document(results: Results, settings: Settings, medium: Literal["screen", "print"]) -> str:
     """The whole report. Each figure's image has the source "figure:NAME", to be filled in."""
-    with blaming(settings.templates):
+    with template_errors(settings.templates):
         template = environment(settings.templates).get_template("base.html")
         return template.render(
             _context(results),
@@ -49,11 +49,6 @@ def document(results: Results, settings: Settings, medium: Literal["screen", "pr
 def summary_html(results: Results) -> str:
     """The answer and the table of models, as a fragment that leaves a notebook's styles alone."""
     return environment().get_template("notebook.html").render(_context(results), medium="notebook")
-
-
-def warm_up(settings: Settings) -> None:
-    for name in built_in_templates():
-        environment(settings.templates).get_template(name)
 
 
 def _context(results: Results) -> dict[str, Any]:

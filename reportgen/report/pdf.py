@@ -11,7 +11,6 @@ import re
 import sys
 import threading
 from contextlib import redirect_stderr, redirect_stdout, suppress
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -32,18 +31,16 @@ _INSTALL_LINES = {
     "arch": "sudo pacman -S pango",
     "alpine": "apk add pango harfbuzz-subset",
     "suse": "sudo zypper install libpango-1_0-0 libharfbuzz-subset0",
-    "darwin": "brew install pango",
-    "win32": "pacman -S mingw-w64-x86_64-pango (in a shell of MSYS2, from msys2.org)",
+    "darwin": "brew install pango && export DYLD_FALLBACK_LIBRARY_PATH=$(brew --prefix)/lib",
+    "win32": "pacman -S mingw-w64-ucrt-x86_64-pango (in a shell of MSYS2, from msys2.org), "
+    r"and set WEASYPRINT_DLL_DIRECTORIES to C:\msys64\ucrt64\bin",
 }
 _BLANK_PIXELS_PER_INCH = 10
 _BLANK_MARK = b"reportgen figure "
 # Such a space after a full last line makes WeasyPrint leave one word on a line of its own.
 _TRAILING_SPACE = re.compile(r"(?<![ \n])[ \n]+(?=</(?:p|figcaption)>)")
-_SAMPLE = """<html lang="en"><title>Sample</title><body style="font-family: 'Report Serif'">
-<h1>A</h1><p>a <i>b</i> <b>c</b> <code>d</code></p><table><tr><td>1</td></tr></table>"""
 
-# One font configuration serves one document at a time.
-_turn = threading.Lock()
+_lock = threading.Lock()  # WeasyPrint lays out one document at a time
 
 
 def install_line() -> str:
@@ -56,7 +53,7 @@ def install_line() -> str:
     return next(known, "your package manager's command for the package pango")
 
 
-def _weasyprint() -> Any:
+def import_weasyprint() -> Any:
     try:
         # Without Pango the import prints a banner, and then fails.
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
@@ -70,10 +67,8 @@ def _weasyprint() -> Any:
     return weasyprint
 
 
-@cache
-def _typeface() -> tuple[Any, Any]:
-    """Fonts that include matplotlib's copy of STIX, so that pages break alike on every system."""
-    weasyprint = _weasyprint()
+def _render(weasyprint: Any, html: str) -> bytes:
+    """With matplotlib's copy of STIX among the fonts, so that pages break alike on every system."""
     package = find_spec("matplotlib")
     folder = Path((package and package.origin) or "").resolve().parent / "mpl-data/fonts/ttf"
     rules = "".join(
@@ -82,21 +77,12 @@ def _typeface() -> tuple[Any, Any]:
         for file, style in _FACES.items()
     )
     fonts = weasyprint.text.fonts.FontConfiguration()
-    fetcher = weasyprint.URLFetcher(allowed_protocols=["file"])
-    return fonts, weasyprint.CSS(string=rules, font_config=fonts, url_fetcher=fetcher)
-
-
-def _lay_out(html: str) -> Any:
-    weasyprint = _weasyprint()
-    fonts, faces = _typeface()
-    page = weasyprint.HTML(
-        string=html, url_fetcher=weasyprint.URLFetcher(allowed_protocols=["data"])
+    files, inline = (weasyprint.URLFetcher(allowed_protocols=[each]) for each in ("file", "data"))
+    faces = weasyprint.CSS(string=rules, font_config=fonts, url_fetcher=files)
+    # It is compressed once, when the figures are placed.
+    return weasyprint.HTML(string=html, url_fetcher=inline).write_pdf(
+        font_config=fonts, stylesheets=[faces], pdf_tags=True, uncompressed_pdf=True
     )
-    return page.render(font_config=fonts, stylesheets=[faces], pdf_tags=True)
-
-
-def warm_up() -> None:
-    _lay_out(_SAMPLE)
 
 
 def typeset(html: str, results: Results) -> bytes:
@@ -108,17 +94,12 @@ def typeset(html: str, results: Results) -> bytes:
         Image.frombytes("L", size, pixels).save(png, "PNG")
         source = f'src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"'
         html = html.replace(f'src="figure:{name}"', source)
-    html = _TRAILING_SPACE.sub("", html)
-    with _turn:
+    with _lock:
+        weasyprint = import_weasyprint()
         try:
-            # It is compressed once, when the figures are placed.
-            return bytes(_lay_out(html).write_pdf(pdf_tags=True, uncompressed_pdf=True))
-        except OutputError:
-            raise
+            return _render(weasyprint, _TRAILING_SPACE.sub("", html))
         except Exception as error:
             raise OutputError(f"WeasyPrint could not lay out the PDF ({error!r}).") from error
-        finally:
-            _typeface.cache_clear()  # which deletes WeasyPrint's temporary copies of the fonts
 
 
 def place_figures(document: bytes, pages: bytes) -> bytes:

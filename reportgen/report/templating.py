@@ -3,7 +3,7 @@
 import math
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,24 +14,10 @@ from markupsafe import Markup
 
 from reportgen.errors import InputError
 from reportgen.report import names, numbers, typography
-from reportgen.version import __version__
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the templates inside the package; a checkout holds them beside it.
 BUILT_IN = (_PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent) / "templates"
-
-
-class _Compiled(jinja2.FileSystemBytecodeCache):
-    """Keeps our compiled templates beside Python's own, which saves a third of a second."""
-
-    def __init__(self) -> None:
-        folder = Path(__file__).parent / "__pycache__"
-        super().__init__(str(folder), f"template-%s-{__version__}-{jinja2.__version__}.cache")
-
-    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
-        with suppress(OSError):  # a read-only install compiles them each time
-            Path(self.directory).mkdir(exist_ok=True)
-            super().dump_bytecode(bucket)
 
 
 class _Sandbox(SandboxedEnvironment):
@@ -125,7 +111,6 @@ def _environment(overrides: Path | None, _contents: object) -> jinja2.Environmen
     theirs = [jinja2.FileSystemLoader(overrides, encoding="utf-8-sig")] if overrides else []
     made = (_Sandbox if overrides else jinja2.Environment)(
         loader=jinja2.ChoiceLoader([*theirs, ours, jinja2.PrefixLoader({"builtin": ours})]),
-        bytecode_cache=None if overrides else _Compiled(),
         autoescape=True,
         extensions=["jinja2.ext.do"],
         undefined=jinja2.StrictUndefined,
@@ -149,7 +134,7 @@ def check_templates(folder: Path) -> None:
         )
     for name in found:
         try:
-            with blaming(folder):
+            with template_errors(folder):
                 environment(folder).get_template(name)
         except (OSError, UnicodeDecodeError) as error:
             raise InputError(
@@ -158,7 +143,7 @@ def check_templates(folder: Path) -> None:
 
 
 @contextmanager
-def blaming(overrides: Path | None) -> Iterator[None]:
+def template_errors(overrides: Path | None) -> Iterator[None]:
     """Turn a failure that a user's template caused into an InputError with its file and line."""
     try:
         yield

@@ -9,9 +9,9 @@ from reportgen.cli import cli
 def warm_workers():
     """Worker processes last from one batch to the next, which spares each test their imports."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(workers._processes, "end_all", lambda: None)
+        patch.setattr(workers, "kill_workers", lambda: None)
         yield
-    workers._processes.end_all()
+    workers.kill_workers()
 
 
 @pytest.fixture

@@ -132,6 +132,13 @@ def test_a_worker_that_is_killed_in_a_study_loses_nothing(cluster, tmp_path, out
     assert (out / "slow/model.json").read_bytes() == (out / "a/model.json").read_bytes()
 
 
+def test_a_batch_runs_on_workers_that_have_a_nanny(reportgen, out):
+    local = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(**local) as cluster:
+        reportgen("batch", save(Path("a.csv")), *QUICK, "--scheduler", cluster.scheduler_address)
+    assert statuses(out) == {"a": "done"}
+
+
 @pytest.mark.parametrize("command", ["batch", "run"])
 def test_losing_the_last_worker_ends_the_command(reportgen, out, monkeypatch, command):
     def check_then_stop_workers(client, address):

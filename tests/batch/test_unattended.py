@@ -19,6 +19,12 @@ def pipe(tmp_path):
     return tmp_path / "pipe.csv"
 
 
+def worker_of(batch):
+    children = psutil.Process(batch.pid).children()
+    [worker] = [each for each in children if "resource_tracker" not in " ".join(each.cmdline())]
+    return worker
+
+
 def test_a_timeout_stops_only_its_study(reportgen, out, pipe):
     reportgen("batch", save(Path("a.csv")), *QUICK)
     reportgen("batch", pipe, "a.csv", *QUICK, "--timeout", 0.2, status=1)
@@ -29,7 +35,7 @@ def test_a_timeout_stops_only_its_study(reportgen, out, pipe):
 def test_a_dead_worker_stops_only_its_study(tmp_path, out, pipe):
     batch = start(pipe, save(tmp_path / "a.csv"), *QUICK, "--jobs", 1, "-o", out)
     with pipe.open("w"):
-        [worker] = psutil.Process(batch.pid).children()
+        worker = worker_of(batch)
         worker.kill()
     _, errors = batch.communicate()
     assert (batch.returncode, statuses(out)) == (1, {"pipe": "failed", "a": "done"})
@@ -49,11 +55,11 @@ def test_a_stopped_batch_leaves_no_worker_and_resumes(reportgen, out, pipe, how)
     files = [save(Path("a.csv")), pipe, save(Path("b.csv"))]
     batch = start(*files, *QUICK, "--jobs", 1)
     with pipe.open("w"):
-        [worker] = psutil.Process(batch.pid).children()
+        worker = worker_of(batch)
         batch.send_signal(getattr(signal, how))
         _, errors = batch.communicate()
         assert any(has_ended(worker) for _ in range(300))
-    assert "Traceback" not in errors
+    assert "Traceback" not in errors and "Warning" not in errors
     if how == "SIGINT":
         assert (batch.returncode, statuses(out)["b"]) == (130, "pending")
     reportgen("batch", "a.csv", "b.csv", *QUICK)
@@ -90,7 +96,8 @@ def test_under_cron_with_no_terminal_and_no_home(tmp_path, out):
 
 def test_a_report_without_its_pdf_is_a_failure_that_the_next_batch_retries(tmp_path, out):
     (tmp_path / "weasyprint.py").write_text("raise OSError('no Pango')")
-    data, without_pango = save(tmp_path / "a.csv"), os.environ | {"PYTHONPATH": str(tmp_path)}
+    paths = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+    data, without_pango = save(tmp_path / "a.csv"), os.environ | {"PYTHONPATH": paths}
     batch = start(data, "--degrees", 1, "--brief", "-o", out, env=without_pango)
     assert "Pango" in batch.communicate()[1] and batch.returncode == 1
     study = studies(out)["a"]

@@ -4,21 +4,21 @@ import subprocess
 import sys
 import time
 
+from oracle import ROOT
 from report.studies import listing
 
+from reportgen.report.documents import layout_worker
 from reportgen.report.folder import write_folder
-from reportgen.report.helper import Helper, HelperLost
 from reportgen.report.pdf import install_line
-from reportgen.report.studio import Studio
 from reportgen.settings import Settings
 
 
-def test_helpers_give_the_same_bytes_and_print_nothing(
+def test_a_worker_gives_the_same_bytes_and_prints_nothing(
     outcome, report, tmp_path, monkeypatch, capfd
 ):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
-    with Studio(Settings()) as studio:
-        write_folder(outcome, tmp_path, Settings(), studio=studio)
+    with layout_worker(Settings()) as worker:
+        write_folder(outcome, tmp_path, Settings(), worker=worker)
     assert listing(tmp_path) == listing(report)
     assert capfd.readouterr() == ("", "")
 
@@ -31,8 +31,8 @@ def test_without_pango_the_rest_is_written_and_no_old_pdf_stays(outcome, tmp_pat
         listed.write("\nreport.pdf")
     (tmp_path / "weasyprint.py").write_text("print('banner'); raise OSError('no libpango')")
     monkeypatch.syspath_prepend(tmp_path)
-    with Studio(Settings()) as studio:
-        written = write_folder(outcome, out, Settings(), studio=studio)
+    with layout_worker(Settings()) as worker:
+        written = write_folder(outcome, out, Settings(), worker=worker)
     assert install_line() in written.pdf_error and "from a browser" in written.pdf_error
     assert written.documents == (out / "report.html",)
     assert not (out / "report.pdf").exists()
@@ -41,41 +41,45 @@ def test_without_pango_the_rest_is_written_and_no_old_pdf_stays(outcome, tmp_pat
 def test_a_crash_while_making_the_pdf_costs_only_the_pdf(outcome, tmp_path, monkeypatch):
     (tmp_path / "weasyprint.py").write_text("import os; os._exit(1)")
     monkeypatch.syspath_prepend(tmp_path)
-    with Studio(Settings()) as studio:
-        written = write_folder(outcome, tmp_path / "out", Settings(), studio=studio)
+    with layout_worker(Settings()) as worker:
+        written = write_folder(outcome, tmp_path / "out", Settings(), worker=worker)
     assert "ended early" in written.pdf_error
     assert b"data:image/svg+xml" in (tmp_path / "out/report.html").read_bytes()
 
 
-def test_a_helper_passes_on_results_errors_and_its_own_end():
-    helper = Helper()
-    assert helper.submit(int, "7").result() == 7
-    assert isinstance(helper.submit(int, "x").exception(), ValueError)
-    assert isinstance(helper.submit(sys.exit).exception(), HelperLost)
-    assert isinstance(helper.submit(int, "7").exception(), HelperLost)
-    helper.dismiss()
-    helper.wait()
+def test_a_script_without_a_main_guard_runs_once_and_its_neighbours_never(tmp_path):
+    (tmp_path / "study.py").write_text(
+        "import sys; from reportgen.cli import main; print('begun'); sys.argv[1:] = "
+        f"['render', {str(ROOT / 'tests/format_1/time')!r}, '--brief', '-q', '-o', 'out']; main()"
+    )
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/random.py").write_text("raise SystemExit('not the real module')")
+    command = [sys.executable, tmp_path / "study.py"]
+    done = subprocess.run(command, cwd=tmp_path / "data", capture_output=True, text=True)
+    assert (done.stdout, done.stderr, done.returncode) == ("begun\n", "", 0)
+    assert (tmp_path / "data/out/report.pdf").exists()
 
 
 ORPHANING = """
 import sys, time
-from reportgen.report.helper import Helper
-helper = Helper()
-helper.submit(int).result()
-helper.submit(time.sleep, 600)
+from reportgen.processes import Worker
+worker = Worker()
+worker.submit(int).result()
+worker.submit(time.sleep, 600)
 print("busy", flush=True)
 sys.stdin.read()
 """
 
 
-def test_a_busy_helper_ends_when_its_parent_is_killed(tmp_path):
+def test_a_busy_worker_ends_when_its_parent_is_killed(tmp_path):
     environment = os.environ | {"TMPDIR": str(tmp_path)}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    pipes["stderr"] = subprocess.DEVNULL
     with subprocess.Popen([sys.executable, "-c", ORPHANING], env=environment, **pipes) as parent:
         assert parent.stdout.readline() == "busy\n"
         [scratch] = tmp_path.iterdir()
         parent.kill()
-    # Removing its scratch folder is the last thing that a helper does.
+    # Removing its scratch folder is the last thing that a worker does.
     for _ in range(1000):
         if not scratch.exists():
             break

@@ -1,0 +1,64 @@
+"""From data to report folder: the one path that the command, Python and batches all take."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reportgen.processes import Worker
+from reportgen.report.folder import Written, check_destination, write_folder
+from reportgen.settings import Settings
+
+if TYPE_CHECKING:
+    from reportgen.analysis.outcome import Outcome
+    from reportgen.data.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Finished:
+    dataset: "Dataset"
+    outcome: "Outcome"
+    written: Written | None
+
+
+def run_pipeline(
+    source: Any,
+    settings: Settings,
+    out: Path | None,
+    *,
+    worker: Worker | None = None,
+    cluster: AbstractContextManager[Executor] | None = None,
+    progress: Callable[[str], None] = lambda _: None,
+    check_data: "Callable[[Dataset], None]" = lambda _: None,
+) -> Finished:
+    """Without `out`, nothing is written. `worker` lays out the pages; `cluster` reads blocks."""
+    inputs = input_paths(source, settings)
+    if out:
+        check_destination(out, settings, inputs)
+    with cluster or nullcontext() as executor:
+        progress("Reading the data")
+        # Each is imported late, so that a refusal does not wait for it.
+        from reportgen.data.load import load_dataset
+
+        dataset = load_dataset(source, settings, executor)
+        check_data(dataset)
+        if worker and dataset.streamed:  # then memory matters more than the second that it saves
+            worker.kill()
+            worker = None
+        from reportgen.analysis.study import run_study
+
+        outcome = run_study(dataset, settings, progress, executor)
+    if not out:
+        return Finished(dataset, outcome, None)
+    progress("Writing the report")
+    written = write_folder(outcome, out, settings, protect=inputs, worker=worker)
+    return Finished(dataset, outcome, written)
+
+
+def input_paths(source: Any, settings: Settings) -> tuple[Path, ...]:
+    """The files that a study reads, which its report must not replace."""
+    given = (source, settings.test_file)
+    return tuple(Path(each).absolute() for each in given if isinstance(each, str | os.PathLike))
