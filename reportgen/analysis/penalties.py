@@ -39,7 +39,7 @@ class Penalty:
         if not share:
             return self._rows_in_alpha(problem) * eigenvalue * np.geomspace(1e3, 1e-4, count)
         depth = 1e-3 if problem.count > len(problem.center) else 1e-2
-        top = max(problem.largest_pull, 1e-9 * (problem.y_sd or 1)) / share
+        top = max(problem.largest_gradient, 1e-9 * (problem.y_sd or 1)) / share
         bottom = top * depth
         if share < 1:
             # The ridge part ignores the target's units, so a large target needs far smaller alphas.
@@ -57,7 +57,7 @@ class Penalty:
         share = self.lasso_share
         if not share:
             return problem.ridge(alphas * (problem.weight / self._rows_in_alpha(problem)))
-        first, start = after or (problem.largest_pull / share, None)
+        first, start = after or (problem.largest_gradient / share, None)
         stops = np.log(np.append(max(first, alphas[0]), alphas))
         steps = np.ceil(-np.diff(stops) / _LONGEST_STEP).clip(1, 60).astype(int)
         if steps.max() == 1:

@@ -3,10 +3,12 @@
 Tall and wide problems share one kernel. Moving coefficient j by d subtracts `d * rows[j]` from
 `state`, where
 
-    tall: rows is Z'Z (p x p), state is Z'(y - Z w), and coefficient j is pulled by state[j];
-    wide: rows is Z'  (p x n), state is y - Z w,     and it is pulled by rows[j] @ state.
+    tall: rows is Z'Z (p x p), state is Z'(y - Z w), and the gradient along j is state[j];
+    wide: rows is Z'  (p x n), state is y - Z w,     and it is rows[j] @ state.
 
-Coordinate descent does most of the work. It crawls when terms are nearly collinear, so once it has
+That gradient is of minus the squared error, so a coefficient moves in its direction.
+
+Coordinate descent does most of the work. It stalls when terms are nearly collinear, so once it has
 spent what a Newton step on the non-zero coefficients would cost, it takes that step.
 """
 
@@ -14,12 +16,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from reportgen.engine.jit import compiled, inner
 from reportgen.engine.lapack import (
     argument_memory,
-    compiled,
     cross_products,
     factorize,
-    inner,
     remove_from_factor,
     solve_factored,
 )
@@ -29,8 +30,8 @@ MOST_ROUNDS = 1000  # of Newton steps or scans, for one alpha
 _DAMPING = 1e-11  # lets Cholesky through exactly collinear terms
 
 
-class _Work(NamedTuple):
-    """The problem, and scratch memory that the kernel cannot allocate itself."""
+class _Workspace(NamedTuple):
+    """The problem, and the kernel's scratch memory."""
 
     rows: Floats
     diagonal: Floats
@@ -39,16 +40,16 @@ class _Work(NamedTuple):
     observations: int
     w: Floats
     state: Floats
-    chosen: Any  # the coefficients being worked on
-    pull_bound: Floats  # wide: at least each zero coefficient's pull, at `scanned_state`
+    active: Any  # the coefficients being worked on
+    gradient_bound: Floats  # wide: at least each zero coefficient's gradient, at `scanned_state`
     scanned_state: Floats
     slope: Floats
     step: Floats
     state_step: Floats
     matrix: Floats
     gathered: Floats
-    kernel: Floats  # wide: the sum of the outer products of the rows that are `in_kernel`
-    in_kernel: Floats
+    gram: Floats  # wide: the sum of the outer products of the rows that are `in_gram`
+    in_gram: Floats
     memory: Any
 
 
@@ -68,7 +69,7 @@ def descend(
     terms, width = rows.shape
     w = np.zeros(terms) if start is None else start.copy()
     largest = terms if tall else min(terms, 2 * width)
-    work = _Work(
+    work = _Workspace(
         rows=rows,
         diagonal=diagonal,
         norms=np.sqrt(diagonal),
@@ -76,16 +77,16 @@ def descend(
         observations=observations,
         w=w,
         state=target.copy() if start is None else target - w @ rows,
-        chosen=np.empty(terms, np.int64),
-        pull_bound=np.full(terms, 1e300),
+        active=np.empty(terms, np.int64),
+        gradient_bound=np.full(terms, 1e300),
         scanned_state=target.copy(),
         slope=np.empty(terms),
         step=np.empty(terms),
         state_step=np.empty(width),
         matrix=np.empty(largest**2),
         gathered=np.empty((0 if tall else largest, width)),
-        kernel=np.zeros((0 if tall else width, width)),
-        in_kernel=np.zeros(terms),
+        gram=np.zeros((0 if tall else width, width)),
+        in_gram=np.zeros(terms),
         memory=argument_memory(),
     )
     path, states, residuals = (np.empty((len(penalties), *each)) for each in ([terms], [width], []))
@@ -95,7 +96,12 @@ def descend(
 
 @compiled
 def _follow_path(
-    work: _Work, penalties: Floats, rounds: int, path: Floats, states: Floats, residuals: Floats
+    work: _Workspace,
+    penalties: Floats,
+    rounds: int,
+    path: Floats,
+    states: Floats,
+    residuals: Floats,
 ) -> None:
     w, state = work.w, work.state
     patience = 1.0
@@ -114,7 +120,7 @@ def _follow_path(
                 if w[j] != 0.0 and w[j] * before <= 0.0:
                     _subtract(state, -w[j], work.rows, j)
                     w[j] = 0.0
-        crawled = False
+        stalled = False
         count, worst = _scan(work, l1, l2)
         # As the coefficients come to number the rows, the smallest curvature falls like this
         # (Marchenko and Pastur), and the same residual hides a larger error.
@@ -146,10 +152,10 @@ def _follow_path(
                     if direct and stop >= 0:
                         remove_from_factor(work.matrix, stop, work.memory)
                         factored = count - 1
-                left, crawled = allowance, True
+                left, stalled = allowance, True
             count, worst = _scan(work, l1, l2)
-        # Where descent has just crawled it will again, so give up on it sooner.
-        patience = 0.15 if crawled and at % 8 else 1.0
+        # Where descent has just stalled it will again, so give up on it sooner.
+        patience = 0.15 if stalled and at % 8 else 1.0
         residuals[at] = worst
         for j in range(len(w)):
             path[at, j] = w[j]
@@ -164,7 +170,7 @@ def _subtract(vector: Floats, amount: float, rows: Floats, j: int) -> None:
 
 
 @inner
-def _pull(rows: Floats, tall: bool, vector: Floats, j: int) -> float:
+def _gradient(rows: Floats, tall: bool, vector: Floats, j: int) -> float:
     if tall:
         return vector[j]
     total = 0.0
@@ -174,9 +180,9 @@ def _pull(rows: Floats, tall: bool, vector: Floats, j: int) -> float:
 
 
 @inner
-def _scan(work: _Work, l1: float, l2: float) -> tuple[int, float]:
-    """Choose the coefficients that are not zero or should not be; give the worst residual."""
-    w, state, scanned, bound = work.w, work.state, work.scanned_state, work.pull_bound
+def _scan(work: _Workspace, l1: float, l2: float) -> tuple[int, float]:
+    """Make active the coefficients that are not zero or should not be; give the worst residual."""
+    w, state, scanned, bound = work.w, work.state, work.scanned_state, work.gradient_bound
     shrink, drift = 0.0, 1e300
     if not work.tall:
         # state = shrink * scanned + a rest of length drift, and no row is longer than its norm.
@@ -196,14 +202,14 @@ def _scan(work: _Work, l1: float, l2: float) -> tuple[int, float]:
             bound[j] = abs(shrink) * bound[j] + drift * work.norms[j]
             if w[j] == 0.0 and bound[j] <= l1:
                 continue
-        pull = _pull(work.rows, work.tall, state, j)
-        bound[j] = abs(pull)
+        gradient = _gradient(work.rows, work.tall, state, j)
+        bound[j] = abs(gradient)
         if w[j] == 0.0:
-            residual = abs(pull) - l1
+            residual = abs(gradient) - l1
         else:
-            residual = abs(pull - l2 * w[j] - (l1 if w[j] > 0.0 else -l1))
+            residual = abs(gradient - l2 * w[j] - (l1 if w[j] > 0.0 else -l1))
         if w[j] != 0.0 or residual > -0.02 * l1:
-            work.chosen[count] = j
+            work.active[count] = j
             count += 1
             worst = residual if residual > worst else worst
     return count, worst
@@ -211,21 +217,27 @@ def _scan(work: _Work, l1: float, l2: float) -> tuple[int, float]:
 
 @inner
 def _sweep(
-    work: _Work, count: int, l1: float, l2: float, largest: float, tolerance: float, left: float
+    work: _Workspace,
+    count: int,
+    l1: float,
+    l2: float,
+    largest: float,
+    tolerance: float,
+    left: float,
 ) -> float:
     """Coordinate descent until it settles or its allowance is spent; gives what is left of that."""
     rows, tall, w, state = work.rows, work.tall, work.w, work.state
     while left > 0.0:
-        # Where pulls cost nothing to look at, only the larger moves are worth making.
+        # Where gradients cost nothing to look at, only the larger moves are worth making.
         bar = 0.3 * largest if tall and 0.3 * largest > 0.5 * tolerance else 0.5 * tolerance
-        # Correlated terms are all pulled at once. Unless the ridge part keeps them together, most
-        # would only have to be taken out again.
+        # Correlated terms all have large gradients at once. Unless the ridge part keeps them
+        # together, most would only have to be taken out again.
         entry_bar = 0.4 * largest if l2 < 0.02 and 0.4 * largest > bar else bar
         largest = 0.0
         for at in range(count):
-            j = work.chosen[at]
+            j = work.active[at]
             curvature = work.diagonal[j] + l2
-            free = _pull(rows, tall, state, j) + work.diagonal[j] * w[j]
+            free = _gradient(rows, tall, state, j) + work.diagonal[j] * w[j]
             shrunk = 0.0 if abs(free) <= l1 else free - (l1 if free > 0.0 else -l1)
             move = abs(shrunk - curvature * w[j])
             largest = move if move > largest else largest
@@ -240,62 +252,62 @@ def _sweep(
 
 
 @inner
-def _slopes(work: _Work, count: int, l1: float, l2: float) -> int:
-    """Keep only the chosen coefficients that are not zero, and note the slope along each."""
-    w, chosen = work.w, work.chosen
-    active = 0
+def _slopes(work: _Workspace, count: int, l1: float, l2: float) -> int:
+    """Keep only the active coefficients that are not zero, and note the slope along each."""
+    w, active = work.w, work.active
+    nonzero = 0
     for at in range(count):
-        j = chosen[at]
+        j = active[at]
         if w[j] != 0.0:
-            pull = _pull(work.rows, work.tall, work.state, j)
-            work.slope[active] = pull - l2 * w[j] - (l1 if w[j] > 0.0 else -l1)
-            chosen[active] = j
-            active += 1
-    return active
+            gradient = _gradient(work.rows, work.tall, work.state, j)
+            work.slope[nonzero] = gradient - l2 * w[j] - (l1 if w[j] > 0.0 else -l1)
+            active[nonzero] = j
+            nonzero += 1
+    return nonzero
 
 
 @inner
-def _factorize(work: _Work, count: int, l2: float, direct: bool) -> bool:
-    """Of Z'Z + l2 I over the chosen coefficients if `direct`, and otherwise of Z Z' + l2 I."""
-    rows, chosen, matrix = work.rows, work.chosen, work.matrix
+def _factorize(work: _Workspace, count: int, l2: float, direct: bool) -> bool:
+    """Of Z'Z + l2 I over the active coefficients if `direct`, and otherwise of Z Z' + l2 I."""
+    rows, active, matrix = work.rows, work.active, work.matrix
     width = rows.shape[1]
     size = count if direct else width
     if work.tall:
         for a in range(count):
             for b in range(a, count):
-                matrix[a * count + b] = rows[chosen[a], chosen[b]]
+                matrix[a * count + b] = rows[active[a], active[b]]
     elif direct:
         for a in range(count):
             for i in range(width):
-                work.gathered[a, i] = rows[chosen[a], i]
+                work.gathered[a, i] = rows[active[a], i]
         cross_products(work.gathered, count, matrix, work.memory)
     else:
         for j in range(len(rows)):
-            change = (work.w[j] != 0.0) - work.in_kernel[j]
-            work.in_kernel[j] += change
+            change = (work.w[j] != 0.0) - work.in_gram[j]
+            work.in_gram[j] += change
             for i in range(width if change else 0):
-                _subtract(work.kernel[i], -change * rows[j, i], rows, j)
+                _subtract(work.gram[i], -change * rows[j, i], rows, j)
         for a in range(width):
             for b in range(a, width):
-                matrix[a * width + b] = work.kernel[a, b]
+                matrix[a * width + b] = work.gram[a, b]
     for a in range(size):
-        matrix[a * size + a] += l2 + _DAMPING * (work.diagonal[chosen[a]] if direct else 1.0)
+        matrix[a * size + a] += l2 + _DAMPING * (work.diagonal[active[a]] if direct else 1.0)
     return factorize(matrix, size, work.memory)
 
 
 @inner
-def _combine(work: _Work, count: int) -> None:
-    """state_step = the chosen rows, weighted by step."""
+def _combine(work: _Workspace, count: int) -> None:
+    """state_step = the active rows, weighted by step."""
     for i in range(len(work.state_step)):
         work.state_step[i] = 0.0
     for a in range(count):
-        _subtract(work.state_step, -work.step[a], work.rows, work.chosen[a])
+        _subtract(work.state_step, -work.step[a], work.rows, work.active[a])
 
 
 @inner
-def _advance(work: _Work, count: int, l1: float, l2: float, direct: bool) -> int:
+def _advance(work: _Workspace, count: int, l1: float, l2: float, direct: bool) -> int:
     """Go to the exact minimum along the Newton step. Gives the one that stopped at zero, or -1."""
-    w, chosen, step, state_step = work.w, work.chosen, work.step, work.state_step
+    w, active, step, state_step = work.w, work.active, work.step, work.state_step
     for a in range(count):
         step[a] = work.slope[a]
     if direct:
@@ -304,24 +316,26 @@ def _advance(work: _Work, count: int, l1: float, l2: float, direct: bool) -> int
         _combine(work, count)
         solve_factored(work.matrix, state_step, work.memory)
         for a in range(count):
-            step[a] -= _pull(work.rows, work.tall, state_step, chosen[a])
+            step[a] -= _gradient(work.rows, work.tall, state_step, active[a])
     _combine(work, count)
     fall, curvature = 0.0, 1e-300
     for a in range(count):
         fall += step[a] * work.slope[a]
-        curvature += step[a] * (_pull(work.rows, work.tall, state_step, chosen[a]) + l2 * step[a])
+        curvature += step[a] * (
+            _gradient(work.rows, work.tall, state_step, active[a]) + l2 * step[a]
+        )
     length, stop = 0.0, -1
     while fall > abs(curvature) * length:
         passed, length, stop = length, fall / abs(curvature), -1
         for a in range(count):
-            crossing = -w[chosen[a]] / step[a]
+            crossing = -w[active[a]] / step[a]
             if passed < crossing < length:
                 length, stop = crossing, a
         if stop < 0:
             break
         fall -= 2.0 * l1 * abs(step[stop])  # past zero, the penalty pushes the other way
     for a in range(count):
-        w[chosen[a]] = 0.0 if a == stop else w[chosen[a]] + length * step[a]
+        w[active[a]] = 0.0 if a == stop else w[active[a]] + length * step[a]
     for i in range(len(state_step)):
         work.state[i] -= length * state_step[i]
     return stop

@@ -1,46 +1,15 @@
 """SciPy's LAPACK as Numba functions, which unlike SciPy's wrappers run without the GIL."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, TypeVar, cast
+import ctypes
+from typing import Any
 
 import numba
 import numpy as np
 from llvmlite.binding import add_symbol
 from numba.extending import get_cython_function_address
 
+from reportgen.engine.jit import inner
 from reportgen.engine.samples import Floats
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def compiled(function: Function) -> Function:
-    """Compile on first use. Without reference counting, kernels compile and run faster."""
-    options = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-    options |= {"_nrt": False, "no_cfunc_wrapper": True}
-    uncached = numba.njit(**options)(function)
-    try:
-        cached = numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # neither the package nor the home folder can be written
-        return cast(Function, uncached)
-
-    def call(*args: Any) -> Any:
-        if not uncached.signatures:
-            try:
-                return cached(*args)
-            except Exception:  # kernels raise nothing, so the cache is damaged or cannot be written
-                with suppress(OSError):  # this empties it, for the next run to fill
-                    numba.njit(cache=True, **options)(function).recompile()
-        return uncached(*args)
-
-    return cast(Function, call)
-
-
-def inner(function: Function) -> Function:
-    """A function for kernels alone. It is cached as part of the kernel that calls it."""
-    options = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "_nrt": False}
-    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**options)(function))
 
 
 def _routine(module: str, name: str, arguments: int) -> Any:
@@ -54,50 +23,59 @@ _dsyrk = _routine("cython_blas", "dsyrk", 10)
 _dpotrf = _routine("cython_lapack", "dpotrf", 5)
 _dtrsv = _routine("cython_blas", "dtrsv", 8)
 
+
+def integer_type() -> type:
+    """SciPy may be built with 64-bit integers, which shows in how much of one LAPACK writes."""
+    address = get_cython_function_address("scipy.linalg.cython_lapack", "ilaver")
+    version = [ctypes.c_int64(-1) for _ in range(3)]
+    ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3)(address)(*map(ctypes.byref, version))
+    return np.int64 if version[0].value in range(100) else np.int32
+
+
 # Fortran takes every argument by address, so each call needs a little memory to hold them.
-_LOWER, _PLAIN, _TRANSPOSED, _ONE, _SIZE, _LEAD, _INFO = range(7)
-_UNIT, _ZERO = 32, 40
+_INTEGER = integer_type()
+_LOWER, _PLAIN, _TRANSPOSED, _ONE, _SIZE, _LEAD, _INFO, _UNIT, _ZERO = 0, 1, 2, 3, 4, 5, 6, 8, 10
 
 
 def argument_memory() -> Any:
-    integers = np.array([0, 0, 0, 1, 0, 0, 0, 0], dtype=np.int32)
-    integers.view(np.uint8)[:12] = np.repeat(list(b"LNT"), 4)
-    return np.concatenate([integers, np.array([1.0, 0.0]).view(np.int32)])
+    memory: Any = np.zeros(12, _INTEGER)
+    memory[:4] = [*b"LNT", 1]
+    memory[_UNIT:].view(np.float64)[0] = 1.0
+    return memory
+
+
+@inner
+def _at(memory: Any, index: int) -> Any:
+    return memory[index:].ctypes.data
 
 
 @inner
 def cross_products(rows: Floats, count: int, out: Floats, memory: Any) -> None:
     """One triangle of A A', for A the first `count` rows."""
-    at = memory.ctypes.data
     memory[_SIZE], memory[_LEAD] = count, rows.shape[1]
-    lower, turned, size, width = (
-        at + 4 * _LOWER,
-        at + 4 * _TRANSPOSED,
-        at + 4 * _SIZE,
-        at + 4 * _LEAD,
-    )
+    lower, transposed = _at(memory, _LOWER), _at(memory, _TRANSPOSED)
+    size, width = _at(memory, _SIZE), _at(memory, _LEAD)
+    alpha, beta = _at(memory, _UNIT), _at(memory, _ZERO)
     source, target = rows.ctypes.data, out.ctypes.data
-    _dsyrk(lower, turned, size, width, at + _UNIT, source, width, at + _ZERO, target, size)
+    _dsyrk(lower, transposed, size, width, alpha, source, width, beta, target, size)
 
 
 @inner
 def factorize(matrix: Floats, size: int, memory: Any) -> bool:
     """Cholesky in place, reading the entries [i * size + j] with j >= i. False if it fails."""
-    at = memory.ctypes.data
     memory[_SIZE] = memory[_LEAD] = size
-    _dpotrf(at + 4 * _LOWER, at + 4 * _SIZE, matrix.ctypes.data, at + 4 * _SIZE, at + 4 * _INFO)
+    order = _at(memory, _SIZE)
+    _dpotrf(_at(memory, _LOWER), order, matrix.ctypes.data, order, _at(memory, _INFO))
     return memory[_INFO] == 0
 
 
 @inner
 def solve_factored(matrix: Floats, vector: Floats, memory: Any) -> None:
     """Solve in place with the matrix that was last factorized."""
-    at = memory.ctypes.data
-    lower, plain, size, lead = at + 4 * _LOWER, at + 4 * _PLAIN, at + 4 * _SIZE, at + 4 * _LEAD
-    for form in (plain, at + 4 * _TRANSPOSED):
-        _dtrsv(
-            lower, form, plain, size, matrix.ctypes.data, lead, vector.ctypes.data, at + 4 * _ONE
-        )
+    lower, plain, one = _at(memory, _LOWER), _at(memory, _PLAIN), _at(memory, _ONE)
+    size, lead = _at(memory, _SIZE), _at(memory, _LEAD)
+    for form in (plain, _at(memory, _TRANSPOSED)):
+        _dtrsv(lower, form, plain, size, matrix.ctypes.data, lead, vector.ctypes.data, one)
 
 
 @inner

@@ -80,12 +80,12 @@ class Problem:
     def _regress_out_free_terms(self) -> None:
         own = self._rows[self.free]
         products = own if self.tall else own @ self._rows.T
-        pulls = self._pulls()[self.free]
+        gradients = self._gradients()[self.free]
         inverse = np.linalg.pinv(products[:, self.free], rcond=1e-11, hermitian=True)
-        self._free_alone, self._free_per_term = inverse @ pulls, inverse @ products
+        self._free_alone, self._free_per_term = inverse @ gradients, inverse @ products
         self._rows -= self._free_per_term.T @ own
         self._target -= self._free_alone @ own
-        self._unexplained -= float(self._free_alone @ pulls)
+        self._unexplained -= float(self._free_alone @ gradients)
         left = self._diagonal - np.einsum("ij,ij->j", products, self._free_per_term)
         explained = left <= 1e-11 * self._diagonal
         self._diagonal = np.where(explained, 0.0, left)
@@ -99,13 +99,13 @@ class Problem:
             coefficients[:, self.free] = self._free_alone - coefficients @ self._free_per_term.T
         return coefficients
 
-    def _pulls(self) -> Floats:
+    def _gradients(self) -> Floats:
         return self._target if self.tall else self._rows @ self._target
 
     @property
-    def largest_pull(self) -> float:
+    def largest_gradient(self) -> float:
         """The smallest lasso alpha that keeps no term."""
-        return float(np.abs(self._pulls()).max())
+        return float(np.abs(self._gradients()).max())
 
     @property
     def mean_eigenvalue(self) -> float:

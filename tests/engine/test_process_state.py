@@ -4,15 +4,17 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+import scipy
 from threadpoolctl import threadpool_info, threadpool_limits
 
-import reportgen.engine.lapack  # noqa: F401 (loads both BLAS libraries)
+from reportgen.engine.lapack import integer_type
 from reportgen.engine.threads import single_threaded_blas
 
 KERNEL = """
 import sys
-from reportgen.engine.lapack import compiled
+from reportgen.engine.jit import compiled
 if sys.argv[1:]:
     import resource
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
@@ -61,3 +63,8 @@ def test_overlapping_fits_hold_blas_to_one_thread_until_the_last_ends():
         assert threads() == {1}
         second.__exit__(None, None, None)
         assert threads() == {2}
+
+
+def test_lapacks_integers_are_as_wide_as_scipy_says():
+    built = scipy.show_config("dicts")["Build Dependencies"]["blas"]
+    assert integer_type() is (np.int64 if built.get("cython blas ilp64") else np.int32)

@@ -1,0 +1,50 @@
+"""Compiling with Numba, whose cache may be damaged or have nowhere to go."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_njit = partial(numba.njit, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+
+
+def inner(function: Function) -> Function:
+    """A function for kernels alone. It is cached as part of the kernel that calls it."""
+    return cast(Function, _njit(function))
+
+
+def compiled(function: Function) -> Function:
+    """A kernel, compiled on first use."""
+    uncached = _njit(function)
+    try:
+        cached = _with_cache(function)
+    except RuntimeError:  # neither the package nor the home folder can be written
+        return cast(Function, uncached)
+
+    def call(*args: Any) -> Any:
+        if not uncached.signatures:
+            try:
+                return cached(*args)
+            except Exception:  # kernels raise nothing, so the cache is damaged or cannot be written
+                with suppress(OSError, RuntimeError):  # this empties it, for the next run to fill
+                    _with_cache(function).recompile()
+        return uncached(*args)
+
+    return cast(Function, call)
+
+
+def _with_cache(function: Callable[..., Any]) -> Any:
+    # On Windows, Numba's test of a read-only install would retry almost for ever.
+    chosen = numba.config.CACHE_DIR
+    if os.name == "nt" and not chosen:
+        numba.config.CACHE_DIR = str(Path.home() / "AppData/Local/reportgen")
+    try:
+        return _njit(function, cache=True)
+    finally:
+        numba.config.CACHE_DIR = chosen
