@@ -14,7 +14,7 @@ _NOTABLE = 0.05  # of the largest standardized coefficient; smaller ones flip at
 
 
 @dataclass(frozen=True)
-class Evidence:
+class DriftInputs:
     """What it takes to score the earlier model on the later study's new rows."""
 
     model: SavedModel
@@ -22,7 +22,7 @@ class Evidence:
     dataset: Dataset
 
 
-def find_changes(old: Results, new: Results, evidence: Evidence | None) -> Changes:
+def find_changes(old: Results, new: Results, inputs: DriftInputs | None) -> Changes:
     error, shifted = None, list[Shift]()
     settings = {
         name: (before, after)
@@ -33,7 +33,7 @@ def find_changes(old: Results, new: Results, evidence: Evidence | None) -> Chang
     settings.pop("target", None)
     remodelled = any(OPTIONS[name].group not in ("Splitting", "Output") for name in settings)
     if old.data.target == new.data.target:
-        error, shifted = _error_and_shifts(old, new, evidence, remodelled)
+        error, shifted = _error_and_shifts(old, new, inputs, remodelled)
     columns, terms = [_features(old), _features(new)], [_terms(old), _terms(new)]
     findings = [_findings(old), _findings(new)]
     return Changes(
@@ -66,14 +66,14 @@ def same_file(old: Results, new: Results) -> bool:
 
 
 def _error_and_shifts(
-    old: Results, new: Results, evidence: Evidence | None, remodelled: bool
+    old: Results, new: Results, inputs: DriftInputs | None, remodelled: bool
 ) -> tuple[ErrorChange, list[Shift]]:
     same_rows, fresh = same_file(old, new), None
-    if evidence and not same_rows:
-        hashes = drift.row_hashes(evidence.model, evidence.dataset)
+    if inputs and not same_rows:
+        hashes = drift.row_hashes(inputs.model, inputs.dataset)
         if hashes is not None:
-            unseen = drift.unseen_rows(evidence.seen, hashes)
-            fresh = drift.score_new_rows(evidence.model, evidence.dataset, unseen)
+            unseen = drift.unseen_rows(inputs.seen, hashes)
+            fresh = drift.score_new_rows(inputs.model, inputs.dataset, unseen)
             same_rows = fresh is None
     before = drift.held_out_error(old)
     after = fresh.error if fresh else drift.held_out_error(new)

@@ -8,7 +8,7 @@ from reportgen.analysis.drift import row_hashes
 from reportgen.analysis.results import Results
 from reportgen.api import stored_settings
 from reportgen.batch import history
-from reportgen.batch.changes import Evidence, find_changes, same_file
+from reportgen.batch.changes import DriftInputs, find_changes, same_file
 from reportgen.batch.records import Changes
 from reportgen.data.dataset import Dataset
 from reportgen.data.load import load_dataset
@@ -24,14 +24,14 @@ def compare_reports(
     before, after = read_results(old), read_results(new)
     if recorded := _recorded(old, new):
         return recorded
-    evidence = None
+    inputs = None
     if before.data.target == after.data.target and not same_file(before, after):
         earlier, later = _dataset(old, before, old_data), _dataset(new, after, new_data)
         if earlier and later:
             model = read_model(old)
             seen = row_hashes(model, earlier)
-            evidence = None if seen is None else Evidence(model, seen, later)
-    return find_changes(before, after, evidence)
+            inputs = None if seen is None else DriftInputs(model, seen, later)
+    return find_changes(before, after, inputs)
 
 
 def _recorded(old: Path, new: Path) -> Changes | None:

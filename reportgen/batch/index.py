@@ -11,7 +11,7 @@ import msgspec
 from reportgen.batch import wording
 from reportgen.batch.history import run_folder
 from reportgen.batch.naming import INDEX, SUMMARY
-from reportgen.batch.plan import Plan
+from reportgen.batch.plan import BatchPlan
 from reportgen.batch.records import Entry, Status
 from reportgen.batch.sparkline import sparkline
 from reportgen.errors import InputError, OutputError
@@ -26,7 +26,7 @@ _LINKS = {"html": "report.html", "pdf": "report.pdf", "results": "results.json"}
 _OF_LAST_RUN = ("time", "target", "rows", "verdict", "model", "test", "error", "changes")
 
 
-def write_index(plan: Plan, entries: list[Entry]) -> tuple[str, ...]:
+def write_index(plan: BatchPlan, entries: list[Entry]) -> tuple[str, ...]:
     """Returns a notice of each edited file that it replaced."""
     statuses = Counter(entry.status for entry in entries)
     summary = {

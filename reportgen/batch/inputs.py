@@ -51,14 +51,14 @@ def newest(paths: list[Path]) -> Path:
     return max(paths, key=age)
 
 
-class Keys:
+class InputHasher:
     """Hashes of all that goes into a report. A file that several studies use is read once."""
 
     def __init__(self, out: Path) -> None:
         self._out = out
         self._known: dict[Path, object] = {}
 
-    def of(self, data: Path, settings: Settings, other_targets: tuple[str, ...]) -> str | None:
+    def key(self, data: Path, settings: Settings, other_targets: tuple[str, ...]) -> str | None:
         """None if an input cannot be read now, or can be read only once."""
         try:
             values = {

@@ -14,7 +14,7 @@ from msgspec import structs
 from reportgen.analysis.drift import row_hashes
 from reportgen.analysis.results import Results
 from reportgen.batch import history
-from reportgen.batch.changes import Evidence, find_changes
+from reportgen.batch.changes import DriftInputs, find_changes
 from reportgen.batch.job import Job, JobResult
 from reportgen.batch.plan import Member
 from reportgen.batch.records import Changes, HeldOut, ModelSummary, Run
@@ -82,11 +82,11 @@ def _refuse_another_guess(dataset: Dataset, runs: list[Run]) -> None:
 
 
 def _changes(folder: Path, last: Run, results: Results, dataset: Dataset) -> Changes | None:
-    kept, evidence = history.run_folder(folder, last.number), None
+    kept, inputs = history.run_folder(folder, last.number), None
     with suppress(InputError, OSError):  # damaged history must not stop the new report
-        evidence = Evidence(read_model(kept), np.fromfile(kept / history.ROWS, "<u8"), dataset)
+        inputs = DriftInputs(read_model(kept), np.fromfile(kept / history.ROWS, "<u8"), dataset)
     with suppress(InputError):
-        return find_changes(read_results(kept), results, evidence)
+        return find_changes(read_results(kept), results, inputs)
     return None
 
 

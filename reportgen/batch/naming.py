@@ -16,14 +16,14 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # o
 _MOST_BYTES = 150
 
 
-def folded(name: str) -> str:
+def casefolded(name: str) -> str:
     """Equal for names that some file system takes as the same."""
     return unicodedata.normalize("NFKC", name).casefold()
 
 
 def safe_name(text: str) -> str:
     name = _UNSAFE.sub("-", text).encode()[:_MOST_BYTES].decode(errors="ignore").strip(". ")
-    taken = _DEVICE.match(name) or folded(name) in (INDEX, SUMMARY)
+    taken = _DEVICE.match(name) or casefolded(name) in (INDEX, SUMMARY)
     return f"study-{name}" if taken else name or "study"
 
 
@@ -50,24 +50,24 @@ def distinct_names(choices: Sequence[list[str]], fixed: Sequence[bool]) -> list[
     """A name for each study, from its choices. A `fixed` name, which the user chose, is kept."""
     options = [[safe_name(name) for name in each] for each in choices]
     names = [each[0] for each in options]
-    uses = Counter(map(folded, names))
+    uses = Counter(map(casefolded, names))
     rivals: dict[str, list[int]] = {}
     for at, name in enumerate(names):
-        if uses[folded(name)] > 1 and not fixed[at]:
-            rivals.setdefault(folded(name), []).append(at)
+        if uses[casefolded(name)] > 1 and not fixed[at]:
+            rivals.setdefault(casefolded(name), []).append(at)
     moving = {at for group in rivals.values() for at in group}
     taken: set[str] = set()
     for name in (name for at, name in enumerate(names) if at not in moving):
-        if folded(name) in taken:
+        if casefolded(name) in taken:
             raise InputError(f"Two studies are named {name!r}, whatever the case. Rename one.")
-        taken.add(folded(name))
+        taken.add(casefolded(name))
     for group in rivals.values():
         for at, name in zip(group, _told_apart([options[at] for at in group], taken), strict=True):
             unique, number = name, 1
-            while folded(unique) in taken:
+            while casefolded(unique) in taken:
                 unique = f"{name}-{(number := number + 1)}"
             names[at] = unique
-            taken.add(folded(unique))
+            taken.add(casefolded(unique))
     return names
 
 
@@ -77,4 +77,4 @@ def _told_apart(options: list[list[str]], taken: set[str]) -> list[str]:
         [each[min(step, len(each) - 1)] for each in options]
         for step in range(max(map(len, options)))
     ]
-    return max(steps, key=lambda names: len(set(map(folded, names)) - taken))
+    return max(steps, key=lambda names: len(set(map(casefolded, names)) - taken))

@@ -31,7 +31,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Plan:
+class BatchPlan:
     out: Path
     members: tuple[Member, ...]
     defaults: Settings
@@ -47,7 +47,7 @@ class _Unnamed:
     fixed: bool
 
 
-def read_plan(arguments: Sequence[str], given: Mapping[str, Any], **limits: Any) -> Plan:
+def read_plan(arguments: Sequence[str], given: Mapping[str, Any], **limits: Any) -> BatchPlan:
     """`given` (parsed settings) and `limits` come from the command line, and win over a plan's."""
     given = parse_table(given, Path.cwd()) | {"out": given.get("out")}
     limits = _limits(limits, "--")
@@ -76,7 +76,7 @@ def _plan(
     given: dict[str, Any],
     limits: dict[str, Any],
     numbered: bool,
-) -> Plan:
+) -> BatchPlan:
     for key in (key for key in table if key not in _PLAN_KEYS):
         hint = " Put it under [defaults]." if key.replace("-", "_") in OPTIONS else ""
         hint = hint or suggest(key, _PLAN_KEYS) or f" The keys are {', '.join(_PLAN_KEYS)}."
@@ -98,7 +98,7 @@ def _plan(
             found += _members(entry, defaults, folder, out)
     names = naming.distinct_names([each.choices for each in found], [each.fixed for each in found])
     members = [replace(each.member, name=name) for each, name in zip(found, names, strict=True)]
-    plan = Plan(out, tuple(members), Settings.parse(defaults), **limits)
+    plan = BatchPlan(out, tuple(members), Settings.parse(defaults), **limits)
     _check_places(plan)
     return plan
 
@@ -202,7 +202,7 @@ def _absolute(path: Path) -> Path:
     return path.resolve() if path.name == ".." else Path(os.path.realpath(path.parent), path.name)
 
 
-def _check_places(plan: Plan) -> None:
+def _check_places(plan: BatchPlan) -> None:
     for templates in {member.settings.templates for member in plan.members}:
         if templates:
             check_templates(templates)

@@ -11,9 +11,9 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from filelock import FileLock, Timeout
 
 from reportgen.batch import history, index
-from reportgen.batch.inputs import WILDCARD, Keys
+from reportgen.batch.inputs import WILDCARD, InputHasher
 from reportgen.batch.job import Job, JobResult
-from reportgen.batch.plan import Member, Plan
+from reportgen.batch.plan import BatchPlan, Member
 from reportgen.batch.records import Entry, Status
 from reportgen.batch.workers import local_executor, supervise
 from reportgen.data.spelling import tidy
@@ -23,7 +23,7 @@ from reportgen.report.destination import BATCH_FILES, STATE, check_folder
 
 
 def run_batch(
-    plan: Plan,
+    plan: BatchPlan,
     *,
     force: bool = False,
     cluster: AbstractContextManager[Executor] | None = None,
@@ -45,9 +45,9 @@ def run_batch(
     with ExitStack() as stack:
         executor = stack.enter_context(cluster) if cluster else None
         stack.enter_context(_locked(plan, on_wait))
-        due, keys = [], Keys(plan.out)
+        due, hasher = [], InputHasher(plan.out)
         for member in plan.members:
-            key = keys.of(member.data, member.settings, member.other_targets)
+            key = hasher.key(member.data, member.settings, member.other_targets)
             if cause := _absence(member):
                 settle(_entry(plan, member, "failed", JobResult(cause)))
             elif force or not _is_current(plan, member, key):
@@ -68,7 +68,9 @@ def run_batch(
     return ordered
 
 
-def _entry(plan: Plan, member: Member, status: Status, result: JobResult | None = None) -> Entry:
+def _entry(
+    plan: BatchPlan, member: Member, status: Status, result: JobResult | None = None
+) -> Entry:
     runs = history.prune(plan.out / member.name, plan.history)
     outdated = not result.report_written if result else status == "pending"
     return Entry(
@@ -90,7 +92,7 @@ def _absence(member: Member) -> str | None:
     return f"There is no file {str(member.data)!r}. Check the path."
 
 
-def _refuse_if_nothing_to_read(plan: Plan) -> None:
+def _refuse_if_nothing_to_read(plan: BatchPlan) -> None:
     """Unless there are earlier reports, which must then be marked as stale."""
     absent = [_absence(member) for member in plan.members]
     if all(absent) and not any(history.read_runs(plan.out / each.name) for each in plan.members):
@@ -98,7 +100,7 @@ def _refuse_if_nothing_to_read(plan: Plan) -> None:
 
 
 @contextmanager
-def _locked(plan: Plan, on_wait: Callable[[], None]) -> Iterator[None]:
+def _locked(plan: BatchPlan, on_wait: Callable[[], None]) -> Iterator[None]:
     """The system frees the lock of a process that dies, so none is ever left behind."""
     lock = FileLock(plan.out / STATE / "batch.lock")
     try:
@@ -118,14 +120,14 @@ def _locked(plan: Plan, on_wait: Callable[[], None]) -> Iterator[None]:
         lock.release()
 
 
-def _is_current(plan: Plan, member: Member, key: str | None) -> bool:
+def _is_current(plan: BatchPlan, member: Member, key: str | None) -> bool:
     folder = plan.out / member.name
     runs = history.read_runs(folder)
     return bool(key and runs and runs[-1].key == key and history.holds(folder, runs[-1]))
 
 
 def _run_all(
-    plan: Plan, due: list[tuple[Member, str | None]], cluster: Executor | None
+    plan: BatchPlan, due: list[tuple[Member, str | None]], cluster: Executor | None
 ) -> Generator[tuple[Member, JobResult], None, None]:
     workers = max(1, min(plan.jobs or thread_count(), len(due)))
     threads = 1 if cluster else max(1, thread_count() // workers)

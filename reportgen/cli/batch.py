@@ -13,7 +13,7 @@ from reportgen.errors import OutputError
 from reportgen.settings import parse_values, with_config
 
 if TYPE_CHECKING:
-    from reportgen.batch.plan import Plan
+    from reportgen.batch.plan import BatchPlan
     from reportgen.batch.records import Entry
 
 _PATH = click.Path(readable=False, path_type=Path)
@@ -76,7 +76,7 @@ def batch(
     _finish(plan, entries)
 
 
-def _finish(plan: "Plan", entries: "list[Entry]") -> None:
+def _finish(plan: "BatchPlan", entries: "list[Entry]") -> None:
     from reportgen.batch.naming import INDEX
     from reportgen.batch.wording import entry_lines, serious_lines
 

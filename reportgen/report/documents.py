@@ -61,9 +61,9 @@ def make_documents(results: "Results", settings: Settings, worker: Worker | None
     html = _submit(worker, _html, results, settings)
     pages = _submit(worker, _pages, results, settings) if "pdf" in formats else None
 
-    from reportgen.report.figures import figures, saved
+    from reportgen.report.figures import figures, save_figures
 
-    svgs, figure_pages = saved(figures(results), pdf="pdf" in formats)
+    svgs, figure_pages = save_figures(figures(results), pdf="pdf" in formats)
     files, problem = {f"figures/{name}.svg": svg for name, svg in svgs.items()}, None
     try:
         if pages:
@@ -97,7 +97,7 @@ def _html(results: "Results", settings: Settings) -> str:
 def _pages(results: "Results", settings: Settings) -> bytes:
     from reportgen.report import html, pdf
 
-    return pdf.typeset(html.document(results, settings, "print"), results)
+    return pdf.lay_out(html.document(results, settings, "print"), results)
 
 
 def _pdf(pages: bytes, figure_pages: bytes) -> bytes:

@@ -85,7 +85,7 @@ def _render(weasyprint: Any, html: str) -> bytes:
     )
 
 
-def typeset(html: str, results: Results) -> bytes:
+def lay_out(html: str, results: Results) -> bytes:
     """The pages, in which each figure is a blank image whose pixels spell out its number."""
     for number, (name, height) in enumerate(figure_heights(results).items()):
         size = round(WIDTH * _BLANK_PIXELS_PER_INCH), round(height * _BLANK_PIXELS_PER_INCH)

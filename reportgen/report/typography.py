@@ -87,16 +87,16 @@ def product(term: str, inputs: Iterable[str]) -> Markup:
     )
 
 
-class Cell(NamedTuple):
+class TableCell(NamedTuple):
     html: str
     value: float | None = None  # what a number sorts by
     pad: float = 0  # digit widths after a number, which line up the decimal points
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     head: str
-    cells: list[Cell]
+    cells: list[TableCell]
     numeric: bool
     least: float  # ems that it must have
     most: float  # ems in which nothing wraps
@@ -106,7 +106,7 @@ def _shown(html: str) -> str:
     return html.striptags() if isinstance(html, Markup) else html
 
 
-def _column(head: str, cells: list[Cell], numeric: bool, *, wraps: bool) -> Column:
+def _column(head: str, cells: list[TableCell], numeric: bool, *, wraps: bool) -> TableColumn:
     widest = max((names.width(_shown(cell.html)) + cell.pad / 2 for cell in cells), default=0)
     heading = 1.08 * names.width(head)  # it is bold
     word = 1.08 * max(map(names.width, head.split(" ")))
@@ -115,18 +115,18 @@ def _column(head: str, cells: list[Cell], numeric: bool, *, wraps: bool) -> Colu
         words = (each for cell in cells for each in _shown(cell.html).split())
         least = min(widest, max(9, min(17, 1.03 * max(map(names.width, words), default=0))))
     least = max(least, min(word, heading))
-    return Column(head, cells, numeric, least + _GUTTER, max(widest * 1.03, heading) + _GUTTER)
+    return TableColumn(head, cells, numeric, least + _GUTTER, max(widest * 1.03, heading) + _GUTTER)
 
 
-def text_column(head: str, values: Iterable[str | None]) -> Column:
-    return _column(head, [Cell(value or "") for value in values], False, wraps=True)
+def text_column(head: str, values: Iterable[str | None]) -> TableColumn:
+    return _column(head, [TableCell(value or "") for value in values], False, wraps=True)
 
 
-def name_column(head: str, values: Iterable[str], room: float = _LONGEST_NAME) -> Column:
+def name_column(head: str, values: Iterable[str], room: float = _LONGEST_NAME) -> TableColumn:
     """Names shortened to `room` ems. Only long ones may take a second line."""
     short = names.shorten(values, room)
     wraps = any(names.width(each) > _WHOLE_NAME for each in short)
-    return _column(head, [Cell(each) for each in short], False, wraps=wraps)
+    return _column(head, [TableCell(each) for each in short], False, wraps=wraps)
 
 
 def number_column(
@@ -134,7 +134,7 @@ def number_column(
     values: Iterable[float | None],
     style: int | str | list[int] = 4,
     like: Iterable[float | None] = (),
-) -> Column:
+) -> TableColumn:
     """`style` is the significant digits, of all rows or of each, or "r2", "percent" or "fixed".
 
     `like` holds the numbers of other columns whose decimals this one should share.
@@ -155,7 +155,7 @@ def number_column(
     if style == "percent" or max(spread, default=0) > _MOST_PAD:
         pads = [0] * len(texts)
     pads = [0 if text in _BARE else pad for text, pad in zip(texts, pads, strict=True)]
-    cells = [Cell(*parts) for parts in zip(shown, given, pads, strict=True)]
+    cells = [TableCell(*parts) for parts in zip(shown, given, pads, strict=True)]
     return _column(head, cells, True, wraps=False)
 
 
@@ -167,17 +167,21 @@ def _tail(text: str) -> float:
     return round(len(point) / 2 + len(decimals) + power, 1)
 
 
-def range_column(head: str, ranges: Iterable[Sequence[float] | None], digits: int = 4) -> Column:
+def range_column(
+    head: str, ranges: Iterable[Sequence[float] | None], digits: int = 4
+) -> TableColumn:
     given = list(ranges)
     texts = iter(numbers.column([end for ends in given if ends for end in ends], digits))
     cells = [
-        Cell(typeset(next(texts)) + " to " + typeset(next(texts)), ends[0]) if ends else Cell("–")
+        TableCell(typeset(next(texts)) + " to " + typeset(next(texts)), ends[0])
+        if ends
+        else TableCell("–")
         for ends in given
     ]
     return _column(head, cells, True, wraps=False)
 
 
-def column_widths(columns: Sequence[Column]) -> tuple[list[float], float, float]:
+def column_widths(columns: Sequence[TableColumn]) -> tuple[list[float], float, float]:
     """Percentages of width for each column and for the table, and a factor on its type size.
 
     Fixed widths are much faster to lay out than automatic ones, and no column can be clipped.

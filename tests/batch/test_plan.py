@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from reportgen.batch.naming import folded
+from reportgen.batch.naming import casefolded
 from reportgen.batch.plan import read_plan
 
 
@@ -55,7 +55,7 @@ def test_no_two_studies_share_a_folder(plan):
         """study = [{data = "x.csv"}, {data = "x.csv", seed = 1}, {data = "y.csv", name = "X"},
         {data = "x-csv.csv"}, {data = "x-2.csv"}, {data = "a/é.csv"}, {data = "a/e\u0301.csv"}]"""
     )
-    assert len(set(map(folded, names(made)))) == 7
+    assert len(set(map(casefolded, names(made)))) == 7
     assert names(made)[2:5] == ["X", "x-csv", "x-2"]
 
 

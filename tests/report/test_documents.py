@@ -16,7 +16,7 @@ from report.studies import AWKWARD, listing, prose
 
 from reportgen.analysis.outcome import Assignment
 from reportgen.errors import InputError
-from reportgen.report.figures import figures, saved
+from reportgen.report.figures import figures, save_figures
 from reportgen.report.folder import check_destination, write_folder
 from reportgen.report.split_csv import split_csv
 from reportgen.report.tables import tables
@@ -108,7 +108,7 @@ def test_awkward_names_stay_text_everywhere(outcome_of, tmp_path):
 
 @pytest.mark.parametrize("case", ["five rows", "grids", "exact", "loo", "one feature", "huge"])
 def test_no_label_falls_off_its_figure(outcome_of, case):
-    for name, svg in saved(figures(outcome_of(case).results), pdf=False)[0].items():
+    for name, svg in save_figures(figures(outcome_of(case).results), pdf=False)[0].items():
         root = ElementTree.fromstring(svg)
         width, height = map(float, root.get("viewBox").split()[2:])
         for label in root.iterfind(".//{*}text[@x]"):
@@ -119,7 +119,7 @@ def test_no_label_falls_off_its_figure(outcome_of, case):
 def test_figures_neither_use_nor_change_the_callers_style(outcome, report):
     with matplotlib.rc_context({"font.size": 30, "axes.grid": True}):
         before = matplotlib.rcParams.copy()
-        drawn, _ = saved({"lasso": figures(outcome.results)["lasso"]}, pdf=False)
+        drawn, _ = save_figures({"lasso": figures(outcome.results)["lasso"]}, pdf=False)
         assert dict.items(matplotlib.rcParams) == dict.items(before)
     assert drawn["lasso"] == (report / "figures/lasso.svg").read_bytes()
 

@@ -51,7 +51,7 @@ def _labels(results: Results) -> str:
     return "".join([*columns, *levels, *(each.name for each in results.scaling.inputs)])
 
 
-def saved(drawn: dict[str, Figure], *, pdf: bool) -> tuple[dict[str, bytes], bytes]:
+def save_figures(drawn: dict[str, Figure], *, pdf: bool) -> tuple[dict[str, bytes], bytes]:
     """Each figure as SVG and, if asked for, one PDF whose pages are the figures."""
     with house_style():
         pages = io.BytesIO()

@@ -63,7 +63,7 @@ def _correlations(figure: Figure, axes: Axes, profile: Profile, labels: list[str
         inked = (np.abs(steps) > 3) == strong
         if size > NUMBERED_CORRELATIONS:
             dashes = [([x - 0.13, x + 0.13], [y, y]) for y, x in np.argwhere(inked & (steps < 0))]
-            marks.strokes(axes, dashes, color=ink, linewidth=0.5)
+            marks.lines(axes, dashes, color=ink, linewidth=0.5)
             continue
         for y, x in np.argwhere(inked & ~np.eye(size, dtype=bool)):
             text = numbers.fixed(correlations[y, x], 2).replace("-", "−")
@@ -103,7 +103,7 @@ def _panel(axes: Axes, panel: Panel, y: list[float]) -> None:
         trend = [(panel.trend_x, panel.trend_y)]
     marks.dots(axes, x, y)
     if len(y) >= TREND_ROWS:
-        marks.strokes(axes, trend, color=INK, linewidth=1.1)
+        marks.lines(axes, trend, color=INK, linewidth=1.1)
 
 
 def _level_axis(axes: Axes, levels: list[str]) -> None:
@@ -138,4 +138,4 @@ def scaling(figure: Figure, results: Results) -> None:
         ranges = [(s.minimum, s.maximum, row - 0.3, row + 0.3) for row, s in enumerate(spreads)]
         marks.boxes(axes, ranges, PALE)
         means = [([s.mean] * 2, [row - 0.26, row + 0.26]) for row, s in enumerate(spreads)]
-        marks.strokes(axes, means, color=SLATE)
+        marks.lines(axes, means, color=SLATE)

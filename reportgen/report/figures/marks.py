@@ -26,10 +26,10 @@ DOTTED = (0, (1, 1.6))
 _DOT_SHADES = ((1, "#93a8bd"), (2, "#62809e"), (4, "#2f4b68"))  # from this many points in a cell
 
 
-def strokes(axes: Axes, lines: Iterable[tuple[ArrayLike, ArrayLike]], **style: Any) -> None:
+def lines(axes: Axes, each: Iterable[tuple[ArrayLike, ArrayLike]], **style: Any) -> None:
     """Several lines as one artist."""
     gap = np.full((1, 2), np.nan)
-    points = [part for line in lines for part in (np.column_stack(line), gap)]
+    points = [part for line in each for part in (np.column_stack(line), gap)]
     if points:
         axes.plot(*np.concatenate(points).T, **style)
 
@@ -74,7 +74,7 @@ def histogram(axes: Axes, counted: Histogram) -> None:
     boxes(axes, [(a + (b - a) * 0.05, b - (b - a) * 0.05, 0, n) for a, b, n in bins if n], SLATE)
 
 
-def marked(look: Look, *, hollow: bool = False, **style: Any) -> dict[str, Any]:
+def family_style(look: Look, *, hollow: bool = False, **style: Any) -> dict[str, Any]:
     """The line style of a family."""
     face = "white" if hollow else look.colour
     size = {"D": 3.9, "s": 4.2, "o": 4.6}.get(look.marker, 5.2)
@@ -82,13 +82,15 @@ def marked(look: Look, *, hollow: bool = False, **style: Any) -> dict[str, Any]:
     return own | {"markerfacecolor": face} | style
 
 
-def key(label: str, **style: Any) -> Line2D:
+def handle(label: str, **style: Any) -> Line2D:
     return Line2D([], [], label=label, **style)
 
 
-def legend(figure: Figure, keys: Sequence[Artist], **style: Any) -> None:
-    """One line of keys along the top of the figure."""
-    figure.legend(handles=keys, loc="upper center", ncols=len(keys), borderaxespad=0.15, **style)
+def legend(figure: Figure, handles: Sequence[Artist], **style: Any) -> None:
+    """One line of entries along the top of the figure."""
+    figure.legend(
+        handles=handles, loc="upper center", ncols=len(handles), borderaxespad=0.15, **style
+    )
 
 
 def target_label(results: Results, room: float) -> str:

@@ -68,7 +68,7 @@ def summary(figure: Figure, results: Results) -> None:
     )
     floor = errors.get_xlim()[0]
     for row, (key, (rmse, ends)) in enumerate(scores.items()):
-        style = marks.marked(looks(results)[key], markevery=[1], clip_on=False)
+        style = marks.family_style(looks(results)[key], markevery=[1], clip_on=False)
         errors.plot(np.maximum([ends[0], rmse, ends[1]], floor), [row] * 3, **style)
     source = "Test" if results.chosen.test else marks.error_name(results)
     rmse_name = "RMSE" if results.chosen.test else f"R{marks.mse_name(results)}"
@@ -81,11 +81,9 @@ def _shares(axes: Axes, leading: list[Importance], labels: list[str]) -> None:
     axes.set_xlim(0, 1.25 * largest)
     axes.spines.bottom.set_visible(False)
     axes.set(title="Columns that weigh most", xlabel="Share of the model’s effects")
-    bars = [(0, each.share, row - 0.3, row + 0.3) for row, each in enumerate(leading)]
-    marks.boxes(axes, bars, SLATE)
-    for row, each in enumerate(leading):
-        share = numbers.percent(each.share)
-        axes.text(each.share + 0.03 * largest, row, share, size=8, va="center_baseline")
+    shares = [each.share for each in leading]
+    bars = axes.barh(range(len(shares)), shares, 0.6, color=SLATE)
+    axes.bar_label(bars, list(map(numbers.percent, shares)), padding=3, size=8)
 
 
 def comparison(figure: Figure, results: Results) -> None:
@@ -103,14 +101,14 @@ def comparison(figure: Figure, results: Results) -> None:
         reach = np.maximum(model.cv_mse + model.cv_se * np.array([-1, 0, 1]), left)
         training = [max(model.train_mse, left), reach[1]]
         gap = {"color": FAINT, "markeredgecolor": look[key].colour, "linewidth": 0.6}
-        style = marks.marked(look[key], hollow=True, markevery=[0], clip_on=False, **gap)
+        style = marks.family_style(look[key], hollow=True, markevery=[0], clip_on=False, **gap)
         if model.train_mse < left:
             style["marker"] = "<"  # it lies off the scale
         errors.plot(training, [row] * 2, **style)
-        errors.plot(reach, [row] * 3, **marks.marked(look[key], markevery=[1]))
+        errors.plot(reach, [row] * 3, **marks.family_style(look[key], markevery=[1]))
     legend = [
-        marks.key("Training", color=MUTED, marker="o", markerfacecolor="white", linestyle=""),
-        marks.key(f"{marks.error_name(results)} ± 1 SE", color=MUTED, marker="o"),
+        marks.handle("Training", color=MUTED, marker="o", markerfacecolor="white", linestyle=""),
+        marks.handle(f"{marks.error_name(results)} ± 1 SE", color=MUTED, marker="o"),
     ]
     marks.legend(figure, legend)
 
@@ -121,17 +119,16 @@ def comparison(figure: Figure, results: Results) -> None:
         ):
             if key in curves.by_family:
                 every = (start, len(curves.x) // 3 + 1)
-                style = marks.marked(look[key], linewidth=0.9, markevery=every)
+                style = marks.family_style(look[key], linewidth=0.9, markevery=every)
                 beside.plot(curves.x, curves.by_family[key], **style)
         return
     ax.rows(beside, [""] * len(keys))
     most = max(1, *(model.nonzero for model in models))
     beside.set(xlim=(0, 1.35 * most), xlabel="Terms kept")
     beside.spines.bottom.set_visible(False)
-    for row, (key, model) in enumerate(zip(keys, models, strict=True)):
-        marks.boxes(beside, [(0, model.nonzero, row - 0.25, row + 0.25)], look[key].colour)
-        kept = numbers.count(model.nonzero)
-        beside.text(model.nonzero + 0.04 * most, row, kept, size=8, va="center_baseline")
+    kept = [model.nonzero for model in models]
+    bars = beside.barh(range(len(keys)), kept, 0.5, color=[look[key].colour for key in keys])
+    beside.bar_label(bars, list(map(numbers.count, kept)), padding=3, size=8)
 
 
 def coefficients(figure: Figure, results: Results) -> None:
@@ -156,7 +153,7 @@ def coefficients(figure: Figure, results: Results) -> None:
     legend: list[Line2D] = []
     for place, (key, x) in enumerate(values.items()):
         y = np.arange(len(terms)) + 0.2 * (place - 1.5)
-        style = marks.marked(look[key], linestyle="")
+        style = marks.family_style(look[key], linestyle="")
         style["markersize"] *= 0.85
         inside = np.where(np.abs(x) <= reach, x, np.nan)
         legend += axes.plot(inside, y, label=look[key].label, **style)
@@ -165,7 +162,7 @@ def coefficients(figure: Figure, results: Results) -> None:
                 style["marker"] = arrow
                 axes.plot([sign * reach] * beyond.sum(), y[beyond], **style)
     if any((np.abs(x) > reach).any() for x in values.values()):
-        legend.append(marks.key("Off the scale", color=look[keys[0]].colour, marker=">", ls=""))
+        legend.append(marks.handle("Off the scale", color=look[keys[0]].colour, marker=">", ls=""))
     axes.set_xlabel("Standardized coefficient")
     marks.legend(figure, legend)
 

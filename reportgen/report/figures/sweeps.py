@@ -61,15 +61,15 @@ def sweep(figure: Figure, results: Results, family: str) -> None:
     for axes in (error, kept, paths):
         axes.axvline(x[swept.minimum], color=INK, linewidth=0.6, zorder=1.5)
         axes.axvline(x[swept.one_se], color=INK, linestyle=marks.DOTTED, linewidth=0.9, zorder=1.5)
-    error.plot(x[swept.minimum], path.cv_mse[swept.minimum], **marks.marked(look))
+    error.plot(x[swept.minimum], path.cv_mse[swept.minimum], **marks.family_style(look))
     name = marks.error_name(results)
-    keys = [
-        marks.key(f"{name} error ± 1 SE", color=look.colour),
-        marks.key("Training error", color=MUTED, linestyle=marks.DASHED),
-        marks.key("Minimum", color=INK, linewidth=0.6),
-        marks.key("One-standard-error choice", color=INK, linestyle=marks.DOTTED, linewidth=0.9),
+    handles = [
+        marks.handle(f"{name} error ± 1 SE", color=look.colour),
+        marks.handle("Training error", color=MUTED, linestyle=marks.DASHED),
+        marks.handle("Minimum", color=INK, linewidth=0.6),
+        marks.handle("One-standard-error choice", color=INK, linestyle=marks.DOTTED, linewidth=0.9),
     ]
-    marks.legend(figure, keys)
+    marks.legend(figure, handles)
 
 
 def _errors(axes: Axes, results: Results, path: Path, x: Floats, look: Look, point: str) -> None:
@@ -99,10 +99,10 @@ def _paths(
     axes.set(xlabel=_ALPHA_LABEL, ylabel="Standardized coefficient")
     ax.linear(axes, "y", [0, *ends, *(values[swept.minimum] for values in lines.values())])
     others = [(x, values) for term, values in lines.items() if term not in labels]
-    marks.strokes(axes, others, color=FAINT, linewidth=0.5, marker=point, markersize=1.5)
+    marks.lines(axes, others, color=FAINT, linewidth=0.5, marker=point, markersize=1.5)
     axes.axhline(0, **marks.REFERENCE)
     style = {"color": look.colour, "marker": point, "markersize": 2.5}
-    marks.strokes(axes, [(x, values) for values in in_view], linewidth=1, **style)
+    marks.lines(axes, [(x, values) for values in in_view], linewidth=1, **style)
 
     # Each name stands beside the weak-penalty end of its path, moved just enough to clear the next.
     ordered = sorted(labels, key=lambda term: lines[term][-1])
@@ -115,9 +115,7 @@ def _paths(
         axes.text(1.15 * reach, height, labels[term], transform=axes.transAxes, size=8,
                   ha="right", va="center_baseline")  # fmt: skip
     leaders = [([reach, 0, start], [to, at, at]) for at, to in zip(wanted, placed, strict=True)]
-    marks.strokes(
-        axes, leaders, transform=axes.transAxes, color=MUTED, linewidth=0.4, clip_on=False
-    )
+    marks.lines(axes, leaders, transform=axes.transAxes, color=MUTED, linewidth=0.4, clip_on=False)
 
 
 def spread_out(wanted: Sequence[float], gap: float) -> list[float]:
@@ -157,9 +155,15 @@ def ratio_map(figure: Figure, results: Results) -> None:
     for boxes, colour in zip(cells, colours, strict=True):
         marks.boxes(axes, boxes, colour)
     best = swept.paths[swept.best_path].alphas[swept.minimum] or zero
-    style = marks.marked(LOOKS["elastic_net"], hollow=True, color=INK, markersize=5, linestyle="")
+    style = marks.family_style(
+        LOOKS["elastic_net"], hollow=True, color=INK, markersize=5, linestyle=""
+    )
     axes.plot(best, swept.best_path, clip_on=False, **style)
     labels = [*(f"≤ {numbers.percent(excess)}" for excess in _EXCESS_BANDS), "More"]
     shades = [Patch(color=c, label=label) for c, label in zip(colours, labels, strict=True)]
-    keys = [marks.key("Lowest error", **style), marks.key("Above it by:", linestyle=""), *shades]
-    marks.legend(figure, keys, handlelength=1, columnspacing=1)
+    handles = [
+        marks.handle("Lowest error", **style),
+        marks.handle("Above it by:", linestyle=""),
+        *shades,
+    ]
+    marks.legend(figure, handles, handlelength=1, columnspacing=1)

@@ -62,12 +62,12 @@ def degrees(figure: Figure, results: Results) -> None:
     curves = results.curves
     if curves is None:
         training, validation = ax.panels(figure, [0.55, 0.7], top=0.45)
-        keys = _degree_errors(training, validation, results, tried)
+        handles = _degree_errors(training, validation, results, tried)
     else:
         *both, fits = ax.panels(figure, [0.55, 0.5, 0.7], [1, 1, 2.1], top=0.45)
-        keys = _degree_errors(both[0], both[1], results, tried)
-        keys += _degree_curves(fits, results, curves)
-    marks.legend(figure, keys, columnspacing=0.9, handlelength=1.6)
+        handles = _degree_errors(both[0], both[1], results, tried)
+        handles += _degree_curves(fits, results, curves)
+    marks.legend(figure, handles, columnspacing=0.9, handlelength=1.6)
 
 
 def _degree_curves(axes: Axes, results: Results, curves: Curves) -> list[Line2D]:
@@ -89,7 +89,7 @@ def _degree_errors(
 ) -> list[Line2D]:
     x = np.array([degree.degree for degree in tried])
     families = [family for family in ("ols", *PENALIZED) if family in tried[0].scores]
-    keys = []
+    handles = []
     for axes, field, title in (
         (training, "train_mse", "Training error"),
         (validation, "cv_mse", f"{marks.error_name(results)} error"),
@@ -106,12 +106,12 @@ def _degree_errors(
             axes.set_ylabel(marks.mse_name(results) + note)
         named = x[:: -(-len(x) // 6)]
         axes.set_xticks(named, [str(degree) for degree in named])
-        keys = [
+        handles = [
             axes.plot(x + 0.05 * (place - 1.5), line, label=LOOKS[family].label,
-                      **marks.marked(LOOKS[family], linewidth=0.8))[0]
+                      **marks.family_style(LOOKS[family], linewidth=0.8))[0]
             for place, (family, line) in enumerate(lines.items())
         ]  # fmt: skip
-    return keys
+    return handles
 
 
 def folds(figure: Figure, results: Results) -> None:
@@ -133,16 +133,16 @@ def folds(figure: Figure, results: Results) -> None:
         axes.set_xticks(x, [str(fold) for fold in x])
         axes.tick_params("x", length=0, pad=4)
         marks.boxes(axes, [(at - 0.5, at + 0.5, *axes.get_ylim()) for at in x[::2]], "#f2f4f7")
-    keys: list[Line2D] = []
+    handles: list[Line2D] = []
     for place, (key, line) in enumerate(lines.items()):
-        style = marks.marked(look[key], label=look[key].label)
+        style = marks.family_style(look[key], label=look[key].label)
         if numbered:
             shift = 0.13 * (place - (len(lines) - 1) / 2)
-            keys += axes.plot(x + shift, line, ls="", **style)
+            handles += axes.plot(x + shift, line, ls="", **style)
         else:
             every = (place * total // 40, max(1, total // 6))
-            keys += axes.plot(x, sorted(line), markevery=every, linewidth=0.8, **style)
-    marks.legend(figure, keys)
+            handles += axes.plot(x, sorted(line), markevery=every, linewidth=0.8, **style)
+    marks.legend(figure, handles)
 
 
 def learning(figure: Figure, results: Results) -> None:
@@ -153,12 +153,12 @@ def learning(figure: Figure, results: Results) -> None:
         row = ax.panels(
             figure, [0.55, 0.7] if trade else [1.4], top=0.45, right=0.15 if trade else 1
         )
-    keys = [marks.key("Training error", color=MUTED, linestyle=marks.DASHED)]
+    handles = [marks.handle("Training error", color=MUTED, linestyle=marks.DASHED)]
     if curve:
-        keys.append(_learning_curve(row[0], results, curve))
+        handles.append(_learning_curve(row[0], results, curve))
     if trade:
         _bias_variance(row[-2], row[-1], trade, marks.mse_name(results))
-    marks.legend(figure, keys)
+    marks.legend(figure, handles)
 
 
 def _learning_curve(axes: Axes, results: Results, curve: LearningCurve) -> Line2D:
@@ -174,7 +174,7 @@ def _learning_curve(axes: Axes, results: Results, curve: LearningCurve) -> Line2
         xlabel="Rows fitted on",
         ylabel=marks.mse_name(results) + note,
     )
-    style = marks.marked(look, label="Validation error ± 1 SE")
+    style = marks.family_style(look, label="Validation error ± 1 SE")
     return axes.plot(curve.rows, curve.cv_mse, **style)[0]
 
 
