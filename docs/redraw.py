@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image, ImageOps
 
 import reportgen
-from reportgen.report.figures import figures
+from reportgen.report.figures.drawing import figures
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 IMAGES = Path(__file__).parent / "images"

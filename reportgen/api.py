@@ -12,8 +12,8 @@ from reportgen.analysis.outcome import Outcome
 from reportgen.analysis.results import Results
 from reportgen.errors import InputError, OutputError
 from reportgen.pipeline import input_paths, run_pipeline
-from reportgen.report.files import default_folder
-from reportgen.report.folder import write_folder
+from reportgen.report.folder.files import default_folder
+from reportgen.report.folder.write import write_folder
 from reportgen.settings import OPTIONS, Settings, parse_values, with_config
 
 if TYPE_CHECKING:
@@ -42,8 +42,8 @@ def study(data: Any, y: Any = None, **settings: Any) -> "Study":
 
 def load(folder: PathLike) -> "Study":
     """Open a report folder."""
-    from reportgen.report.output_settings import with_output_settings
-    from reportgen.report.stored import read_outcome, report_folder
+    from reportgen.report.folder.output_settings import with_output_settings
+    from reportgen.report.folder.stored import read_outcome, report_folder
 
     outcome = read_outcome(Path(folder))
     settings = with_output_settings(stored_settings(outcome.results), report_folder(Path(folder)))
@@ -102,7 +102,7 @@ class Study:
         """Every table in full, by the name of its CSV file."""
         import pandas as pd
 
-        from reportgen.report.tables import tables
+        from reportgen.report.export.tables import tables
 
         return {
             name: pd.DataFrame(list(table.rows), columns=list(table.header))
@@ -112,7 +112,7 @@ class Study:
     @property
     def figures(self) -> "dict[str, Figure]":
         """Every figure, newly drawn, by the name of its file."""
-        from reportgen.report.figures import figures
+        from reportgen.report.figures.drawing import figures
 
         return figures(self.results)
 
@@ -131,12 +131,12 @@ class Study:
         return written.folder
 
     def __repr__(self) -> str:
-        from reportgen.report.summary import summary_lines
+        from reportgen.report.export.summary import summary_lines
 
         return "\n".join(summary_lines(self.results))
 
     def _repr_html_(self) -> str:
-        from reportgen.report.html import summary_html
+        from reportgen.report.document.html import summary_html
 
         return summary_html(self.results)
 

@@ -13,8 +13,8 @@ from reportgen.batch.records import Changes
 from reportgen.data.dataset import Dataset
 from reportgen.data.load import load_dataset
 from reportgen.errors import InputError
-from reportgen.report.files import sha256_of
-from reportgen.report.stored import read_model, read_results, report_folder
+from reportgen.report.folder.files import sha256_of
+from reportgen.report.folder.stored import read_model, read_results, report_folder
 
 
 def compare_reports(

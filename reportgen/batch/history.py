@@ -12,8 +12,8 @@ from pathlib import Path
 import msgspec
 
 from reportgen.batch.records import Run
-from reportgen.report.destination import STATE
-from reportgen.report.files import sha256_of
+from reportgen.report.folder.destination import STATE
+from reportgen.report.folder.files import sha256_of
 
 ROWS = "rows.bin"  # a hash of each row; only the latest run keeps it
 _RUN = "run.json"

@@ -15,8 +15,8 @@ from reportgen.batch.plan import BatchPlan
 from reportgen.batch.records import Entry, Status
 from reportgen.batch.sparkline import sparkline
 from reportgen.errors import InputError, OutputError
-from reportgen.report.destination import publish
-from reportgen.report.templating import environment, template_errors
+from reportgen.report.document.templating import environment, template_errors
+from reportgen.report.folder.destination import publish
 from reportgen.version import __version__
 
 FORMAT = 1

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from reportgen.batch.naming import INDEX, SUMMARY
-from reportgen.report.destination import STATE
-from reportgen.report.files import sha256_of
-from reportgen.report.templating import BUILT_IN
+from reportgen.report.document.templating import BUILT_IN
+from reportgen.report.folder.destination import STATE
+from reportgen.report.folder.files import sha256_of
 from reportgen.settings import Settings
 from reportgen.version import __version__
 

@@ -23,10 +23,10 @@ from reportgen.data.dataset import Dataset
 from reportgen.data.sources import open_source
 from reportgen.errors import InputError, ReportgenError
 from reportgen.pipeline import run_pipeline
-from reportgen.report.destination import STATE
-from reportgen.report.files import sha256_of
-from reportgen.report.folder import Written
-from reportgen.report.stored import read_model, read_results
+from reportgen.report.folder.destination import STATE
+from reportgen.report.folder.files import sha256_of
+from reportgen.report.folder.stored import read_model, read_results
+from reportgen.report.folder.write import Written
 from reportgen.settings import Settings
 
 

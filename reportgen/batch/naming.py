@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reportgen.errors import InputError
-from reportgen.report.files import stem_of
+from reportgen.report.folder.files import stem_of
 
 INDEX, SUMMARY = "index.html", "summary.json"
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from reportgen.batch import inputs, naming
 from reportgen.errors import InputError, suggest
-from reportgen.report.files import stem_of
-from reportgen.report.templating import check_templates
+from reportgen.report.document.templating import check_templates
+from reportgen.report.folder.files import stem_of
 from reportgen.settings import OPTIONS, Settings, parse_table, read_toml
 
 HISTORY = 20

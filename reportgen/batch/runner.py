@@ -19,7 +19,7 @@ from reportgen.batch.workers import local_executor, supervise
 from reportgen.data.spelling import tidy
 from reportgen.engine.threads import thread_count
 from reportgen.errors import InputError
-from reportgen.report.destination import BATCH_FILES, STATE, check_folder
+from reportgen.report.folder.destination import BATCH_FILES, STATE, check_folder
 
 
 def run_batch(

@@ -27,9 +27,9 @@ def predict(report: Path, new_data: str, out: str | None, **given: Any) -> None:
     """
     from reportgen.analysis.prediction import forecast
     from reportgen.data.load import read_new_rows
-    from reportgen.report.files import write_whole
-    from reportgen.report.predictions import forecast_lines, predictions_csv
-    from reportgen.report.stored import read_model, report_folder
+    from reportgen.report.export.predictions import forecast_lines, predictions_csv
+    from reportgen.report.folder.files import write_whole
+    from reportgen.report.folder.stored import read_model, report_folder
 
     model = read_model(report)
     destination = Path(out) if out and out != "-" else None

@@ -14,7 +14,7 @@ from reportgen.settings import Settings, with_config
 if TYPE_CHECKING:
     from reportgen.pipeline import Finished
     from reportgen.processes import Worker
-    from reportgen.report.folder import Written
+    from reportgen.report.folder.write import Written
 
 SERIOUS_FINDING = 3
 _PATH = click.Path(readable=False)
@@ -31,12 +31,12 @@ def run(data: str, scheduler: str | None, **given: Any) -> None:
     DATA is a table (CSV, Excel, Parquet and others), a folder of parts, or - for standard input.
     Lists are comma-separated.
     """
-    from reportgen.report.documents import layout_worker
+    from reportgen.report.document.build import layout_worker
 
     settings = with_config(given)
     with layout_worker(settings) as worker:
         done = _run_asking_for_target(data, settings, worker, scheduler)
-    from reportgen.report.summary import serious_lines, summary_lines
+    from reportgen.report.export.summary import serious_lines, summary_lines
 
     outcome, written = done.outcome, done.written
     assert written
@@ -57,7 +57,7 @@ def _run_asking_for_target(
     from reportgen.batch.cluster import cluster_executor
     from reportgen.data.load import TargetNeeded
     from reportgen.pipeline import run_pipeline
-    from reportgen.report.files import default_folder
+    from reportgen.report.folder.files import default_folder
 
     out = settings.out or default_folder(data if data == "-" else Path(data).resolve().name)
     cluster = cluster_executor(scheduler) if scheduler else None
@@ -127,12 +127,12 @@ def render(report: Path, full: bool, no_templates: bool, **given: Any) -> None:
 
     The title, templates and other looks stay as they last were, unless you give them again.
     """
-    from reportgen.report.documents import layout_worker
+    from reportgen.report.document.build import layout_worker
 
     with layout_worker(Settings.parse(given)) as worker:
         from reportgen.api import load, settings_of
-        from reportgen.report.folder import write_folder
-        from reportgen.report.stored import report_folder
+        from reportgen.report.folder.stored import report_folder
+        from reportgen.report.folder.write import write_folder
 
         study = load(report)
         earlier = replace(study.settings, templates=None) if no_templates else study.settings

@@ -4,7 +4,7 @@ import pytest
 from report.studies import CASES, frame
 
 import reportgen
-from reportgen.report.folder import write_folder
+from reportgen.report.folder.write import write_folder
 from reportgen.settings import Settings
 
 

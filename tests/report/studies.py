@@ -6,7 +6,7 @@ from html import unescape
 import numpy as np
 import pandas as pd
 
-from reportgen.report.html import document
+from reportgen.report.document.html import document
 from reportgen.settings import Settings
 
 AWKWARD = ["<b>x</b>", "{{ 7*7 }}", "$a$ $$", "_x", "=1+1", "</script>", "Цена", "매출"]

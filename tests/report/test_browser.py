@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from reportgen.report.folder import write_folder
+from reportgen.report.folder.write import write_folder
 from reportgen.settings import Settings
 
 sync_api = pytest.importorskip("playwright.sync_api")

@@ -16,10 +16,10 @@ from report.studies import AWKWARD, listing, prose
 
 from reportgen.analysis.outcome import Assignment
 from reportgen.errors import InputError
-from reportgen.report.figures import figures, save_figures
-from reportgen.report.folder import check_destination, write_folder
-from reportgen.report.split_csv import split_csv
-from reportgen.report.tables import tables
+from reportgen.report.export.split_csv import split_csv
+from reportgen.report.export.tables import tables
+from reportgen.report.figures.drawing import figures, save_figures
+from reportgen.report.folder.write import check_destination, write_folder
 from reportgen.settings import Settings
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "templates"
@@ -155,7 +155,7 @@ def test_the_example_templates_add_to_the_report(outcome):
     "mistake", ["{% if %}", "{{ chosen.nothing }}", "{{ 1 / 0 }}", "{% include 'gone.html' %}"]
 )
 def test_a_broken_template_is_named_with_its_line(outcome, tmp_path, monkeypatch, mistake):
-    monkeypatch.setattr("reportgen.report.figures.figures", lambda results: {})
+    monkeypatch.setattr("reportgen.report.figures.drawing.figures", lambda results: {})
     (tmp_path / "title.html").write_text("<h1>Mine</h1>\n" + mistake)
     with pytest.raises(InputError, match=r"title\.html failed at line 2"):
         write_folder(outcome, tmp_path / "out", Settings(templates=tmp_path))

@@ -11,8 +11,8 @@ import pytest
 from report.studies import listing
 
 from reportgen.errors import InputError, OutputError
-from reportgen.report.destination import finish_interrupted, publish
-from reportgen.report.folder import check_destination, write_folder
+from reportgen.report.folder.destination import finish_interrupted, publish
+from reportgen.report.folder.write import check_destination, write_folder
 from reportgen.settings import Settings
 
 NUMBERS_ONLY = Settings(format=("json",))
@@ -98,7 +98,7 @@ def test_a_read_only_folder_is_refused(tmp_path):
 # Stops for good at a point while writing (0) or before the nth move, and says so.
 STALLING = """
 import os, pathlib, sys
-from reportgen.report.destination import finish_interrupted, publish
+from reportgen.report.folder.destination import finish_interrupted, publish
 def stall():
     print("stalled", flush=True)
     sys.stdin.read()
@@ -157,7 +157,7 @@ def test_ctrl_c_among_the_moves_still_leaves_one_report(tmp_path, monkeypatch):
 FULL_DISK = """
 import pathlib, resource, sys
 from reportgen.errors import OutputError
-from reportgen.report.destination import finish_interrupted, publish
+from reportgen.report.folder.destination import finish_interrupted, publish
 resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 for out in sys.argv[1:]:
     try:

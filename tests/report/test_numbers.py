@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reportgen.report import names, numbers
+from reportgen.report.document.typography import listed, message, opening, typeset
+from reportgen.report.export.safe_csv import safe_text
 from reportgen.report.figures.sweeps import spread_out
-from reportgen.report.safe_csv import safe_text
-from reportgen.report.typography import listed, message, opening, typeset
 
 quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 finite = st.floats(-1e300, 1e300, allow_subnormal=False)

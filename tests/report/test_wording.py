@@ -10,7 +10,7 @@ from sklearn.linear_model import ElasticNet
 from sklearn.preprocessing import StandardScaler
 
 import reportgen
-from reportgen.report.html import summary_html
+from reportgen.report.document.html import summary_html
 from reportgen.report.numbers import percent
 
 SAID = {

@@ -7,9 +7,9 @@ import time
 from oracle import ROOT
 from report.studies import listing
 
-from reportgen.report.documents import layout_worker
-from reportgen.report.folder import write_folder
-from reportgen.report.pdf import install_line
+from reportgen.report.document.build import layout_worker
+from reportgen.report.document.pdf import install_line
+from reportgen.report.folder.write import write_folder
 from reportgen.settings import Settings
 
 
@@ -89,7 +89,7 @@ def test_a_busy_worker_ends_when_its_parent_is_killed(tmp_path):
 
 NUMBERS_ONLY = """
 import pathlib, pickle, sys
-from reportgen.report.folder import write_folder
+from reportgen.report.folder.write import write_folder
 from reportgen.settings import Settings
 heavy = {"matplotlib", "weasyprint", "pandas", "sklearn"}
 print(sorted(sys.modules.keys() & (heavy | {"numpy", "jinja2"})))

@@ -9,7 +9,9 @@ from matplotlib.figure import Figure
 
 from reportgen.analysis.results import Panel, Profile, Results
 from reportgen.report import names, numbers
-from reportgen.report.figure_plan import (
+from reportgen.report.figures import axes as ax
+from reportgen.report.figures import marks
+from reportgen.report.figures.plan import (
     NUMBERED_CORRELATIONS,
     SCALING_EXTREMES,
     SCALING_INPUTS,
@@ -17,8 +19,6 @@ from reportgen.report.figure_plan import (
     WIDTH,
     panel_grid,
 )
-from reportgen.report.figures import axes as ax
-from reportgen.report.figures import marks
 from reportgen.report.figures.style import INK, PALE, SLATE
 
 _CORRELATION_STEPS = 5  # shades on each side of zero

@@ -17,9 +17,9 @@ from reportgen.report.families import (
     looks,
     weighty_columns,
 )
-from reportgen.report.figure_plan import COEFFICIENT_TERMS
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
+from reportgen.report.figures.plan import COEFFICIENT_TERMS
 from reportgen.report.figures.style import FAINT, MUTED, SLATE
 
 _STRIPE = "#eef2f6"

@@ -13,9 +13,9 @@ from reportgen.analysis.results import Path, Results, Sweep
 from reportgen.data.dataset import Floats
 from reportgen.report import names, numbers
 from reportgen.report.families import LOOKS, Look
-from reportgen.report.figure_plan import WIDTH
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
+from reportgen.report.figures.plan import WIDTH
 from reportgen.report.figures.style import FAINT, INK, MUTED
 
 _NAMED_PATHS = 7

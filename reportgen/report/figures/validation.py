@@ -12,9 +12,9 @@ from matplotlib.patches import Patch
 from reportgen.analysis.outcome import NEVER_VALIDATED, TEST
 from reportgen.analysis.results import BiasVariance, Curves, Degree, LearningCurve, Results
 from reportgen.report.families import LOOKS, PENALIZED, distinct_models, looks
-from reportgen.report.figure_plan import NUMBERED_FOLDS, SPLIT_FOLDS
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
+from reportgen.report.figures.plan import NUMBERED_FOLDS, SPLIT_FOLDS
 from reportgen.report.figures.style import INK, MUTED, PALE, SLATE
 from reportgen.report.figures.sweeps import alpha_axis
 

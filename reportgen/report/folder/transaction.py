@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from reportgen.report.files import sha256_of
+from reportgen.report.folder.files import sha256_of
 
 
 class Transaction:

@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from reportgen.analysis.results import Results
 from reportgen.errors import InputError
-from reportgen.report import figure_plan
-from reportgen.report.explorer import explorer_data
+from reportgen.report.document.explorer import explorer_data
+from reportgen.report.document.templating import environment, template_errors
+from reportgen.report.document.typography import short_names
 from reportgen.report.families import (
     PENALIZED,
     distinct_models,
@@ -16,8 +17,7 @@ from reportgen.report.families import (
     looks,
     weighty_columns,
 )
-from reportgen.report.templating import environment, template_errors
-from reportgen.report.typography import short_names
+from reportgen.report.figures import plan as figure_plan
 from reportgen.settings import Settings
 from reportgen.version import __version__
 

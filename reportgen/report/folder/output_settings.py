@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from reportgen.errors import InputError
-from reportgen.report.destination import OUTPUT_SETTINGS
+from reportgen.report.folder.destination import OUTPUT_SETTINGS
 from reportgen.settings import OPTIONS, Settings, parse_values
 
 _OF_ONE_CALL = ("out", "format", "open", "strict", "quiet")

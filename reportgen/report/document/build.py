@@ -47,7 +47,7 @@ def layout_worker(settings: Settings) -> Iterator[Worker | None]:
 
 
 def load_layout_libraries(settings: Settings) -> None:
-    from reportgen.report import pdf, templating
+    from reportgen.report.document import pdf, templating
 
     for name in templating.built_in_templates():
         templating.environment(settings.templates).get_template(name)
@@ -61,7 +61,7 @@ def make_documents(results: "Results", settings: Settings, worker: Worker | None
     html = _submit(worker, _html, results, settings)
     pages = _submit(worker, _pages, results, settings) if "pdf" in formats else None
 
-    from reportgen.report.figures import figures, save_figures
+    from reportgen.report.figures.drawing import figures, save_figures
 
     svgs, figure_pages = save_figures(figures(results), pdf="pdf" in formats)
     files, problem = {f"figures/{name}.svg": svg for name, svg in svgs.items()}, None
@@ -89,19 +89,19 @@ def _submit(worker: Worker | None, step: Callable[..., T], *args: object) -> Cal
 
 
 def _html(results: "Results", settings: Settings) -> str:
-    from reportgen.report.html import document
+    from reportgen.report.document.html import document
 
     return document(results, settings, "screen")
 
 
 def _pages(results: "Results", settings: Settings) -> bytes:
-    from reportgen.report import html, pdf
+    from reportgen.report.document import html, pdf
 
     return pdf.lay_out(html.document(results, settings, "print"), results)
 
 
 def _pdf(pages: bytes, figure_pages: bytes) -> bytes:
-    from reportgen.report.pdf import place_figures
+    from reportgen.report.document.pdf import place_figures
 
     return place_figures(pages, figure_pages)
 

@@ -10,8 +10,8 @@ import pandas as pd
 from reportgen.analysis.prediction import Forecast
 from reportgen.analysis.scores import score
 from reportgen.data.new_rows import NewRows
+from reportgen.report.export.safe_csv import safe_text
 from reportgen.report.numbers import count, number, percent, r_squared
-from reportgen.report.safe_csv import safe_text
 
 _ADDED = ("prediction", "lower", "upper")
 _CHUNK_ROWS = 50_000

@@ -22,7 +22,7 @@ from reportgen.data.dialect import ALIGNED
 from reportgen.data.numbers import DIGITS
 from reportgen.data.record import MISSING_LEVEL, ColumnRule, FileLayout
 from reportgen.data.subtotals import SUBTOTAL
-from reportgen.report.templating import BUILT_IN
+from reportgen.report.document.templating import BUILT_IN
 
 _MOST_NAMED = 120  # past this, plain numeric columns go by their place, in ranges
 _STEPS = ("number", "written", "clock", "date", "label")

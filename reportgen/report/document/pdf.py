@@ -20,7 +20,7 @@ from PIL import Image
 
 from reportgen.analysis.results import Results
 from reportgen.errors import OutputError
-from reportgen.report.figure_plan import WIDTH, figure_heights
+from reportgen.report.figures.plan import WIDTH, figure_heights
 
 _FACES = {"STIXGeneral": "", "STIXGeneralBol": "font-weight: bold",
           "STIXGeneralItalic": "font-style: italic",

@@ -13,9 +13,10 @@ from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
 from reportgen.errors import InputError
-from reportgen.report import names, numbers, typography
+from reportgen.report import names, numbers
+from reportgen.report.document import typography
 
-_PACKAGE = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).parents[2]
 # A wheel holds the templates inside the package; a checkout holds them beside it.
 BUILT_IN = (_PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent) / "templates"
 

@@ -9,7 +9,10 @@ import msgspec
 
 from reportgen.errors import InputError
 from reportgen.processes import Worker
-from reportgen.report.destination import (
+from reportgen.report.document.build import document_formats, make_documents
+from reportgen.report.export.safe_csv import csv_bytes
+from reportgen.report.export.tables import result_tables
+from reportgen.report.folder.destination import (
     DOCUMENTS,
     FIGURE_FILES,
     NUMBER_FILES,
@@ -17,10 +20,7 @@ from reportgen.report.destination import (
     check_folder,
     publish,
 )
-from reportgen.report.documents import document_formats, make_documents
-from reportgen.report.output_settings import encode_output_settings
-from reportgen.report.safe_csv import csv_bytes
-from reportgen.report.tables import result_tables
+from reportgen.report.folder.output_settings import encode_output_settings
 from reportgen.settings import Settings
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def check_destination(out: Path, settings: Settings, protect: tuple[Path, ...] =
         names += [*FIGURE_FILES, *(f"report.{format}" for format in formats)]
     check_folder(out, names, protect)
     if settings.templates:
-        from reportgen.report.templating import check_templates
+        from reportgen.report.document.templating import check_templates
 
         check_templates(settings.templates)
 
@@ -75,7 +75,7 @@ def write_folder(
 
 
 def _holds(out: Path, outcome: "Outcome") -> bool:
-    from reportgen.report.stored import read_results
+    from reportgen.report.folder.stored import read_results
 
     try:
         return msgspec.json.encode(read_results(out)) == msgspec.json.encode(outcome.results)
@@ -85,8 +85,8 @@ def _holds(out: Path, outcome: "Outcome") -> bool:
 
 def _number_files(outcome: "Outcome") -> dict[str, Iterable[bytes]]:
     # Imported here, so that a batch with nothing to do loads no numerical library.
-    from reportgen.report.reproduce import reproduce_script
-    from reportgen.report.split_csv import split_csv
+    from reportgen.report.export.reproduce import reproduce_script
+    from reportgen.report.export.split_csv import split_csv
 
     files: dict[str, Iterable[bytes]] = {"tables/split.csv": split_csv(outcome.assignment)}
     files["reproduce.py"] = [reproduce_script(outcome.results, outcome.model).encode()]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analysis.outcome import TEST, Assignment
-from reportgen.report.tables import SPLIT_HEADER
+from reportgen.report.export.tables import SPLIT_HEADER
 
 _CHUNK_ROWS = 1 << 17
 

@@ -15,10 +15,10 @@ import msgspec
 from filelock import FileLock
 
 from reportgen.errors import InputError, OutputError
-from reportgen.report.figure_plan import FIGURES
-from reportgen.report.files import sha256_of
-from reportgen.report.tables import TABLES
-from reportgen.report.transaction import Transaction
+from reportgen.report.export.tables import TABLES
+from reportgen.report.figures.plan import FIGURES
+from reportgen.report.folder.files import sha256_of
+from reportgen.report.folder.transaction import Transaction
 
 STATE = ".reportgen"
 OUTPUT_SETTINGS = f"{STATE}/output.json"

@@ -14,7 +14,7 @@ from reportgen.analysis.model import SavedModel
 from reportgen.analysis.outcome import NEVER_VALIDATED, TEST, Assignment, Outcome
 from reportgen.analysis.results import Results
 from reportgen.errors import InputError
-from reportgen.report.destination import finish_interrupted
+from reportgen.report.folder.destination import finish_interrupted
 
 Stored = TypeVar("Stored")
 

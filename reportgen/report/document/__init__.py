@@ -1,0 +1,1 @@
+"""The HTML and the PDF, from the templates."""

@@ -1,0 +1,1 @@
+"""A study as tables, a script, predictions and lines for the terminal."""

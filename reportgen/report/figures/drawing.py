@@ -1,0 +1,69 @@
+"""The report's figures, as matplotlib figures and as the files that the documents hold."""
+
+import io
+import re
+from collections.abc import Callable
+
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.figure import Figure
+
+from reportgen.analysis.results import Results
+from reportgen.report.figures import data, models, sweeps, validation
+from reportgen.report.figures.plan import WIDTH, figure_heights
+from reportgen.report.figures.style import house_style
+
+_DRAW: dict[str, Callable[[Figure, Results], None]] = {
+    "summary": models.summary,
+    "target": data.target,
+    "features": data.features,
+    "split": validation.split,
+    "scaling": data.scaling,
+    "degrees": validation.degrees,
+    "ridge": lambda figure, results: sweeps.sweep(figure, results, "ridge"),
+    "lasso": lambda figure, results: sweeps.sweep(figure, results, "lasso"),
+    "elastic_net": lambda figure, results: sweeps.sweep(figure, results, "elastic_net"),
+    "elastic_net_map": sweeps.ratio_map,
+    "folds": validation.folds,
+    "comparison": models.comparison,
+    "coefficients": models.coefficients,
+    "residuals": models.residuals,
+    "learning": validation.learning,
+}
+
+_SVG_FONT = re.compile(rb"""(<text style="[^"]*?'STIXGeneral')""")
+_SVG_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+
+
+def figures(results: Results) -> dict[str, Figure]:
+    """Every figure of the study, by the name of its file in figures/."""
+    drawn = {}
+    with house_style(_labels(results)):
+        for name, height in figure_heights(results).items():
+            drawn[name] = Figure(figsize=(WIDTH, height))
+            _DRAW[name](drawn[name], results)
+    return drawn
+
+
+def _labels(results: Results) -> str:
+    """All of the user's text that a figure may show."""
+    columns = (column.name + (column.unit or "") for column in results.data.columns)
+    levels = (level for panel in results.profile.panels for level in panel.levels)
+    return "".join([*columns, *levels, *(each.name for each in results.scaling.inputs)])
+
+
+def save_figures(drawn: dict[str, Figure], *, pdf: bool) -> tuple[dict[str, bytes], bytes]:
+    """Each figure as SVG and, if asked for, one PDF whose pages are the figures."""
+    with house_style():
+        pages = io.BytesIO()
+        if pdf:
+            with PdfPages(pages, metadata={"CreationDate": None}) as document:
+                for figure in drawn.values():
+                    document.savefig(figure)
+        return {name: _svg(figure) for name, figure in drawn.items()}, pages.getvalue()
+
+
+def _svg(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="svg", metadata=_SVG_METADATA)
+    # Few readers have STIX installed; these have nearly the same widths.
+    return _SVG_FONT.sub(rb"\1, 'Times New Roman', 'Liberation Serif', serif", buffer.getvalue())
