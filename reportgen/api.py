@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from reportgen.analysis.outcome import Outcome
-from reportgen.analysis.results import Results
 from reportgen.errors import InputError, OutputError
 from reportgen.pipeline import input_paths, run_pipeline
+from reportgen.records.outcome import Outcome
+from reportgen.records.results import Results
 from reportgen.report.folder.files import default_folder
 from reportgen.report.folder.write import write_folder
 from reportgen.settings import OPTIONS, Settings, parse_values, with_config
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from reportgen.data.dataset import Floats
+    from reportgen.arrays import Floats
 
 PathLike = str | os.PathLike[str]
 

@@ -13,8 +13,8 @@ from reportgen.report.folder.write import Written, check_destination, write_fold
 from reportgen.settings import Settings
 
 if TYPE_CHECKING:
-    from reportgen.analysis.outcome import Outcome
     from reportgen.data.dataset import Dataset
+    from reportgen.records.outcome import Outcome
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from reportgen.errors import InputError, suggest
+from reportgen.families import FAMILIES
 
 Parser = Callable[[Any], Any]
 
@@ -177,8 +178,8 @@ class Settings:
         "min",
     )
     family: str | None = _models(
-        "ols|ridge|lasso|elastic_net",
-        _choice("ols", "ridge", "lasso", "elastic_net"),
+        "|".join(["ols", *FAMILIES]),
+        _choice("ols", *FAMILIES),
         "Fix the family of the final model.",
     )
     textbook: bool = _models("", _flag, "Scale, then expand, as a course notebook does.")

@@ -11,17 +11,19 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import check_cv
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from reportgen.analysis.folds import ALL_ROWS, Fold, Folds
-from reportgen.analysis.source import Source
-from reportgen.analysis.splits import Cut, Partition
-from reportgen.analysis.sweep import FoldMaker, Sweeps, lowest, plan_traces
-from reportgen.analysis.yardstick import Yardstick
-from reportgen.data.dataset import Block, Floats, Integers
+from reportgen.analysis.prepare.row_blocks import RowBlocks
+from reportgen.analysis.search.sweep import FoldMaker, Sweeps, lowest, plan_grids
+from reportgen.analysis.tasks.regression.folds import MomentFolds
+from reportgen.analysis.validate.folds import ALL_ROWS, Fold, Folds
+from reportgen.analysis.validate.partitions import FoldCells, Partition
+from reportgen.analysis.validate.statistics import CvStatistics
+from reportgen.arrays import Floats, Integers
+from reportgen.data.dataset import Block
 from reportgen.engine.threads import single_threaded_blas
 from reportgen.errors import InputError
-from reportgen.settings import parse_values
+from reportgen.settings import Settings
 
 
 class RegularizedRegressionCV(RegressorMixin, BaseEstimator):
@@ -62,33 +64,28 @@ class RegularizedRegressionCV(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Sweep, choose, and refit on all rows. `groups` goes to the splitter."""
-        ratios = parse_values({"l1_ratios": self.l1_ratios}).get("l1_ratios")
+        settings = Settings.parse({"l1_ratios": self.l1_ratios})
         if not isinstance(self.n_alphas, numbers.Integral) or self.n_alphas < 1:
             raise InputError(f"n_alphas must be a whole number from 1, not {self.n_alphas!r}.")
         X, y = validate_data(
             self, X, y, dtype=np.float64, order="C", y_numeric=True, ensure_min_samples=2
         )
-        weights = (
-            None
-            if sample_weight is None
-            else _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
-        )
-        if weights is not None and not weights.any():
-            raise InputError("sample_weight is zero for all rows. Give some rows a weight.")
-        source = Source((Block(0, len(y), lambda: X),), y.astype(np.float64), weights)
+        weights = None if sample_weight is None else _weights(sample_weight, len(y))
+        source = RowBlocks((Block(0, len(y), lambda: X),), y.astype(np.float64), weights)
         cv = min(self.cv, len(y)) if isinstance(self.cv, numbers.Integral) else self.cv
 
         with single_threaded_blas():
             full, folds = _folds(source, X.shape[1], list(check_cv(cv).split(X, y, groups)))
             floor = 1e-13 * full.problem.y_sd**2
-            yardstick = Yardstick(
+            statistics = CvStatistics(
                 "folds", np.full(len(folds), 1 / len(folds)), len(folds), 0, floor
             )
-            traces = plan_traces(full.problem, ratios, {}, int(self.n_alphas))
-            sweeps = Sweeps(folds, traces, yardstick, baselines=False)
+            grids = plan_grids(full.problem, settings, int(self.n_alphas))
+            sweeps = Sweeps(folds, grids, statistics, baselines=False)
             sweeps.run()
-            path, at = lowest(traces, yardstick)
-            best = traces[path]
+            paths = list(sweeps.paths.values())
+            path, at = lowest(paths, statistics)
+            best = paths[path]
             fits = best.penalty.fit_one(full, best.alphas[at])
         if not (sweeps.converged and fits.converged):
             message = "Some fits stopped short of the solver's tolerance; see `optimality_`."
@@ -106,6 +103,16 @@ class RegularizedRegressionCV(RegressorMixin, BaseEstimator):
         return validate_data(self, X, dtype=np.float64, reset=False) @ self.coef_ + self.intercept_
 
 
+def _weights(given: Any, count: int) -> Floats:
+    given = np.full(count, given) if isinstance(given, numbers.Number) else given
+    weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (count,) or weights.min() < 0:
+        raise InputError(f"sample_weight needs a number of 0 or more for each of {count:,} rows.")
+    if not weights.any():
+        raise InputError("sample_weight is zero for all rows. Give some rows a weight.")
+    return weights
+
+
 @dataclass(frozen=True)
 class _AsGiven:
     """The columns are the terms."""
@@ -118,18 +125,19 @@ class _AsGiven:
 
 
 def _folds(
-    source: Source, width: int, splits: list[tuple[Integers, Integers]]
+    source: RowBlocks, width: int, splits: list[tuple[Integers, Integers]]
 ) -> tuple[Fold[_AsGiven], list[FoldMaker]]:
     """The fit to all rows, and the folds. Those that leave out one part each share one pass."""
     count, terms = len(source.y), _AsGiven()
     if not splits:
         raise InputError("cv gave no splits. Pass a number of folds or a splitter.")
 
-    def folds_of(rows: Source, cells: Integers, parts: int, share: bool) -> Folds[_AsGiven]:
+    def folds_of(rows: RowBlocks, cells: Integers, parts: int, share: bool) -> Folds[_AsGiven]:
         if rows.weights is not None:
             cells[rows.weights == 0] = -1
-        partition = Partition(cells, parts, tuple(Cut((part,)) for part in range(parts)))
-        return Folds(rows, partition, lambda _: terms, width, terms if share else None)
+        partition = Partition(cells, parts, tuple(FoldCells((part,)) for part in range(parts)))
+        factory = MomentFolds(rows, partition, width, terms if share else None)
+        return Folds(partition, lambda _: terms, factory, width)
 
     def weighs(rows: Integers) -> bool:
         return len(rows) > 0 and (source.weights is None or bool(source.weights[rows].any()))
@@ -139,14 +147,16 @@ def _folds(
         raise InputError("No split has rows of positive weight on both sides. Use other splits.")
     if len(usable) == len(splits) < 2**15 and (cells := _parts(splits, count)) is not None:
         shared = folds_of(source, cells, len(splits), share=True)
-        return shared[ALL_ROWS], [partial(shared.__getitem__, cut) for cut in shared.partition.cuts]
+        return shared[ALL_ROWS], [
+            partial(shared.__getitem__, fold_cells) for fold_cells in shared.partition.folds
+        ]
 
     def alone(train: Integers, test: Integers) -> Fold[_AsGiven]:
         index = np.concatenate([train, test])
         x = source.blocks[0].load()
         weights = None if source.weights is None else source.weights[index]
-        rows = Source((Block(0, len(index), lambda: x[index]),), source.y[index], weights)
-        return folds_of(rows, np.repeat([0, 1], [len(train), len(test)]), 2, False).make(Cut((1,)))
+        rows = RowBlocks((Block(0, len(index), lambda: x[index]),), source.y[index], weights)
+        return folds_of(rows, np.repeat([0, 1], [len(train), len(test)]), 2, False)[FoldCells((1,))]
 
     makers: list[FoldMaker] = [partial(alone, *split) for split in usable]
     if len(makers) * width * min(width, count) < 2e7:

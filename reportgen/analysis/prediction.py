@@ -4,30 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.linear_model import LinearModel
-from reportgen.analysis.log_target import BackTransform
-from reportgen.analysis.model import SavedModel
-from reportgen.analysis.preparation import Encoder
-from reportgen.data.dataset import Floats, Integers
+from reportgen.analysis.prepare.encoder import Encoder
+from reportgen.analysis.prepare.extrapolation import FarValue, distance_outside, far_outside
+from reportgen.analysis.prepare.linear_model import LinearModel
+from reportgen.analysis.tasks.regression.scores import score
+from reportgen.arrays import Floats, Integers
+from reportgen.records.model import SavedModel
+from reportgen.records.results import Scores
 
 _LARGEST_LOG = 300.0  # whose exponential can still be squared
-
-
-@dataclass(frozen=True)
-class FarValue:
-    row: int
-    column: str
-    value: float
-    low: float
-    high: float
-    is_date: bool
-
-    def __str__(self) -> str:
-        value, low, high = (
-            str(np.datetime64(int(each), "D")) if self.is_date else f"{each:,.7g}"
-            for each in (self.value, self.low, self.high)
-        )
-        return f"{self.column} is {value}, where the training rows run from {low} to {high}"
 
 
 @dataclass(frozen=True)
@@ -41,26 +26,11 @@ class Forecast:
     bounded: Integers  # rows whose predicted log met its bounds
     unseen_levels: int  # rows with a label that the study's data lacked
 
-
-def distance_outside(encoder: Encoder, x: Floats) -> Floats:
-    """For each row, in ranges of the training rows: how far out it lies, its column, its value."""
-    numbers = np.flatnonzero(~encoder.is_indicator & np.isfinite(encoder.scale))
-    if not len(numbers):
-        return np.zeros((len(x), 3))
-    values, (low, high) = np.take(x, encoder.columns[numbers], axis=1), encoder.ranges[numbers].T
-    beyond = np.fmax(np.maximum(low - values, values - high) / (high - low), 0)
-    worst = np.arange(len(x)), beyond.argmax(axis=1)
-    return np.column_stack([beyond[worst], numbers[worst[1]], values[worst]])
-
-
-def far_outside(encoder: Encoder, distances: Floats) -> tuple[Integers, FarValue | None]:
-    rows = np.flatnonzero(distances[:, 0] > 1)
-    rows = rows[np.argsort(-distances[rows, 0], kind="stable")]
-    if not len(rows):
-        return rows, None
-    at, value = int(distances[rows[0], 1]), float(distances[rows[0], 2])
-    rule, (low, high) = encoder.recipe.features[encoder.columns[at]], encoder.ranges[at].tolist()
-    return rows, FarValue(int(rows[0]), rule.name, value, low, high, rule.kind == "date")
+    def against(self, actual: Floats) -> tuple[Scores, float]:
+        """Its scores, and the share that its intervals hold, on the rows that have a target."""
+        known = ~np.isnan(actual)
+        inside = (self.lower <= actual) & (actual <= self.upper)
+        return score(actual[known], self.prediction[known], None), float(inside[known].mean())
 
 
 def forecast(model: SavedModel, x: Floats) -> Forecast:
@@ -68,9 +38,8 @@ def forecast(model: SavedModel, x: Floats) -> Forecast:
     linear = LinearModel(encoder, np.array([model.intercept]), np.array([model.coefficients]))
     prediction = level = fitted = linear.predict(x)[:, 0]
     if model.smearing is not None:
-        bounds = model.log_bounds or (-_LARGEST_LOG, _LARGEST_LOG)
-        back = BackTransform(bounds, np.array([model.smearing]))
-        prediction, level = back(fitted), back.bounded(fitted)
+        level = fitted.clip(*model.log_bounds or (-_LARGEST_LOG, _LARGEST_LOG))
+        prediction = np.exp(level) * model.smearing
     centre = level if rule.scale == "log" else prediction
     lower, upper = (centre + np.interp(centre, rule.knots, s) for s in (rule.below, rule.above))
     if rule.scale == "log":

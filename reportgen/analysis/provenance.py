@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from reportgen.analysis.results import Provenance
+from reportgen.records.results import Provenance
 from reportgen.settings import OPTIONS, Settings, flag
 from reportgen.version import __version__
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from reportgen.analysis import drift
-from reportgen.analysis.model import SavedModel
-from reportgen.analysis.results import Results
-from reportgen.batch.records import Changes, ErrorChange, ModelSummary, Shift
+from reportgen.batch import drift
 from reportgen.data.dataset import Dataset
+from reportgen.records.batch import Changes, ErrorChange, ModelSummary, Shift
+from reportgen.records.model import SavedModel
+from reportgen.records.results import Results
 from reportgen.settings import OPTIONS
 
 _NOTABLE = 0.05  # of the largest standardized coefficient; smaller ones flip at every refit
@@ -87,7 +87,10 @@ def _error_and_shifts(
     )
     if same_rows:
         return error, []
-    was, now = drift.training_moments(old), fresh.columns if fresh else drift.training_moments(new)
+    was, now = (
+        drift.training_distributions(old),
+        fresh.columns if fresh else drift.training_distributions(new),
+    )
     return error, [
         Shift(column=name, mean=(was[name].mean, now[name].mean), sd=(was[name].sd, now[name].sd))
         for name in drift.shifted_columns(was, now)

@@ -4,15 +4,15 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from reportgen.analysis.drift import row_hashes
-from reportgen.analysis.results import Results
 from reportgen.api import stored_settings
 from reportgen.batch import history
 from reportgen.batch.changes import DriftInputs, find_changes, same_file
-from reportgen.batch.records import Changes
+from reportgen.batch.drift import row_hashes
 from reportgen.data.dataset import Dataset
 from reportgen.data.load import load_dataset
 from reportgen.errors import InputError
+from reportgen.records.batch import Changes
+from reportgen.records.results import Results
 from reportgen.report.folder.files import sha256_of
 from reportgen.report.folder.stored import read_model, read_results, report_folder
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from reportgen.batch.records import Run
+from reportgen.records.batch import Run
 from reportgen.report.folder.destination import STATE
 from reportgen.report.folder.files import sha256_of
 

@@ -12,9 +12,9 @@ from reportgen.batch import wording
 from reportgen.batch.history import run_folder
 from reportgen.batch.naming import INDEX, SUMMARY
 from reportgen.batch.plan import BatchPlan
-from reportgen.batch.records import Entry, Status
 from reportgen.batch.sparkline import sparkline
 from reportgen.errors import InputError, OutputError
+from reportgen.records.batch import Entry, Status
 from reportgen.report.document.templating import environment, template_errors
 from reportgen.report.folder.destination import publish
 from reportgen.version import __version__

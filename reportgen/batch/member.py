@@ -11,18 +11,18 @@ import numpy as np
 from filelock import FileLock
 from msgspec import structs
 
-from reportgen.analysis.drift import row_hashes
-from reportgen.analysis.results import Results
 from reportgen.batch import history
 from reportgen.batch.changes import DriftInputs, find_changes
+from reportgen.batch.drift import row_hashes
 from reportgen.batch.job import Job, JobResult
 from reportgen.batch.plan import Member
-from reportgen.batch.records import Changes, HeldOut, ModelSummary, Run
 from reportgen.data.choices import Names
 from reportgen.data.dataset import Dataset
 from reportgen.data.sources import open_source
 from reportgen.errors import InputError, ReportgenError
 from reportgen.pipeline import run_pipeline
+from reportgen.records.batch import Changes, HeldOut, ModelSummary, Run
+from reportgen.records.results import Results
 from reportgen.report.folder.destination import STATE
 from reportgen.report.folder.files import sha256_of
 from reportgen.report.folder.stored import read_model, read_results

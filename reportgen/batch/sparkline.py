@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reportgen.batch.records import HeldOut
+from reportgen.records.batch import HeldOut
 
 _MARGIN = 5
 

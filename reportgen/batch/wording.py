@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from reportgen.batch.records import Changes, Entry, ErrorChange, ModelSummary, Shift
-from reportgen.data.spelling import counted
+from reportgen.records.batch import Changes, Entry, ErrorChange, ModelSummary, Shift
 from reportgen.report.families import LOOKS
 from reportgen.report.numbers import count, digits_to_tell_apart, literal, number
 from reportgen.settings import flag
+from reportgen.text import counted
 
 VERDICTS = {
     "helped": "regularization helped",

@@ -14,7 +14,7 @@ from reportgen.settings import parse_values, with_config
 
 if TYPE_CHECKING:
     from reportgen.batch.plan import BatchPlan
-    from reportgen.batch.records import Entry
+    from reportgen.records.batch import Entry
 
 _PATH = click.Path(readable=False, path_type=Path)
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import click
 
 from reportgen.cli.terminal import printable
-from reportgen.data.record import ColumnRecord, DataRecord
-from reportgen.data.spelling import quoted
+from reportgen.records.data import ColumnRecord, DataRecord
+from reportgen.text import quoted
 
 _WIDEST_ALIGNED = 40  # a longer name pushes only its own line out
 

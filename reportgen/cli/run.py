@@ -98,15 +98,15 @@ def _finish(written: "Written", settings: Settings) -> None:
 @config_option
 def inspect(data: str, **given: Any) -> None:
     """Show how a file is read and what each column becomes. Fits nothing."""
-    from reportgen.analysis.design import Design
-    from reportgen.analysis.study import with_term_counts
+    from reportgen.analysis.explain.describe import data_record
+    from reportgen.analysis.set_up import set_up
     from reportgen.cli.inspect import print_inspection
     from reportgen.data.load import describe_data, load_dataset
 
     settings = with_config(given)
     try:
         dataset = load_dataset(data, settings)
-        record = with_term_counts(dataset, Design.of(dataset, settings).training.encoder)
+        record = data_record(dataset.record, set_up(dataset, settings).encoder)
     except InputError as obstacle:
         if data == "-":  # it cannot be read a second time
             raise

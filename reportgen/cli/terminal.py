@@ -1,6 +1,5 @@
 """Writing to the terminal. Users' text passes through `printable`, so it never acts on it."""
 
-import re
 import shutil
 import sys
 import threading
@@ -9,13 +8,13 @@ from typing import Self
 
 import click
 
-_ACTIVE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+from reportgen import text as plain
+
 _QUIET_SECONDS = 1.5
 
 
 def printable(text: str) -> str:
-    """One line, with control characters spelled out."""
-    return _ACTIVE.sub(lambda found: repr(found[0])[1:-1], text).replace("\n", "\\n")
+    return plain.printable(text, spell=True)
 
 
 def say(*lines: str) -> None:

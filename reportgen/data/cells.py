@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from reportgen.data.dataset import Floats, Integers
+from reportgen.arrays import Floats, Integers
 from reportgen.data.dates import days_since_1970
 from reportgen.data.limits import MAX_CELL_CHARACTERS, cell_too_long
 

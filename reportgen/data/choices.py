@@ -9,6 +9,7 @@ from reportgen.data.spelling import column_name, fold
 from reportgen.data.table import Table
 from reportgen.errors import InputError, suggest
 from reportgen.settings import Settings, flag
+from reportgen.text import listed
 
 
 def _loose(name: str) -> str:
@@ -44,7 +45,10 @@ class Names:
     def require(self, name: str, option: str) -> int:
         index = self.find(name)
         if index is None:
-            hint = suggest(name, self.names) or f" The columns are {listed(self.names)}."
+            hint = (
+                suggest(name, self.names)
+                or f" The columns are {listed(map(repr, self.names), 12)}."
+            )
             raise InputError(f"{flag(option)}: there is no column {name!r}.{hint}")
         return index
 
@@ -81,11 +85,6 @@ class Names:
             stop = next((at for at in stops if is_one(",".join(items[start:at]))), start + 1)
             yield ",".join(items[start:stop])
             start = stop
-
-
-def listed(names: Sequence[str], limit: int = 12) -> str:
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(map(repr, names[:limit])) + more
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.data.dataset import Floats
+from reportgen.arrays import Floats
 
 CLOCK = re.compile(
     r"(?i)\s*(?:(?P<days>-?\d{1,6}) days?,? \+?)?(?P<first>\d{1,4}):(?P<second>[0-5]\d)"

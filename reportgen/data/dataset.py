@@ -6,10 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.data.record import ColumnRule, DataRecord
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.integer]
+from reportgen.arrays import Floats, Integers
+from reportgen.records.data import ColumnRule, DataRecord
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ import pandas as pd
 from msgspec import structs
 
 from reportgen.data.cells import Cells, Piece, Text
-from reportgen.data.choices import listed
 from reportgen.data.formats import is_data_file, open_file, reading
 from reportgen.data.limits import check_unpacked
-from reportgen.data.spelling import counted, fold
+from reportgen.data.spelling import fold
 from reportgen.data.table import Expected, Table, no_rows
 from reportgen.errors import InputError
 from reportgen.settings import Settings
+from reportgen.text import counted, listed
 
 _PART_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq"}
 _MARKERS = re.compile(r"\..*|_(SUCCESS|(common_)?metadata|(started|committed)_.*)|.*\.crc")
@@ -104,7 +104,7 @@ def open_folder(folder: Path, settings: Settings, expected: Expected) -> Table:
     if whole is None:
         raise no_rows()
     whole.reading.append(("Parts", f"{counted(len(whole.files), 'file')}, in order of name"))
-    whole.reading += [("Not read", listed(sorted(unread)))] * bool(unread)
+    whole.reading += [("Not read", listed(map(repr, sorted(unread)), 12))] * bool(unread)
     return whole
 
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.arrays import Floats
 from reportgen.data.cells import Text
-from reportgen.data.dataset import Floats
 from reportgen.data.limits import MAX_DISTINCT
 from reportgen.data.plan import Recipe
 from reportgen.data.profile import Profile, distinct_values, joined_distinct
-from reportgen.data.record import ColumnRule
 from reportgen.data.spelling import fold
 from reportgen.data.subtotals import SUBTOTAL, marked_rows
 from reportgen.data.values import Selection, Values, label_hashes
+from reportgen.records.data import ColumnRule
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)

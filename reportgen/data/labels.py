@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from reportgen.data.cells import Text
-from reportgen.data.record import Match
 from reportgen.data.spelling import GAPS, fold, tidy, words_of
+from reportgen.records.data import Match
 
 _CODE_WORDS = "zip|postal|plz|cep|fips|naics|sic|nace|isco|icd|cd"
 _CODE_NAME = re.compile(

@@ -9,20 +9,21 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
+from reportgen.arrays import Integers
 from reportgen.data.choices import Choices, resolve_choices
-from reportgen.data.dataset import Block, Dataset, Integers
+from reportgen.data.dataset import Block, Dataset
 from reportgen.data.gather import Gathered, Tally
 from reportgen.data.new_rows import NewRows, open_test_file, read_new_rows
 from reportgen.data.outcome import column_record, why_constant, with_levels
 from reportgen.data.plan import Plan
-from reportgen.data.record import ColumnRule, DataRecord, Role, RowsLeftOut
 from reportgen.data.roles import Column, TargetNeeded
 from reportgen.data.scan import Scan, scan_main_file, scan_test_file
 from reportgen.data.sources import Source, open_source
-from reportgen.data.spelling import counted
 from reportgen.data.values import feature_matrix
 from reportgen.errors import InputError
+from reportgen.records.data import ColumnRule, DataRecord, Role, RowsLeftOut
 from reportgen.settings import Settings
+from reportgen.text import counted
 
 __all__ = ["NewRows", "Source", "TargetNeeded", "describe_data", "load_dataset", "read_new_rows"]
 

@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from reportgen.arrays import Floats
 from reportgen.data.cells import Cells, Text
-from reportgen.data.choices import Names, listed
-from reportgen.data.dataset import Floats
+from reportgen.data.choices import Names
 from reportgen.data.formats import reading
-from reportgen.data.record import MISSING_LEVEL, ColumnRule
 from reportgen.data.retype import retype_column
 from reportgen.data.roles import refuse_doubt
 from reportgen.data.rules import Conventions, with_missing
@@ -21,7 +20,9 @@ from reportgen.data.survey import Stretch
 from reportgen.data.table import Expected, Table
 from reportgen.data.values import convert, feature_matrix
 from reportgen.errors import InputError, suggest
+from reportgen.records.data import MISSING_LEVEL, ColumnRule
 from reportgen.settings import Settings
+from reportgen.text import listed
 
 _SKIPPED = ("Below the header", "Not data", "Not read")
 
@@ -104,7 +105,8 @@ def find_columns(table: Table, needed: Sequence[ColumnRule], target: ColumnRule)
         spare = [name for at, name in enumerate(names.names) if at not in places]
         advice = " Add a header row with the columns' names." if table.headerless else ""
         raise InputError(
-            f"{table.name} lacks the column{'s' * (len(absent) > 1)} {listed(absent)}."
+            f"{table.name} lacks the column{'s' * (len(absent) > 1)} "
+            f"{listed(map(repr, absent), 12)}."
             f"{advice or suggest(absent[0], spare) or ' Add what is missing; cells may be empty.'}"
         )
     return [at for at in places if at is not None]

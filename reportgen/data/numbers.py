@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from reportgen.data.dataset import Floats
-from reportgen.data.record import ColumnRule
+from reportgen.arrays import Floats
 from reportgen.data.spelling import plain
+from reportgen.records.data import ColumnRule
 
 _CURRENCY = (
     r"[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿¢₱₦₴]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL"

@@ -7,10 +7,11 @@ from msgspec import structs
 
 from reportgen.data.gather import Tally
 from reportgen.data.limits import MAX_DISTINCT
-from reportgen.data.record import MISSING_LEVEL, ColumnRecord, ColumnRule, Role
 from reportgen.data.roles import Column, is_text
-from reportgen.data.spelling import GAPS, LABEL_FORMS, counted, fold, quoted, tidy
+from reportgen.data.spelling import GAPS, LABEL_FORMS, fold, tidy
 from reportgen.errors import InputError
+from reportgen.records.data import MISSING_LEVEL, ColumnRecord, ColumnRule, Role
+from reportgen.text import counted, quoted
 
 
 def with_levels(rule: ColumnRule, tally: Tally) -> ColumnRule:

@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 
 from reportgen.data.cells import Cells, Piece, cells_of
-from reportgen.data.record import FileLayout
 from reportgen.data.table import Table, block_rows, check_shape, table_of_frame
 from reportgen.data.text_piece import open_bytes
 from reportgen.errors import InputError
+from reportgen.records.data import FileLayout
 
 # A row group can only be decoded from its start. Readers that stopped inside one wait here,
 # keyed by the piece that comes next, so that reading in order decodes each row once.

@@ -9,7 +9,6 @@ from reportgen.data.cells import Cells, Text
 from reportgen.data.choices import Choices
 from reportgen.data.labels import names_a_code
 from reportgen.data.profile import Profile, find_codes
-from reportgen.data.record import ColumnRule, Role
 from reportgen.data.retype import retype_column
 from reportgen.data.roles import (
     Column,
@@ -33,6 +32,7 @@ from reportgen.data.rules import (
 from reportgen.data.table import Table
 from reportgen.data.values import convert
 from reportgen.errors import InputError
+from reportgen.records.data import ColumnRule, Role
 from reportgen.settings import Settings, flag
 
 

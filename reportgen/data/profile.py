@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from reportgen.data.dataset import Floats
+from reportgen.arrays import Floats
 from reportgen.data.limits import MAX_DISTINCT
-from reportgen.data.record import ColumnRule
 from reportgen.data.values import Oddities, Values
+from reportgen.records.data import ColumnRule
 
 _NINES = [99, 999, 9999, 99_999, 999_999, 9_999_999, 99_999_999, 999_999_999]
 _NINES_WITH_FRACTION = [99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 99_999.9]

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
+from reportgen.arrays import Floats
 from reportgen.data.cells import Cells
 from reportgen.data.clock import read_clock
-from reportgen.data.dataset import Floats
 from reportgen.data.numbers import (
     factor_for,
     is_currency,
@@ -15,9 +15,9 @@ from reportgen.data.numbers import (
     read_numbers,
     split_unit,
 )
-from reportgen.data.record import ColumnRule
 from reportgen.data.rules import Conventions, Filled, Typed, date_style, filled_cells, number_style
-from reportgen.data.spelling import quoted
+from reportgen.records.data import ColumnRule
+from reportgen.text import quoted
 
 
 def retype_column(cells: Cells, at: int, earlier: ColumnRule, conventions: Conventions) -> Typed:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from reportgen.data.choices import Choices, listed
+from reportgen.data.choices import Choices
 from reportgen.data.limits import MAX_DISTINCT
 from reportgen.data.profile import Profile
-from reportgen.data.record import ColumnRule, Role
 from reportgen.data.rules import Typed
-from reportgen.data.spelling import fold, quoted, words_of
+from reportgen.data.spelling import fold, words_of
 from reportgen.errors import InputError
+from reportgen.records.data import ColumnRule, Role
+from reportgen.text import listed, quoted
 
 MAX_LEVELS = 1000  # in a category that the user has not asked for
 
@@ -195,7 +196,9 @@ def guess_target(columns: list[Column], choices: Choices) -> tuple[int, str]:
             "`reportgen inspect` shows how the file was read.",
             [],
         )
-    raise TargetNeeded(f"Name the column to predict with --target: {listed(names, 30)}.", names)
+    raise TargetNeeded(
+        f"Name the column to predict with --target: {listed(map(repr, names), 30, 'or')}.", names
+    )
 
 
 def check_target(column: Column) -> None:

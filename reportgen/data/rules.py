@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import structs
 
+from reportgen.arrays import Floats, Integers
 from reportgen.data.cells import Cells, Text
 from reportgen.data.clock import clock_unit, read_clock
-from reportgen.data.dataset import Floats, Integers
 from reportgen.data.dates import (
     SEASON,
     are_seasons,
@@ -33,10 +33,11 @@ from reportgen.data.numbers import (
     read_plain_numbers,
     split_unit,
 )
-from reportgen.data.record import ColumnRule
-from reportgen.data.spelling import GAPS_AMONG_NUMBERS, fold, quoted
+from reportgen.data.spelling import GAPS_AMONG_NUMBERS, fold
 from reportgen.data.table import Table
+from reportgen.records.data import ColumnRule
 from reportgen.settings import Settings
+from reportgen.text import quoted
 
 _SAMPLE_CELLS = 3000
 _FEW_VALUES = 12

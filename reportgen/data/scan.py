@@ -18,12 +18,12 @@ from reportgen.data.plan import (
     wanted_as_text,
 )
 from reportgen.data.profile import profile_column
-from reportgen.data.record import FileLayout
 from reportgen.data.subtotals import marks_subtotals
 from reportgen.data.survey import Stretch, Survey, survey_blocks, take_sample
 from reportgen.data.table import Table, no_rows
 from reportgen.data.values import Values, convert
 from reportgen.errors import InputError
+from reportgen.records.data import FileLayout
 from reportgen.settings import Settings
 
 

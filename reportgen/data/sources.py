@@ -12,10 +12,10 @@ import pandas as pd
 
 from reportgen.data.folder import open_folder
 from reportgen.data.formats import open_file, read_whole, reading
-from reportgen.data.record import FileLayout
 from reportgen.data.spelling import tidy
 from reportgen.data.table import Expected, Table, hash_of_frame, table_of_frame
 from reportgen.errors import InputError, suggest
+from reportgen.records.data import FileLayout
 from reportgen.settings import Settings
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame

@@ -61,12 +61,3 @@ def words_of(name: str) -> str:
     """A name in lower-case words: CustomerID gives "customer id"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def quoted(text: str) -> str:
-    """Someone's text, short enough for a message."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -6,11 +6,11 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.arrays import Floats
 from reportgen.data.cells import Text
-from reportgen.data.dataset import Floats
 from reportgen.data.footer import TOTAL
-from reportgen.data.record import ColumnRule
 from reportgen.data.values import Values
+from reportgen.records.data import ColumnRule
 
 SUBTOTAL = "the row is a subtotal"
 

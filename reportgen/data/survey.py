@@ -8,18 +8,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
+from reportgen.arrays import Floats
 from reportgen.data.cells import THREADS, Cells, Piece, read_together
-from reportgen.data.dataset import Floats
 from reportgen.data.dates import compact_dates
 from reportgen.data.formats import reading
 from reportgen.data.gather import Gathered, Tally, gather
 from reportgen.data.limits import SAMPLE_ROWS
 from reportgen.data.plan import Recipe
 from reportgen.data.profile import Profile, profile_column
-from reportgen.data.record import ColumnRule
 from reportgen.data.table import Table
 from reportgen.data.values import Selection, Values, convert, feature_matrix
 from reportgen.errors import InputError
+from reportgen.records.data import ColumnRule
 
 Result = TypeVar("Result")
 Summand = TypeVar("Summand", Profile, Tally)

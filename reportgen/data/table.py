@@ -10,9 +10,9 @@ import pandas as pd
 
 from reportgen.data import limits
 from reportgen.data.cells import FramePiece, Piece, ValueLabels
-from reportgen.data.record import FileLayout
 from reportgen.data.spelling import column_name, fold
 from reportgen.errors import InputError
+from reportgen.records.data import FileLayout
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,12 @@ from reportgen.data import dialect, limits
 from reportgen.data.cells import Piece
 from reportgen.data.footer import find_footer, is_leading_total
 from reportgen.data.layout import Body, Header, Row, find_header, is_blank, omits_empty_ends
-from reportgen.data.record import FileLayout
-from reportgen.data.spelling import counted
 from reportgen.data.table import Expected, Table, no_rows
 from reportgen.data.text_piece import Syntax, TextPiece, decode, open_bytes
 from reportgen.errors import InputError
+from reportgen.records.data import FileLayout
 from reportgen.settings import Settings
+from reportgen.text import counted
 
 _WINDOW_BYTES = 1_000_000  # read from each end to find the layout
 _PIECE_BYTES = 4_000_000  # small enough for the parser to work in the processor's cache

@@ -12,8 +12,8 @@ from reportgen.data.dialect import ALIGNED, SPACES, aligned_to_tabs, split_lines
 from reportgen.data.layout import filled, is_blank
 from reportgen.data.limits import check_columns
 from reportgen.data.numbers import read_number
-from reportgen.data.spelling import counted, quoted
 from reportgen.errors import InputError
+from reportgen.text import counted, quoted
 
 # The commonest gaps, so that the C parser can keep their columns numeric.
 _QUICK_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "?", ".", "#N/A"]

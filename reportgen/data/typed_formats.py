@@ -12,12 +12,12 @@ from typing import Any
 
 import pandas as pd
 
-from reportgen.data.choices import listed
-from reportgen.data.record import FileLayout, Format
 from reportgen.data.table import Table, table_of_frame
 from reportgen.data.text_piece import decode
 from reportgen.errors import InputError
+from reportgen.records.data import FileLayout, Format
 from reportgen.settings import Settings
+from reportgen.text import listed
 
 _NO_ANSWER = re.compile(
     r"(?i)\b(refus|(do ?n.?t|not) know|no (answer|response)|not (appl|asked|answered|stated)"
@@ -118,7 +118,7 @@ def _r(content: bytes, settings: Settings) -> Table:
     name = next(iter(frames)) if len(frames) == 1 else settings.sheet or ""
     if name not in frames:
         raise InputError(
-            f"Choose one of its data frames with --sheet: {listed(list(frames))}."
+            f"Choose one of its data frames with --sheet: {listed(map(repr, frames), 12, 'or')}."
             if frames
             else "It holds no data frame. Save one with saveRDS(as.data.frame(x), file)."
         )

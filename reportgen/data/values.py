@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from reportgen.arrays import Floats
 from reportgen.data.cells import Cells, Text
 from reportgen.data.clock import read_clock
-from reportgen.data.dataset import Floats
 from reportgen.data.dates import read_dates
 from reportgen.data.numbers import read_numbers
-from reportgen.data.record import MISSING_LEVEL, ColumnRule
 from reportgen.data.rules import gaps_among_numbers
 from reportgen.data.spelling import GAPS, LABEL_FORMS, fold
+from reportgen.records.data import MISSING_LEVEL, ColumnRule
 
 _ROWS_AT_ONCE = 2048  # a stretch that is transposed within the processor's cache
 

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from reportgen.arrays import Floats
 from reportgen.engine.jit import compiled, inner
 from reportgen.engine.lapack import (
     argument_memory,
@@ -24,7 +25,6 @@ from reportgen.engine.lapack import (
     remove_from_factor,
     solve_factored,
 )
-from reportgen.engine.samples import Floats
 
 MOST_ROUNDS = 1000  # of Newton steps or scans, for one alpha
 _DAMPING = 1e-11  # lets Cholesky through exactly collinear terms

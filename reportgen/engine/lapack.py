@@ -8,8 +8,8 @@ import numpy as np
 from llvmlite.binding import add_symbol
 from numba.extending import get_cython_function_address
 
+from reportgen.arrays import Floats
 from reportgen.engine.jit import inner
-from reportgen.engine.samples import Floats
 
 
 def _routine(module: str, name: str, arguments: int) -> Any:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
+from reportgen.arrays import Floats
 from reportgen.engine.problem import EPSILON, Problem
-from reportgen.engine.samples import Floats, Rows
+from reportgen.engine.samples import Rows
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.arrays import Floats
 from reportgen.engine.descent import descend
-from reportgen.engine.samples import Floats, Moments, Rows, Sample
+from reportgen.engine.samples import Moments, Rows, Sample
 
 EPSILON = float(np.finfo(float).eps)
 SWEEP_TOLERANCE = 1e-5  # optimality residual, in sds of the target
@@ -24,7 +25,7 @@ _WELL_POSED = 1e-11  # smaller eigenvalues of cross-products keep under five dig
 @dataclass(frozen=True)
 class Fits:
     coefficients: Floats  # a row for each alpha
-    train_mse: Floats
+    train_loss: Floats
     optimality: float = 0.0  # the worst residual, in sds of the target
     converged: bool = True
 
@@ -145,9 +146,9 @@ class Problem:
         if not self.tall:
             coefficients = coefficients @ self._rows.T
         gains = along**2 if self.tall else along**2 * values
-        train_mse = self._unexplained - (inverse * (2 - values * inverse)) @ gains
+        train_loss = self._unexplained - (inverse * (2 - values * inverse)) @ gains
         coefficients[:, self._diagonal == 0] = 0
-        return Fits(self._with_free_terms(coefficients), np.maximum(train_mse, 0))
+        return Fits(self._with_free_terms(coefficients), np.maximum(train_loss, 0))
 
     def elastic_net(
         self,
@@ -169,12 +170,12 @@ class Problem:
             self._rows, self._diagonal, self.tall, self.count, self._target, penalties, start
         )
         if self.tall:
-            train_mse = self._unexplained - np.einsum("ij,ij->i", path, states + self._target)
+            train_loss = self._unexplained - np.einsum("ij,ij->i", path, states + self._target)
         else:
-            train_mse = np.einsum("ij,ij->i", states, states)
+            train_loss = np.einsum("ij,ij->i", states, states)
         worst = float(residuals.max()) / y_sd
         converged = bool((residuals <= np.maximum(tolerances, 1e-8 * y_sd)).all())
-        return Fits(self._with_free_terms(path), np.maximum(train_mse, 0), worst, converged)
+        return Fits(self._with_free_terms(path), np.maximum(train_loss, 0), worst, converged)
 
     def predict(self, x: Floats, coefficients: Floats) -> Floats:
         """Rows by fits."""

@@ -7,8 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+from reportgen.arrays import Floats
 
 # A difference of sums this much smaller than the total has too few correct digits left.
 _CANCELLED = 1e-4

@@ -1,30 +1,17 @@
 """The name, colour and marker of each model family, the same in every figure and table."""
 
-from typing import NamedTuple
+from reportgen.families import FAMILIES, Family
+from reportgen.records.results import Results
 
-from reportgen.analysis.results import Importance, Results
-
-PENALIZED = ("ridge", "lasso", "elastic_net")
-
-
-class Look(NamedTuple):
-    label: str
-    colour: str
-    marker: str
-
-
-# Okabe and Ito's colours, which stay apart under colour blindness; markers do so in greyscale.
 LOOKS = {
-    "mean": Look("Mean", "#858585", "v"),
-    "ols": Look("OLS", "#222222", "o"),
-    "ols_best": Look("OLS", "#B5568C", "P"),
-    "ridge": Look("Ridge", "#0072B2", "s"),
-    "lasso": Look("Lasso", "#D55E00", "^"),
-    "elastic_net": Look("Elastic net", "#009E73", "D"),
+    "mean": Family("Mean", "the mean", "#858585", "v"),
+    "ols": Family("OLS", "OLS", "#222222", "o"),
+    "ols_best": Family("OLS", "OLS", "#B5568C", "P"),
+    **FAMILIES,
 }
 
 
-def looks(results: Results) -> dict[str, Look]:
+def looks(results: Results) -> dict[str, Family]:
     """The look of every key of `models`. The two OLS entries share one if they are one model."""
     degrees = {key: results.models[key].degree for key in ("ols", "ols_best")}
     if degrees["ols"] == degrees["ols_best"]:
@@ -40,11 +27,6 @@ def distinct_models(results: Results) -> list[str]:
     if results.models["ols"].degree == results.models["ols_best"].degree:
         keys.remove("ols" if results.chosen.family == "ols_best" else "ols_best")
     return keys
-
-
-def weighty_columns(results: Results) -> list[Importance]:
-    """The columns that page one shows: the first few, and none whose share is negligible."""
-    return [each for each in results.importance[:6] if each.share >= 0.001]
 
 
 def leading_terms(results: Results, limit: int) -> list[str]:

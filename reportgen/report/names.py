@@ -7,13 +7,9 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import takewhile
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+from reportgen.text import printable
+
 _BRACKETED = re.compile(r"(?<=[^=*\s])(\s*\([^()]{3,}\))+")
-
-
-def printable(text: str) -> str:
-    """One line, without the control characters that break XML or reverse the text around it."""
-    return _UNPRINTABLE.sub(" ", text)
 
 
 @cache

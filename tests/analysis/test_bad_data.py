@@ -10,8 +10,8 @@ from oracle import mixed_frame, numeric_frame
 
 import reportgen
 from reportgen import InputError
-from reportgen.analysis.model import SavedModel
-from reportgen.analysis.results import Results
+from reportgen.records.model import SavedModel
+from reportgen.records.results import Results
 
 FRAME = numeric_frame(60, 3)
 ONE_ROW = np.arange(60) == 1

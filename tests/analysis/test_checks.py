@@ -8,6 +8,7 @@ from oracle import ROOT, codes, folds_of, numeric_frame
 
 import reportgen
 from reportgen.analysis.checks import CHECKS
+from reportgen.analysis.tasks.regression.task import Regression
 from reportgen.cli import cli
 from reportgen.engine import descent
 
@@ -94,7 +95,11 @@ def test_a_solver_that_stops_short_gives_one_finding(monkeypatch):
 
 def test_every_check_is_documented():
     manual = (ROOT / "docs" / "findings.md").read_text(encoding="utf-8")
-    assert [check.__name__ for check in CHECKS if f"`{check.__name__}`" not in manual] == []
+    assert [
+        check.__name__
+        for check in (*CHECKS, *Regression.checks)
+        if f"`{check.__name__}`" not in manual
+    ] == []
 
 
 def test_the_command_for_standard_input_reads_it_again(tmp_path):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from reportgen.analysis.intervals import ErrorSums, interval_rule
-from reportgen.analysis.splits import Cut, Partition, Units
-from reportgen.analysis.yardstick import Yardstick
+from reportgen.analysis.tasks.regression.intervals import ErrorSums, interval_rule
+from reportgen.analysis.validate.partitions import FoldCells, Partition, SamplingUnits
+from reportgen.analysis.validate.statistics import CvStatistics
 
 
 def sums(errors, units=None):
@@ -36,12 +36,14 @@ def test_repeating_rows_within_groups_adds_no_certainty():
 
 
 def test_the_verdict_uses_nadeau_and_bengios_t_test():
-    partition = Partition(np.arange(100) % 10, 10, tuple(Cut((k,)) for k in range(10)))
-    yardstick = Yardstick.of([partition] * 2, Units(np.arange(100), "rows"), None, 1.0, loo=False)
+    partition = Partition(np.arange(100) % 10, 10, tuple(FoldCells((k,)) for k in range(10)))
+    statistics = CvStatistics.of(
+        [partition] * 2, SamplingUnits(np.arange(100), "rows"), None, 1e-13, loo=False
+    )
     model, reference = np.random.default_rng(0).lognormal(size=(2, 20))
     logs = np.log(model / reference)
     expected = stats.t.interval(0.9, 19, logs.mean(), logs.std(ddof=1) * (1 / 20 + 1 / 9) ** 0.5)
-    found = yardstick.compare(("a", "b"), model, reference)
+    found = statistics.compare(("a", "b"), model, reference)
     assert found.ratio_interval == pytest.approx(np.exp(expected))
 
 

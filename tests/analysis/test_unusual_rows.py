@@ -10,8 +10,8 @@ from oracle import codes, folds_of, mixed_frame, numeric_frame
 from report.studies import prose
 
 import reportgen
-from reportgen.analysis.polynomial import expand, higher_orders, list_terms
-from reportgen.analysis.support import Support, sketch_size
+from reportgen.analysis.prepare.polynomial import expand, higher_orders, list_terms
+from reportgen.analysis.prepare.support import Support, sketch_size
 from reportgen.cli import cli
 from reportgen.engine.samples import Rows
 

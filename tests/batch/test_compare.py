@@ -6,7 +6,7 @@ import pytest
 from batch.sales import sales, save
 
 import reportgen as package
-from reportgen.analysis import drift
+from reportgen.batch import drift
 
 
 def report(name, *frames, **settings):
@@ -76,7 +76,7 @@ def test_skewed_columns_seldom_shift_by_chance_and_real_shifts_are_found():
 
     def moments(**columns):
         return {
-            name: drift.Moments(x.mean(), x.std(), x.min(), x.max(), len(x))
+            name: drift.Distribution(x.mean(), x.std(), x.min(), x.max(), len(x))
             for name, x in columns.items()
         }
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sklearn.linear_model import ElasticNet, Ridge
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from reportgen.analysis.penalties import Penalty
-from reportgen.engine.problem import Problem
+from reportgen.analysis.search.families import elastic_net
+from reportgen.engine.problem import SWEEP_TOLERANCE, Problem
 from reportgen.engine.samples import Moments, Rows
 
 seeded = settings(max_examples=60, derandomize=True, deadline=None)
@@ -34,7 +34,7 @@ def test_fits_equal_scikit_learns(shape, weighted):
     for fits, theirs in zip(ours, (ridge, net), strict=True):
         np.testing.assert_allclose(fits.coefficients[-1], theirs.coef_, atol=1e-8)
         mse = np.average((theirs.predict(z) - y) ** 2, weights=weights)
-        assert fits.train_mse[-1] == pytest.approx(mse, rel=1e-7)
+        assert fits.train_loss[-1] == pytest.approx(mse, rel=1e-7)
 
 
 @seeded
@@ -52,13 +52,15 @@ def test_paths_meet_the_optimality_conditions(rows, columns, degree, ratio, y_sc
     x, y = data(rows, columns, seed)
     x = PolynomialFeatures(degree, include_bias=False).fit_transform(x)
     x, y = np.column_stack([x, x[:, -1]]), y * y_scale
-    problem, penalty = Problem(Rows(x, y), [0] * free), Penalty("elastic_net", ratio)
+    problem, penalty = Problem(Rows(x, y), [0] * free), elastic_net.ElasticNet(l1_ratio=ratio)
     alphas = penalty.grid(problem, 25)
-    fits = penalty.fit(problem, alphas)
+    fits = penalty.path(problem, alphas, None, SWEEP_TOLERANCE)
     z, w = StandardScaler().fit_transform(x), fits.coefficients
     strength = alphas[:, None] * (np.arange(x.shape[1]) >= free)
-    pull = (y - y.mean() - w @ z.T) @ z / rows - strength * (1 - ratio) * w
-    excess = np.where(w, abs(pull - strength * ratio * np.sign(w)), abs(pull) - strength * ratio)
+    gradient = (y - y.mean() - w @ z.T) @ z / rows - strength * (1 - ratio) * w
+    excess = np.where(
+        w, abs(gradient - strength * ratio * np.sign(w)), abs(gradient) - strength * ratio
+    )
     assert fits.converged
     assert excess.max() <= 1.01e-5 * y.std()
 

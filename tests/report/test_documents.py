@@ -14,8 +14,8 @@ import pytest
 from pypdf import PdfReader
 from report.studies import AWKWARD, listing, prose
 
-from reportgen.analysis.outcome import Assignment
 from reportgen.errors import InputError
+from reportgen.records.outcome import Assignment
 from reportgen.report.export.split_csv import split_csv
 from reportgen.report.export.tables import tables
 from reportgen.report.figures.drawing import figures, save_figures

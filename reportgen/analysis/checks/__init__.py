@@ -3,26 +3,24 @@
 from collections.abc import Callable
 from typing import Any
 
+from msgspec import structs
+
 from reportgen.analysis.checks import (
     columns,
     fit,
-    held_out,
     leaks,
     reading,
-    residuals,
     rows,
-    target,
 )
-from reportgen.analysis.checks.case import Case, Concern, Outcome
-from reportgen.analysis.results import Finding, PassedCheck
+from reportgen.analysis.checks.case import Case, CheckResult, Concern
+from reportgen.records.results import Finding, PassedCheck, Results
 
-__all__ = ["CHECKS", "Case", "run_checks"]
-
-CHECKS: tuple[Callable[[Case], Outcome], ...] = (
+# A task has further checks of its own.
+CHECKS: tuple[Callable[[Case], CheckResult], ...] = (
     leaks.target_leak,
     reading.unread_column,
     reading.censored_values,
-    held_out.far_outside_training,
+    rows.far_outside_training,
     leaks.near_copy,
     rows.duplicate_rows,
     rows.repeated_entity,
@@ -37,27 +35,17 @@ CHECKS: tuple[Callable[[Case], Outcome], ...] = (
     reading.stray_words,
     fit.not_converged,
     fit.alpha_at_edge,
-    held_out.worse_than_baseline,
-    target.two_valued_target,
-    target.skewed_target,
-    target.capped_target,
-    held_out.test_far_from_cv,
-    residuals.influential_rows,
-    residuals.residual_curvature,
-    residuals.uneven_spread,
-    residuals.order_dependence,
 )
 
 
-def run_checks(case: Case) -> tuple[list[Finding], list[PassedCheck]]:
+def run_checks(case: Case) -> Results:
     findings, passed = [], []
-    for check in CHECKS:
+    for check in (*CHECKS, *case.training.task.checks):
         found = check(case)
         if isinstance(found, Concern):
             fields: dict[str, Any] = vars(found) | {"columns": list(found.columns)}
             findings.append(Finding(code=check.__name__, **fields))
         elif found:
             passed.append(PassedCheck(code=check.__name__, message=found))
-    return sorted(
-        findings, key=lambda each: ["serious", "warning", "info"].index(each.severity)
-    ), passed
+    findings.sort(key=lambda each: ["serious", "warning", "info"].index(each.severity))
+    return Results(**structs.asdict(case.results), findings=findings, passed=passed)

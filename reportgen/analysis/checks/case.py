@@ -4,22 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from reportgen.analysis.describe import Associations
-from reportgen.analysis.design import Design
+from reportgen.analysis.evaluate.held_out import FinalTest, Predictions
+from reportgen.analysis.explain.describe import Associations, Subsample
 from reportgen.analysis.provenance import command
-from reportgen.analysis.results import Results, Severity
-from reportgen.analysis.scoring import FinalTest, Predictions
+from reportgen.analysis.validate.splits import Splits
+from reportgen.analysis.validate.training import Training
+from reportgen.data.dataset import Dataset
+from reportgen.records.results import Measurements, Severity
+from reportgen.settings import Settings
 
-_MOST_NAMED = 5
 _FEWEST_PARTS = 6
 
 
-@dataclass(frozen=True)
+@dataclass
 class Case:
-    design: Design
-    results: Results
+    dataset: Dataset
+    settings: Settings
+    training: Training
+    sample: Subsample
     associations: Associations
-    validated: Predictions  # the chosen model's, out of fold, on the fitted scale
+    results: Measurements
+    validated: Predictions  # the chosen model's, out of fold
     test: FinalTest | None
     converged: bool
 
@@ -27,11 +32,15 @@ class Case:
     def target(self) -> str:
         return self.results.data.target
 
+    @property
+    def splits(self) -> Splits:
+        return self.training.splits
+
     def feature(self, column: int) -> str:
-        return self.design.dataset.features[column].name
+        return self.dataset.features[column].name
 
     def rerun(self, **changes: Any) -> str:
-        settings = replace(self.design.settings, target=self.target, **changes)
+        settings = replace(self.settings, target=self.target, **changes)
         return command(self.results.data.name, settings)
 
     def rerun_by(self, column: str, **changes: Any) -> str | None:
@@ -40,10 +49,10 @@ class Case:
         return None if record.missing or record.distinct < _FEWEST_PARTS else self.rerun(**changes)
 
     def rerun_without(self, columns: Sequence[str]) -> str:
-        settings = self.design.settings
-        keep = tuple(name for name in self.design.dataset.keep if name not in columns)
+        settings = self.settings
+        keep = tuple(name for name in self.dataset.keep if name not in columns)
         if settings.features:
-            rest = (rule.name for rule in self.design.dataset.features if rule.name not in columns)
+            rest = (rule.name for rule in self.dataset.features if rule.name not in columns)
             return self.rerun(features=tuple(rest), keep=keep)
         return self.rerun(drop=(*settings.drop, *columns), keep=keep)
 
@@ -60,18 +69,7 @@ class Concern:
 
 
 # None where the check does not apply to this study.
-Outcome = Concern | str | None
-
-
-def listed(names: Sequence[str]) -> str:
-    shown = list(names[:_MOST_NAMED])
-    if len(names) > _MOST_NAMED:
-        shown.append(f"{len(names) - _MOST_NAMED:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+CheckResult = Concern | str | None
 
 
 def figure(value: float) -> str:

@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from reportgen.analysis.checks.case import Case, Concern, Outcome, counted, figure, listed
+from reportgen.analysis.checks.case import Case, CheckResult, Concern, figure
+from reportgen.analysis.judgements import ILL_CONDITIONED
+from reportgen.text import counted, listed
 
 _INFLATION = 10
 _CLOSE_PAIR = 0.95
 _MOSTLY_MISSING = 0.3
 
 
-def more_columns_than_rows(case: Case) -> Outcome:
+def more_columns_than_rows(case: Case) -> CheckResult:
     baseline, rows = case.results.baseline, case.results.split.train_rows
     if not baseline.more_terms_than_rows:
         return f"The {rows:,} training rows outnumber the {counted(baseline.terms, 'term')}."
@@ -22,7 +24,7 @@ def more_columns_than_rows(case: Case) -> Outcome:
     )
 
 
-def collinear(case: Case) -> Outcome:
+def collinear(case: Case) -> CheckResult:
     associations, baseline = case.associations, case.results.baseline
     correlations, pair = associations.correlations, associations.closest_pair()
     names = [case.feature(k) for k in associations.numeric[: len(correlations)]]
@@ -34,7 +36,7 @@ def collinear(case: Case) -> Outcome:
             f"Some terms are exact combinations of others (the rank falls short by {short:,}"
             f"{by_design}), so OLS shows the fit with the smallest coefficients."
         )
-    regressed = pair and case.design.sample.count > 3 * len(names)
+    regressed = pair and case.sample.count > 3 * len(names)
     if regressed:
         inflation = np.linalg.inv(correlations + 1e-10 * np.eye(len(names))).diagonal()
         columns = [
@@ -49,7 +51,11 @@ def collinear(case: Case) -> Outcome:
         both = [case.feature(pair[0]), case.feature(pair[1])]
         evidence.append(f"The closest pair is {listed(both)} (r = {pair[2]:.3f}).")
         columns = columns or both
-    if not evidence and baseline.ill_conditioned and not baseline.more_terms_than_rows:
+    if (
+        not evidence
+        and baseline.condition_number > ILL_CONDITIONED
+        and not baseline.more_terms_than_rows
+    ):
         evidence.append(
             "Some terms are nearly combinations of others: the condition number is "
             f"{figure(baseline.condition_number)}."
@@ -67,7 +73,7 @@ def collinear(case: Case) -> Outcome:
     )
 
 
-def heavy_missingness(case: Case) -> Outcome:
+def heavy_missingness(case: Case) -> CheckResult:
     data = case.results.data
     features = sorted((c for c in data.columns if c.role == "feature"), key=lambda c: -c.missing)
     # A category's gaps are a level of their own, which assumes nothing.

@@ -1,9 +1,10 @@
 """Checks on the sweeps."""
 
-from reportgen.analysis.checks.case import Case, Concern, Outcome, listed
+from reportgen.analysis.checks.case import Case, CheckResult, Concern
+from reportgen.text import listed
 
 
-def not_converged(case: Case) -> Outcome:
+def not_converged(case: Case) -> CheckResult:
     if case.converged:
         return "Every lasso and elastic-net fit met the solver's optimality conditions."
     return Concern(
@@ -15,7 +16,7 @@ def not_converged(case: Case) -> Outcome:
     )
 
 
-def alpha_at_edge(case: Case) -> Outcome:
+def alpha_at_edge(case: Case) -> CheckResult:
     sweeps = {name.replace("_", " "): sweep for name, sweep in case.results.sweeps.items()}
     edges = {name: sweep for name, sweep in sweeps.items() if sweep.edge}
     if not edges:
@@ -35,7 +36,7 @@ def alpha_at_edge(case: Case) -> Outcome:
         scores = next(each.scores for each in results.degrees if each.degree == results.degree)
         # With more terms than rows, even the weakest lasso penalty leads to another fit than OLS.
         own = {name: scores[name.replace(" ", "_")] for name in low}
-        floor, ols = case.design.yardstick.floor, scores["ols"].cv_mse
+        floor, ols = case.training.statistics.floor, scores["ols"].cv_mse
         ahead = [name for name, s in own.items() if ols > max(s.cv_mse + s.cv_se, floor)]
         evidence.append(
             f"For {listed(low)}, the best alpha is the smallest tried, even on an extended grid. "

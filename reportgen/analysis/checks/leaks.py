@@ -3,9 +3,11 @@
 import numpy as np
 from scipy import stats
 
-from reportgen.analysis.checks.case import Case, Concern, Outcome, listed
-from reportgen.analysis.describe import correlation_with, thin, unit_columns
-from reportgen.data.dataset import Floats
+from reportgen.analysis.checks.case import Case, CheckResult, Concern
+from reportgen.analysis.explain.describe import correlation_with, unit_columns
+from reportgen.analysis.prepare.row_blocks import thin
+from reportgen.arrays import Floats
+from reportgen.text import listed
 
 _COPY = 0.9998
 _NEAR_COPY = 0.995
@@ -16,10 +18,10 @@ _ROWS = 3000
 _FEWEST_ROWS = 10
 
 
-def target_leak(case: Case) -> Outcome:
-    sample, target = case.design.sample, case.target
+def target_leak(case: Case) -> CheckResult:
+    sample, target = case.sample, case.target
     # With one feature, a close tie to the target is the study's result.
-    if sample.count < _FEWEST_ROWS or len(case.design.dataset.features) < 2:
+    if sample.count < _FEWEST_ROWS or len(case.dataset.features) < 2:
         return None
     shown = thin(sample.count, _ROWS)
     x, y = sample.x[shown], sample.y[shown]
@@ -47,7 +49,7 @@ def target_leak(case: Case) -> Outcome:
     if pieces:
         evidence.append(f"{target} is {how} of {listed(pieces)}, exact but for rounding.")
     columns = twins + pieces
-    others = len(case.design.dataset.features) > len(columns)
+    others = len(case.dataset.features) > len(columns)
     return Concern(
         "serious",
         " ".join(evidence) + " A model that sees the answer scores well without predicting it.",
@@ -111,11 +113,11 @@ def _forward_selection(columns: Floats, residual: Floats) -> list[int]:
     return picked or [0]
 
 
-def near_copy(case: Case) -> Outcome:
+def near_copy(case: Case) -> CheckResult:
     strengths = np.abs(case.associations.strengths)
     near = (strengths >= _NEAR_COPY) & (strengths < _COPY)
     close = [case.feature(k) for k in np.flatnonzero(near).tolist()]
-    if not close or len(strengths) == len(close) or case.design.sample.count < _FEWEST_ROWS:
+    if not close or len(strengths) == len(close) or case.sample.count < _FEWEST_ROWS:
         return None
     return Concern(
         "warning",

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from reportgen.analysis.checks.case import Case, Concern, Outcome, counted, listed
-from reportgen.data.record import ColumnRecord
+from reportgen.analysis.checks.case import Case, CheckResult, Concern
+from reportgen.records.data import ColumnRecord
+from reportgen.text import counted, listed
 
 _CODES = np.array([-9, -99, -999, -9999, -99999, 99, 999, 9999, 99999, 999999, 9999999, 99999999])
 
 
-def unread_column(case: Case) -> Outcome:
+def unread_column(case: Case) -> CheckResult:
     columns = case.results.data.columns
     doubted = [c for c in columns if c.doubt]
     partly = [c for c in columns if c.unread and c.role != "dropped"]
@@ -40,7 +41,7 @@ def _what_gaps_cost(columns: list[ColumnRecord]) -> str:
     return f"Such cells count as missing{lost}."
 
 
-def censored_values(case: Case) -> Outcome:
+def censored_values(case: Case) -> CheckResult:
     bounded = [c for c in case.results.data.columns if c.censored and c.role != "dropped"]
     if not bounded:
         return None
@@ -58,7 +59,7 @@ def _for_na(name: str, code: float) -> str:
     return f"{name}={np.format_float_positional(code, trim='-')}"
 
 
-def sentinel_value(case: Case) -> Outcome:
+def sentinel_value(case: Case) -> CheckResult:
     coded = [c for c in case.results.data.columns if c.coded and c.role != "dropped"]
     if not coded:
         return None
@@ -67,7 +68,7 @@ def sentinel_value(case: Case) -> Outcome:
     # --keep-codes holds for every column, so the others' codes have to be named again.
     others = [_for_na(c.name, code) for c in coded[1:] for code in c.codes]
     has_logs = coded[0].role != "target" or min(coded[0].codes) > 0
-    settings = case.design.settings
+    settings = case.settings
     return Concern(
         "warning",
         f"{counted(sum(c.coded for c in coded), 'cell')} in {listed(names)} held {listed(codes)}, "
@@ -80,8 +81,8 @@ def sentinel_value(case: Case) -> Outcome:
     )
 
 
-def doubtful_code(case: Case) -> Outcome:
-    sample, numeric = case.design.sample, case.associations.numeric
+def doubtful_code(case: Case) -> CheckResult:
+    sample, numeric = case.sample, case.associations.numeric
     ends = np.array([np.fmin.reduce(sample.x, axis=0), np.fmax.reduce(sample.x, axis=0)])
     suspects = numeric[np.isin(ends[:, numeric], _CODES).any(axis=0)]
     bounded = {column.name for column in case.results.data.columns if column.censored}
@@ -105,11 +106,11 @@ def doubtful_code(case: Case) -> Outcome:
         "the other values and looks like a code for missing. It was used as a number.",
         f"If it means missing in {listed(list(found))}, say so.",
         list(found),
-        case.rerun(na=(*case.design.settings.na, *codes)),
+        case.rerun(na=(*case.settings.na, *codes)),
     )
 
 
-def stray_words(case: Case) -> Outcome:
+def stray_words(case: Case) -> CheckResult:
     wordy = [c for c in case.results.data.columns if c.stray > c.unread and c.role != "dropped"]
     if not wordy:
         return None

@@ -1,15 +1,19 @@
-"""Checks on whether the rows are independent, and enough."""
+"""Checks on whether the rows are independent, enough, and like one another."""
+
+from functools import partial
 
 import numpy as np
 
-from reportgen.analysis.checks.case import Case, Concern, Outcome, counted
+from reportgen.analysis.checks.case import Case, CheckResult, Concern
+from reportgen.analysis.prepare.extrapolation import distance_outside, far_outside
+from reportgen.arrays import Integers
+from reportgen.text import counted, listed
 
 _FEW_ROWS = 30
 
 
-def duplicate_rows(case: Case) -> Outcome:
-    design = case.design
-    copies = design.copies
+def duplicate_rows(case: Case) -> CheckResult:
+    copies = case.splits.copies
     if not copies.count:
         return "No row repeats another."
     repeated = "the features of an earlier row" if copies.replicates else "an earlier row"
@@ -21,7 +25,7 @@ def duplicate_rows(case: Case) -> Outcome:
             "were split as separate observations.",
             "If some are the same record entered twice, remove them from the file.",
         )
-    if design.settings.split_copies and design.units.kind == "rows":
+    if case.settings.split_copies and case.splits.units.kind == "rows":
         return Concern(
             "serious" if copies.count > 0.2 * len(copies.sets) else "warning",
             f"{repeat}, and --split-copies lets copies fall on both sides of a split. Scores on "
@@ -30,8 +34,8 @@ def duplicate_rows(case: Case) -> Outcome:
             command=case.rerun(split_copies=False),
         )
     seen = 0
-    if design.dataset.is_test is not None:
-        seen = int(np.isin(copies.sets[~design.trains], copies.sets[design.trains]).sum())
+    if case.dataset.is_test is not None:
+        seen = int(np.isin(copies.sets[~case.splits.trains], copies.sets[case.splits.trains]).sum())
     if seen:
         return Concern(
             "serious" if seen > 0.2 * case.results.split.test_rows else "warning",
@@ -39,7 +43,7 @@ def duplicate_rows(case: Case) -> Outcome:
             "rows, which makes the test score too good.",
             "Remove those rows from the test set or from the training rows.",
         )
-    changed = design.units.kind == "copies"
+    changed = case.splits.units.kind == "copies"
     return Concern(
         "info",
         f"{repeat}. Copies were kept on one side of every split"
@@ -53,12 +57,11 @@ def duplicate_rows(case: Case) -> Outcome:
     )
 
 
-def repeated_entity(case: Case) -> Outcome:
-    design = case.design
-    if design.units.kind in ("groups", "times"):
+def repeated_entity(case: Case) -> CheckResult:
+    if case.splits.units.kind in ("groups", "times"):
         return None
-    for name, codes in design.dataset.entities:
-        own = codes[design.trains]
+    for name, codes in case.dataset.entities:
+        own = codes[case.splits.trains]
         count = len(np.unique(own))
         if count < 0.8 * len(own):
             return Concern(
@@ -73,8 +76,8 @@ def repeated_entity(case: Case) -> Outcome:
     return "No column looks like the identifier of something measured several times."
 
 
-def time_order(case: Case) -> Outcome:
-    settings = case.design.settings
+def time_order(case: Case) -> CheckResult:
+    settings = case.settings
     dates = [c.name for c in case.results.data.columns if c.kind == "date" and c.role == "feature"]
     if not dates or settings.time or settings.group or settings.test_where or settings.test_file:
         return None
@@ -89,8 +92,8 @@ def time_order(case: Case) -> Outcome:
     )
 
 
-def few_rows(case: Case) -> Outcome:
-    split, units = case.results.split, len(case.design.train_units)
+def few_rows(case: Case) -> CheckResult:
+    split, units = case.results.split, len(case.splits.train_units)
     noun = {"copies": "distinct row", "groups": "group", "times": "distinct time"}
     if units >= _FEW_ROWS:
         return None
@@ -98,27 +101,61 @@ def few_rows(case: Case) -> Outcome:
     untested = " None could be spared for a test." if split.test_dropped else ""
     return Concern(
         "warning",
-        f"The models learn from {counted(units, noun.get(case.design.units.kind, 'row'))}."
+        f"The models learn from {counted(units, noun.get(case.splits.units.kind, 'row'))}."
         f"{fewer}{untested} That is too few to tell which model is best or which features matter, "
         "and a real effect can go unseen.",
         "Read the result as a description of these rows, and collect more if you can.",
     )
 
 
-def small_test_set(case: Case) -> Outcome:
-    design, rows = case.design, case.results.split.test_rows
+def small_test_set(case: Case) -> CheckResult:
+    rows = case.results.split.test_rows
     if not rows:
         return None
     size, small = counted(rows, "row"), rows < _FEW_ROWS
-    if design.units.kind == "groups":
-        groups = len(design.units.among(np.flatnonzero(~design.trains)))
+    if case.splits.units.kind == "groups":
+        groups = len(case.splits.units.among(np.flatnonzero(~case.splits.trains)))
         size, small = f"{size} in {counted(groups, 'group')}", small or groups < 10
     if not small:
         return f"The test set has {size}."
-    movable = design.dataset.is_test is None and len(design.train_units) >= 10
+    movable = case.dataset.is_test is None and len(case.splits.train_units) >= 10
     return Concern(
         "warning",
         f"The test set has only {size}, so another split could give a very different score.",
         "Read the test error through its interval, or score every row with --nested.",
         command=case.rerun(nested=True, test_size=None) if movable else None,
     )
+
+
+def far_outside_training(case: Case) -> CheckResult:
+    if not case.test:
+        return None
+    encoder = case.training.encoder
+    distances = case.training.rows.gather(~case.splits.trains, partial(distance_outside, encoder))
+    far, farthest = far_outside(encoder, distances)
+    rows, evidence = case.test.chosen.rows, []
+    bounded = rows[case.test.chosen.held != case.test.chosen.linear]
+    if farthest:
+        where = f"in row {case.dataset.rows[rows[farthest.row]]}, " if len(far) > 1 else ""
+        evidence.append(
+            f"{_test_rows(case, rows[far])} {'lies' if len(far) == 1 else 'lie'} far outside the "
+            f"training range: {where}{farthest}."
+        )
+    if len(bounded):
+        evidence.append(
+            f"{_test_rows(case, bounded)} would have been predicted far beyond any "
+            f"training value of {case.target}, so the bound on predictions acted there."
+        )
+    if not evidence:
+        return "No test row lies far outside the range of the training rows."
+    return Concern(
+        "warning",
+        " ".join(evidence) + " Rows count from 0, as in split.csv.",
+        "Check for a slip in the data. If it is right, the model has no evidence for such rows.",
+        [farthest.column] if farthest else [],
+    )
+
+
+def _test_rows(case: Case, rows: Integers) -> str:
+    numbers = [str(number) for number in case.dataset.rows[rows]]
+    return f"Test row{'s' * (len(numbers) > 1)} {listed(numbers)}"

@@ -16,7 +16,7 @@ from reportgen.processes import Worker
 from reportgen.settings import Settings
 
 if TYPE_CHECKING:
-    from reportgen.analysis.results import Results
+    from reportgen.records.results import Results
 
 T = TypeVar("T")
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from reportgen.analysis.results import Results
+from reportgen.records.results import Results
 from reportgen.report import names, numbers
-from reportgen.report.families import LOOKS, PENALIZED
+from reportgen.report.families import LOOKS
 
 _TERMS = 15
 
@@ -16,7 +16,7 @@ def _compact(values: Iterable[float | None]) -> list[float | None]:
 
 def explorer_data(results: Results) -> dict[str, Any]:
     return {
-        "families": {family: _family(results, family) for family in PENALIZED},
+        "families": {family: _family(results, family) for family in results.sweeps},
         "floor": results.models["mean"].cv_mse,
         "points": _points(results),
     }

@@ -5,17 +5,16 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from reportgen.analysis.results import Results
+from reportgen.analysis.judgements import Judgements
 from reportgen.errors import InputError
+from reportgen.records.results import Results
 from reportgen.report.document.explorer import explorer_data
 from reportgen.report.document.templating import environment, template_errors
 from reportgen.report.document.typography import short_names
 from reportgen.report.families import (
-    PENALIZED,
     distinct_models,
     leading_terms,
     looks,
-    weighty_columns,
 )
 from reportgen.report.figures import plan as figure_plan
 from reportgen.settings import Settings
@@ -68,9 +67,10 @@ def _context(results: Results) -> dict[str, Any]:
         "serious": [finding for finding in results.findings if finding.severity == "serious"],
         "looks": looks(results),
         "shown": distinct_models(results),
-        "penalized": PENALIZED,
+        "penalized": tuple(results.sweeps),
         "leading_terms": lambda limit: leading_terms(results, limit),
-        "weighty": weighty_columns(results),
+        "judged": Judgements(results),
+        "weighty": Judgements(results).weighty,
         "short_names": short_names(column.name for column in data.columns),
         "figures": figure_plan.figure_heights(results),
         "plan": figure_plan,

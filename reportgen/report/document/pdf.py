@@ -18,8 +18,8 @@ from typing import Any
 import pikepdf
 from PIL import Image
 
-from reportgen.analysis.results import Results
 from reportgen.errors import OutputError
+from reportgen.records.results import Results
 from reportgen.report.figures.plan import WIDTH, figure_heights
 
 _FACES = {"STIXGeneral": "", "STIXGeneralBol": "font-weight: bold",

@@ -12,6 +12,7 @@ import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
+from reportgen import text as plain
 from reportgen.errors import InputError
 from reportgen.report import names, numbers
 from reportgen.report.document import typography
@@ -57,13 +58,13 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "literal_ratio": numbers.literal_ratio,
     "ratio": _typeset(lambda share: numbers.literal_ratio(share).replace("e-0", "e-")),
     "thousands": numbers.count,
-    "counted": typography.counted,
+    "counted": plain.counted,
     "listed": typography.listed,
     "message": typography.message,
     "name": _name,
     "opening": typography.opening,
     "top": typography.top,
-    "printable": names.printable,
+    "printable": plain.printable,
     "product": typography.product,
     "upper_first": typography.upper_first,
     "clip": lambda text, ems: names.shorten([text], ems)[0],

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
 
+from reportgen import text as plain
 from reportgen.report import names, numbers
 
 _TABLE_EMS = 52  # the text block, in the tables' type size
@@ -34,14 +35,14 @@ def short_names(columns: Iterable[str]) -> dict[str, str]:
 
 def name(text: str) -> Markup:
     """A column's name in a sentence. A short one is never split between lines."""
-    short = names.clip(names.printable(text), _LONGEST_NAME + 1)
+    short = names.clip(plain.printable(text), _LONGEST_NAME + 1)
     kind = "whole" if names.width(short) < 10 else "name"
     return Markup('<i class="{}">{}</i>').format(kind, short)
 
 
 def message(text: str) -> Markup:
     """A finding's sentences, with our own commands and options set as code."""
-    html = str(escape(names.printable(text)))
+    html = str(escape(plain.printable(text)))
     html = re.sub(r"`((?:reportgen |--)[^`]*)`", r"<code>\1</code>", html)
     return Markup(re.sub(r"(?<= )--[a-z][a-z0-9-]+", r"<code>\g<0></code>", html))
 
@@ -59,17 +60,8 @@ def top(items: Sequence[Any], limit: int) -> Sequence[Any]:
     return items if len(items) <= limit + 2 else items[:limit]
 
 
-def listed(items: Iterable[Any], limit: int = 0, word: str = "and") -> Markup:
-    """Gives "a, b and c", or with a limit "a, b and 7 more"."""
-    parts = list(items)
-    if limit and len(parts) > limit + 1:
-        parts[limit:] = [f"{len(parts) - limit:,} more"]
-    head = Markup(", ").join(parts[:-1])
-    return Markup(f" {word} ").join([head, parts[-1]] if len(parts) > 1 else parts)
-
-
-def counted(amount: int, singular: str, plural: str = "") -> str:
-    return f"{amount:,} {singular if amount == 1 else plural or singular + 's'}"
+def listed(items: Iterable[str], limit: int = 0, word: str = "and") -> Markup:
+    return Markup(plain.listed(map(escape, items), limit, word))
 
 
 def upper_first(text: str) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analysis.prediction import Forecast
-from reportgen.analysis.scores import score
 from reportgen.data.new_rows import NewRows
 from reportgen.report.export.safe_csv import safe_text
 from reportgen.report.numbers import count, number, percent, r_squared
@@ -83,12 +82,10 @@ def forecast_lines(rows: NewRows, made: Forecast) -> list[str]:
         lines.append(f"Cells that gave only a bound, which was used as the value: {cells}.")
     lines += [f"{each}." for each in rows.skipped]
     if actual is not None and (known := ~np.isnan(actual)).any():
-        y = actual[known]
-        scores = score(y, made.prediction[known], None)
-        covered = float(np.mean((made.lower[known] <= y) & (y <= made.upper[known])))
+        scores, covered = made.against(actual)
         fit = "" if scores.r2 is None else f", R² {r_squared(scores.r2)}"
         lines.append(
-            f"On the {count(len(y))} with a target: MSE {number(scores.mse)}, RMSE "
+            f"On the {count(int(known.sum()))} with a target: MSE {number(scores.mse)}, RMSE "
             f"{number(scores.rmse)}, MAE {number(scores.mae)}{fit}; "
             f"the intervals hold {percent(covered)}."
         )

@@ -13,15 +13,15 @@ from itertools import groupby
 import jinja2
 from msgspec import structs
 
-from reportgen.analysis.model import SavedModel
-from reportgen.analysis.polynomial import list_terms
-from reportgen.analysis.results import Results
+from reportgen.analysis.prepare.polynomial import list_terms
 from reportgen.data import spelling
 from reportgen.data.clock import CLOCK
 from reportgen.data.dialect import ALIGNED
 from reportgen.data.numbers import DIGITS
-from reportgen.data.record import MISSING_LEVEL, ColumnRule, FileLayout
 from reportgen.data.subtotals import SUBTOTAL
+from reportgen.records.data import MISSING_LEVEL, ColumnRule, FileLayout
+from reportgen.records.model import SavedModel
+from reportgen.records.results import Results
 from reportgen.report.document.templating import BUILT_IN
 
 _MOST_NAMED = 120  # past this, plain numeric columns go by their place, in ranges

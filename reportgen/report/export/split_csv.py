@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from reportgen.analysis.outcome import TEST, Assignment
+from reportgen.records.outcome import TEST, Assignment
 from reportgen.report.export.tables import SPLIT_HEADER
 
 _CHUNK_ROWS = 1 << 17

@@ -1,6 +1,6 @@
 """A study in a few lines of plain text."""
 
-from reportgen.analysis.results import Results
+from reportgen.records.results import Results
 from reportgen.report.families import LOOKS, looks
 from reportgen.report.numbers import count, literal, literal_ratio, number, percent, r_squared
 

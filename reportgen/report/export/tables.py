@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from reportgen.analysis.results import Results
+from reportgen.records.results import Results
 
 if TYPE_CHECKING:
-    from reportgen.analysis.outcome import Outcome
+    from reportgen.records.outcome import Outcome
 
 SPLIT_HEADER = ("row", "set", "fold")
 
@@ -208,7 +208,7 @@ def result_tables(results: Results) -> dict[str, Table]:
 
 def tables(outcome: "Outcome") -> dict[str, Table]:
     """Every table, by the name of its file in tables/."""
-    from reportgen.analysis.outcome import TEST
+    from reportgen.records.outcome import TEST
 
     rows, folds = outcome.assignment.rows.tolist(), outcome.assignment.folds.tolist()
     split = [

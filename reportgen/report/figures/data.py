@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from reportgen.analysis.results import Panel, Profile, Results
+from reportgen.records.results import Panel, Profile, Results
 from reportgen.report import names, numbers
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from reportgen.analysis.results import Results
+from reportgen.records.results import Results
 from reportgen.report.figures import data, models, sweeps, validation
 from reportgen.report.figures.plan import WIDTH, figure_heights
 from reportgen.report.figures.style import house_style

@@ -12,9 +12,9 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from numpy.typing import ArrayLike
 
-from reportgen.analysis.results import Histogram, Results
+from reportgen.families import Family
+from reportgen.records.results import Histogram, Results
 from reportgen.report import names
-from reportgen.report.families import Look
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures.style import MUTED, SLATE
 
@@ -74,7 +74,7 @@ def histogram(axes: Axes, counted: Histogram) -> None:
     boxes(axes, [(a + (b - a) * 0.05, b - (b - a) * 0.05, 0, n) for a, b, n in bins if n], SLATE)
 
 
-def family_style(look: Look, *, hollow: bool = False, **style: Any) -> dict[str, Any]:
+def family_style(look: Family, *, hollow: bool = False, **style: Any) -> dict[str, Any]:
     """The line style of a family."""
     face = "white" if hollow else look.colour
     size = {"D": 3.9, "s": 4.2, "o": 4.6}.get(look.marker, 5.2)

@@ -8,14 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from reportgen.analysis.results import Importance, Results
+from reportgen.analysis.judgements import Judgements
+from reportgen.records.results import Importance, Results
 from reportgen.report import names, numbers
 from reportgen.report.families import (
-    PENALIZED,
     distinct_models,
     leading_terms,
     looks,
-    weighty_columns,
 )
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
@@ -41,7 +40,7 @@ def _model_margin(results: Results) -> float:
 
 
 def summary(figure: Figure, results: Results) -> None:
-    leading = weighty_columns(results)
+    leading = Judgements(results).weighty
     if results.curves and results.chosen.family in results.curves.by_family:
         errors, fit = ax.panels(figure, [_model_margin(results), 0.75], [1.2, 1])
         curve = results.curves.by_family[results.chosen.family]
@@ -137,14 +136,14 @@ def coefficients(figure: Figure, results: Results) -> None:
     [axes] = ax.panels(figure, [ax.margin_for(labels)], top=0.27)
     ax.rows(axes, labels)
     at_degree = results.models["ols_best"].degree == results.degree
-    keys, look = ["ols_best" if at_degree else "ols", *PENALIZED], looks(results)
+    keys, look = ["ols_best" if at_degree else "ols", *results.sweeps], looks(results)
     values = {
         key: np.array([results.models[key].standardized.get(term, np.nan) for term in terms])
         for key in keys
     }
     # Wild OLS coefficients stop at the edge, as arrows, so that the others stay apart.
     target_sd = results.profile.sd if results.chosen.smearing is None else 1.0
-    reach = max(target_sd, 4 * np.abs(np.nan_to_num([values[key] for key in PENALIZED])).max())
+    reach = max(target_sd, 4 * np.abs(np.nan_to_num([values[key] for key in results.sweeps])).max())
     shown = np.clip(np.nan_to_num(list(values.values())), -reach, reach)
     ax.linear(axes, "x", [0, shown.min(), shown.max()])
     stripes = [(*axes.get_xlim(), row - 0.5, row + 0.5) for row in range(0, len(terms), 2)]

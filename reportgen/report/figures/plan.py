@@ -1,6 +1,6 @@
 """Which figures a study has, and their sizes. Pages are laid out from this while they are drawn."""
 
-from reportgen.analysis.results import Results
+from reportgen.records.results import Results
 from reportgen.report.families import distinct_models, leading_terms
 
 WIDTH = 6.5  # inches: the text block on A4 and on Letter

@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from reportgen.analysis.results import Path, Results, Sweep
-from reportgen.data.dataset import Floats
+from reportgen.arrays import Floats
+from reportgen.families import Family
+from reportgen.records.results import PenaltyPath, Results, Sweep
 from reportgen.report import names, numbers
-from reportgen.report.families import LOOKS, Look
+from reportgen.report.families import LOOKS
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
 from reportgen.report.figures.plan import WIDTH
@@ -72,7 +73,9 @@ def sweep(figure: Figure, results: Results, family: str) -> None:
     marks.legend(figure, handles)
 
 
-def _errors(axes: Axes, results: Results, path: Path, x: Floats, look: Look, point: str) -> None:
+def _errors(
+    axes: Axes, results: Results, path: PenaltyPath, x: Floats, look: Family, point: str
+) -> None:
     # Errors that explode or vanish at weak penalties run off the plot, to keep the minimum clear.
     lowest = min(path.cv_mse)
     ceiling = 2 * max(results.models["mean"].cv_mse, lowest)
@@ -86,7 +89,7 @@ def _errors(axes: Axes, results: Results, path: Path, x: Floats, look: Look, poi
 
 
 def _paths(
-    axes: Axes, swept: Sweep, x: Floats, labels: dict[str, str], look: Look, point: str
+    axes: Axes, swept: Sweep, x: Floats, labels: dict[str, str], look: Family, point: str
 ) -> None:
     lines = swept.coefficients
     in_view = [lines[term] for term in labels]

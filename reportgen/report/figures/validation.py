@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from reportgen.analysis.outcome import NEVER_VALIDATED, TEST
-from reportgen.analysis.results import BiasVariance, Curves, Degree, LearningCurve, Results
-from reportgen.report.families import LOOKS, PENALIZED, distinct_models, looks
+from reportgen.records.outcome import NEVER_VALIDATED, TEST
+from reportgen.records.results import BiasVariance, Curves, Degree, LearningCurve, Results
+from reportgen.report.families import LOOKS, distinct_models, looks
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
 from reportgen.report.figures.plan import NUMBERED_FOLDS, SPLIT_FOLDS
@@ -88,7 +88,7 @@ def _degree_errors(
     training: Axes, validation: Axes, results: Results, tried: list[Degree]
 ) -> list[Line2D]:
     x = np.array([degree.degree for degree in tried])
-    families = [family for family in ("ols", *PENALIZED) if family in tried[0].scores]
+    families = [family for family in ("ols", *results.sweeps) if family in tried[0].scores]
     handles = []
     for axes, field, title in (
         (training, "train_mse", "Training error"),

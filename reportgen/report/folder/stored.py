@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from reportgen.analysis import model, results
-from reportgen.analysis.migrations import model_from_format_1, results_from_format_1
-from reportgen.analysis.model import SavedModel
-from reportgen.analysis.outcome import NEVER_VALIDATED, TEST, Assignment, Outcome
-from reportgen.analysis.results import Results
 from reportgen.errors import InputError
+from reportgen.records import model, results
+from reportgen.records.migrations import model_from_format_1, results_from_format_1
+from reportgen.records.model import SavedModel
+from reportgen.records.outcome import NEVER_VALIDATED, TEST, Assignment, Outcome
+from reportgen.records.results import Results
 from reportgen.report.folder.destination import finish_interrupted
 
 Stored = TypeVar("Stored")

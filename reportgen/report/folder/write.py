@@ -24,7 +24,7 @@ from reportgen.report.folder.output_settings import encode_output_settings
 from reportgen.settings import Settings
 
 if TYPE_CHECKING:
-    from reportgen.analysis.outcome import Outcome
+    from reportgen.records.outcome import Outcome
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,101 @@
+"""Predictions for rows that a fit never saw: the test rows, and each fold's validation rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from reportgen.analysis.prepare.linear_model import LinearModel
+from reportgen.analysis.prepare.row_blocks import thin
+from reportgen.analysis.search.selection import Candidate
+from reportgen.analysis.validate.partitions import FoldCells
+from reportgen.analysis.validate.training import Training
+from reportgen.arrays import Flags, Floats, Integers
+from reportgen.engine.threads import in_parallel
+from reportgen.records.results import Interval, Residuals, Scores, TestComparison
+
+BASELINES = ("mean", "ols", "ols_best")
+_MOST_FOLDS = 500  # of leave-one-out's, refitted for their residuals
+
+
+@dataclass(frozen=True)
+class Link:
+    """From the linear part of each fit to its prediction. This one leaves it as it is."""
+
+    bounds: Interval | None = None  # on the linear part
+    smearing: tuple[float, ...] = ()
+
+    def bounded(self, linear: Floats) -> Floats:
+        return linear.clip(*self.bounds) if self.bounds else linear
+
+    def __call__(self, linear: Floats) -> Floats:
+        return linear
+
+    def predictions(self, rows: Integers, linear: Floats) -> "Predictions":
+        return Predictions(rows, linear, self.bounded(linear), self(linear))
+
+
+@dataclass(frozen=True)
+class Predictions:
+    rows: Integers  # numbers in the dataset, rising
+    linear: Floats
+    held: Floats  # the linear part, within its bounds
+    predicted: Floats
+
+
+@dataclass(frozen=True)
+class FinalTest:
+    chosen: Predictions
+    scores: dict[str, Scores]
+    excess: dict[str, Interval | None]  # 95%, for the chosen model's error less each baseline's
+    comparison: TestComparison
+    residuals: Residuals
+    logs: "FinalTest | None"  # the same on the log scale, under --log-target
+
+
+def predict_rows(
+    training: Training, wanted: Flags, models: dict[str, tuple[LinearModel, Link]]
+) -> dict[str, Predictions]:
+    linear = training.rows.gather(wanted, partial(_linear, [each for each, _ in models.values()]))
+    rows = np.flatnonzero(wanted)
+    return {
+        key: link.predictions(rows, linear[:, at])
+        for at, (key, (_, link)) in enumerate(models.items())
+    }
+
+
+def _linear(models: Sequence[LinearModel], x: Floats) -> Floats:
+    terms: dict[int, list[int]] = {}
+    for at, model in enumerate(models):
+        terms.setdefault(id(model.terms), []).append(at)
+    predicted = np.empty((len(x), len(models)))
+    for same in terms.values():
+        predicted[:, same] = LinearModel.stack([models[at] for at in same]).predict(x)
+    return predicted
+
+
+def final_test(
+    training: Training, models: dict[str, tuple[LinearModel, Link]], chosen: str
+) -> FinalTest | None:
+    held = ~training.splits.trains
+    if not held.any():
+        return None
+    return training.task.test(predict_rows(training, held, models), chosen, training.splits.units)
+
+
+def out_of_fold(
+    training: Training, candidate: Candidate, link: Link, rows: Integers, x: Floats
+) -> Predictions:
+    """For some of the training rows, from the folds of the first repeat."""
+    folds = training.folds(candidate.degree)[0]
+    cells, linear = folds.partition.cells[rows], np.full(len(rows), np.nan)
+
+    def fill(fold_cells: FoldCells) -> None:
+        fold, own = folds[fold_cells], np.isin(cells, fold_cells.valid)
+        linear[own] = fold.linear_model(candidate.fit(fold).coefficients).predict(x[own])[:, 0]
+
+    everything = folds.partition.folds
+    in_parallel(fill, [everything[at] for at in thin(len(everything), _MOST_FOLDS)])
+    seen = ~np.isnan(linear)
+    return link.predictions(rows[seen], linear[seen])

@@ -1,0 +1,45 @@
+"""An honest score of the whole selection: choose again inside each outer fold."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.analysis.evaluate.held_out import Predictions, predict_rows
+from reportgen.analysis.evaluate.refit import refit
+from reportgen.analysis.search.budget import PlannedDegree
+from reportgen.analysis.search.selection import Progress, select
+from reportgen.analysis.validate.partitions import FEWEST_UNITS, make_partitions
+from reportgen.analysis.validate.training import Training
+from reportgen.errors import InputError
+from reportgen.records.results import Nested
+from reportgen.settings import Settings
+
+OUTER_FOLDS = 5
+
+
+def nested_score(
+    training: Training, planned: list[PlannedDegree], settings: Settings, progress: Progress
+) -> Nested:
+    splits, task, units = training.splits, training.task, training.splits.units
+    cv, tested = "stratified" if settings.cv == "stratified" else "kfold", ~splits.trains
+    outer_settings = replace(settings, cv=cv, folds=OUTER_FOLDS, repeats=1)
+    [outer] = make_partitions(units, splits.train_units, None, outer_settings, task.strata, tested)
+    predictions: list[Predictions] = []
+    families, degrees = [], []
+    for number, fold in enumerate(outer.folds, 1):
+        progress(f"Choosing again in outer fold {number} of {len(outer.folds)}")
+        own = units.among(np.flatnonzero(np.isin(outer.cells, outer.train_cells(fold))))
+        if len(own) < FEWEST_UNITS:
+            raise InputError(
+                f"--nested would leave only {len(own)} to train on in an outer fold, where "
+                f"{FEWEST_UNITS} rows, groups or times are needed. Leave the option out."
+            )
+        partitions = make_partitions(units, own, None, settings, task.strata, tested)
+        within = replace(splits, train_units=own, partitions=partitions)
+        inner = Training(training.rows, within, training.options, task, settings.cv == "loo")
+        selection = select(inner, planned, settings, lambda _: None)
+        fitted, held = refit(inner, selection.chosen), np.isin(outer.cells, fold.valid)
+        predictions += predict_rows(inner, held, {"chosen": (fitted.model, fitted.link)}).values()
+        families.append(selection.family)
+        degrees.append(0 if selection.family == "mean" else selection.degree)
+    return task.nested(predictions, families, degrees, units)

@@ -1,0 +1,1 @@
+"""What the data and the chosen model look like. Nothing here chooses."""

@@ -1,0 +1,193 @@
+"""The training rows as they are: the target, each feature against it, and their correlations."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from msgspec import structs
+
+from reportgen.analysis.prepare.encoder import Encoder
+from reportgen.analysis.prepare.row_blocks import thin
+from reportgen.analysis.validate.training import Training
+from reportgen.arrays import Floats, Integers
+from reportgen.engine.samples import Rows
+from reportgen.records.data import ColumnRecord, ColumnRule, DataRecord
+from reportgen.records.results import Histogram, Panel, Profile
+
+_CELLS = 2_000_000
+_PANELS = 9
+_PANEL_ROWS = 1000
+_PANEL_LEVELS = 8
+_CORRELATED_COLUMNS = 15
+_MOST_PAIRED = 1500  # of the numeric columns, the strongest; their pairs grow as the square
+
+
+@dataclass(frozen=True)
+class Subsample(Rows):
+    """The training rows behind figures and checks: all of them, or a random sample.
+
+    They are unprepared, with the target in its own units.
+    """
+
+    index: Integers = field(kw_only=True)
+
+    @classmethod
+    def of(cls, training: Training, y: Floats, seed: int) -> Self:
+        index = np.flatnonzero(training.splits.trains)
+        size = min(20_000, max(2_000, _CELLS // len(training.encoder.inputs.column)))
+        if len(index) > size:
+            index = np.sort(np.random.default_rng(seed).choice(index, size, replace=False))
+        rows = training.rows.take(index)
+        return cls(rows.x, y[index], rows.weights, index=index)
+
+    def for_terms(self, terms: int) -> Floats:
+        """As many of the rows as can be expanded to this many terms at once."""
+        return self.x[thin(self.count, max(500, _CELLS // terms))]
+
+
+def data_record(record: DataRecord, encoder: Encoder) -> DataRecord:
+    """The reader's record, and what preparation made of each feature."""
+    features = encoder.options.features
+    counts = np.bincount(encoder.inputs.column, minlength=len(features)).tolist()
+    position = {rule.name: k for k, rule in enumerate(features)}
+
+    def prepared(column: ColumnRecord, k: int) -> ColumnRecord:
+        notes = column.notes
+        if not counts[k]:
+            notes += ("makes no term: it does not vary among the training rows, rare levels aside",)
+        elif k in encoder.pooled:
+            notes += ("levels that are rare in the training rows are pooled as (other)",)
+        return structs.replace(column, terms=counts[k], notes=notes)
+
+    columns = (prepared(c, position[c.name]) if c.name in position else c for c in record.columns)
+    return structs.replace(record, columns=tuple(columns))
+
+
+def histogram(values: Floats) -> Histogram:
+    low, high = float(values.min()), float(values.max())
+    if high - low < 40 and (values == values.round()).all() and abs(high) < 1e15:
+        edges = np.arange(low - 0.5, high + 1)
+    else:
+        margin = 1e-12 * max(abs(low), abs(high))
+        edges = np.linspace(
+            low - margin, high + margin, int(np.clip(len(values) ** 0.5, 5, 40)) + 1
+        )
+    return Histogram(edges=edges.tolist(), counts=np.histogram(values, edges)[0].tolist())
+
+
+def unit_columns(x: Floats) -> Floats:
+    """Centred columns of length 1, so that their products are correlations. Gaps become 0."""
+    gaps = np.isnan(x)
+    centred = x - np.nan_to_num(np.fmin.reduce(x, axis=0))
+    centred[gaps] = 0
+    centred -= centred.sum(axis=0) / np.maximum(1, len(x) - gaps.sum(axis=0))
+    centred[gaps] = 0
+    lengths = np.sqrt(np.einsum("i...,i...->...", centred, centred))
+    centred /= np.where(lengths > 0, lengths, 1)
+    return centred
+
+
+def correlation_with(x: Floats, y: Floats) -> Floats:
+    """Each column's correlation with y, over the rows where the column has a value."""
+    target, present = unit_columns(y), ~np.isnan(x)
+    products = target @ unit_columns(x)
+    if present.all():
+        return products.clip(-1, 1)
+    spread = target**2 @ present - (target @ present) ** 2 / np.maximum(1, present.sum(axis=0))
+    return np.where(spread > 1e-12, products / np.sqrt(np.maximum(spread, 1e-12)), 0).clip(-1, 1)
+
+
+@dataclass(frozen=True)
+class Associations:
+    """How the sampled features go with the target and with each other."""
+
+    strengths: Floats  # for every feature
+    numeric: Integers  # numeric and date features that vary, the strongest first
+    correlations: Floats  # among the first of those
+
+    @classmethod
+    def of(cls, sample: Rows, features: tuple[ColumnRule, ...]) -> Self:
+        strengths = correlation_with(sample.x, sample.y)
+        is_category = np.array([rule.kind == "category" for rule in features])
+        for column in np.flatnonzero(is_category):
+            strengths[column] = _correlation_ratio(sample.x[:, column].astype(int), sample.y)
+        varies = np.fmin.reduce(sample.x, axis=0) < np.fmax.reduce(sample.x, axis=0)
+        order = np.argsort(-np.abs(strengths), kind="stable")
+        numeric = order[(varies & ~is_category)[order]]
+        columns = unit_columns(np.take(sample.x, numeric[:_MOST_PAIRED], axis=1))
+        return cls(strengths, numeric, (columns.T @ columns).clip(-1, 1))
+
+    def closest_pair(self) -> tuple[int, int, float] | None:
+        if len(self.correlations) < 2:
+            return None
+        sizes = np.abs(self.correlations)
+        np.fill_diagonal(sizes, -1)
+        first, second = divmod(int(sizes.argmax()), len(sizes))
+        return (
+            int(self.numeric[first]),
+            int(self.numeric[second]),
+            float(self.correlations[first, second]),
+        )
+
+
+def _correlation_ratio(codes: Integers, y: Floats) -> float:
+    """Adjusted for the number of levels, so that many small ones do not look strong."""
+    counts, sums = np.bincount(codes + 1), np.bincount(codes + 1, unit_columns(y))
+    explained, levels = float((sums**2 / np.maximum(counts, 1)).sum()), np.count_nonzero(counts)
+    if levels >= len(y):
+        return 0.0
+    return float(np.clip(1 - (1 - explained) * (len(y) - 1) / (len(y) - levels), 0, 1) ** 0.5)
+
+
+def profile(sample: Rows, features: tuple[ColumnRule, ...], associations: Associations) -> Profile:
+    y, strengths = sample.y, associations.strengths
+    order = np.argsort(-np.abs(strengths), kind="stable").tolist()
+    shown = thin(sample.count, _PANEL_ROWS)
+    drawable = (k for k in order if not np.isnan(sample.x[:, k]).all())
+    pair = associations.closest_pair()
+    few = slice(_CORRELATED_COLUMNS)
+    return Profile(
+        rows=sample.count,
+        mean=float(y.mean()),
+        sd=float(y.std(ddof=1)),
+        minimum=float(y.min()),
+        median=float(np.median(y)),
+        maximum=float(y.max()),
+        skewness=float(np.sum(unit_columns(y) ** 3) * np.sqrt(len(y))),
+        histogram=histogram(y),
+        y=y[shown].tolist(),
+        panels=[
+            _panel(features[k], float(strengths[k]), sample.x[:, k], y, shown)
+            for _, k in zip(range(_PANELS), drawable, strict=False)
+        ],
+        strengths={features[k].name: float(strengths[k]) for k in order},
+        correlation_columns=[features[k].name for k in associations.numeric[few]],
+        correlations=associations.correlations[few, few].tolist(),
+        strongest_pair=(features[pair[0]].name, features[pair[1]].name, pair[2]) if pair else None,
+    )
+
+
+def _panel(rule: ColumnRule, strength: float, x: Floats, y: Floats, shown: Integers) -> Panel:
+    levels: list[str] = []
+    if rule.kind == "category":
+        codes, counts = np.unique(x, return_counts=True)
+        common = codes[np.argsort(-counts, kind="stable")[:_PANEL_LEVELS]]
+        common = common[np.argsort([y[x == code].mean() for code in common], kind="stable")]
+        levels = [rule.levels[int(code)] for code in common]
+        x = np.select([x == code for code in common], range(len(common)), np.nan)
+    known = ~np.isnan(x)
+    values, bins = np.unique(x[known], return_inverse=True)
+    if len(values) > 12:
+        count = int(np.clip(known.sum() // 10, 2, 12))
+        edges = np.quantile(x[known], np.arange(1, count) / count)
+        bins = np.unique(np.searchsorted(edges, x[known]), return_inverse=True)[1]
+    sizes = np.bincount(bins)
+    return Panel(
+        column=rule.name,
+        kind=rule.kind,
+        strength=strength,
+        x=[None if value != value else value for value in x[shown].tolist()],
+        levels=levels,
+        trend_x=(np.bincount(bins, x[known]) / sizes).tolist(),
+        trend_y=(np.bincount(bins, y[known]) / sizes).tolist(),
+    )

@@ -1,0 +1,1 @@
+"""From coded rows to the terms that a model sees."""

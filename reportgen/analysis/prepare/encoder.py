@@ -1,0 +1,301 @@
+"""From coded columns to terms: fill, encode, standardize, rotate, clip and expand.
+
+Everything here is learned from one fold's training rows. The second standardization, of the terms,
+is the engine's.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from reportgen.analysis.prepare import polynomial
+from reportgen.analysis.prepare.column_summary import ColumnSummary
+from reportgen.analysis.prepare.polynomial import Term
+from reportgen.analysis.prepare.support import Support
+from reportgen.arrays import Flags, Floats, Integers
+from reportgen.engine.samples import Rows
+from reportgen.records.data import ColumnRule
+from reportgen.records.model import Input, Preparation
+
+POOL = -1
+MOST_LEVELS = 200
+
+
+@dataclass(frozen=True)
+class EncoderOptions:
+    """What is fixed before any fold is seen."""
+
+    features: tuple[ColumnRule, ...]
+    min_level_rows: int
+    keep: tuple[int, ...] = ()
+    textbook: bool = False
+    pca: int | None = None
+
+    @cached_property
+    def level_counts(self) -> dict[int, int]:
+        return {
+            k: len(each.levels) for k, each in enumerate(self.features) if each.kind == "category"
+        }
+
+
+def min_level_rows(train_rows: int) -> int:
+    """A level with fewer rows than this joins the pool."""
+    return min(10, max(2, train_rows // 200))
+
+
+class Inputs(NamedTuple):
+    """Numeric columns and indicators, in the order of their columns. Each field is an array."""
+
+    column: Integers
+    is_indicator: Flags
+    level: Integers  # an indicator's
+    center: Floats  # also the fill for a gap
+    scale: Floats
+    low: Floats  # the training range
+    high: Floats
+    two_valued: Flags
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[Any, ...]]) -> Self:
+        return cls(*map(np.array, zip(*rows, strict=True)))
+
+    def take(self, index: Integers | Flags) -> "Inputs":
+        return Inputs._make(field[index] for field in self)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A learned preparation. Calling it turns coded rows into terms."""
+
+    inputs: Inputs
+    levels: dict[int, tuple[int, ...]]
+    pooled: tuple[int, ...]
+    options: EncoderOptions
+    terms: tuple[Term, ...] = ()
+    components: Floats | None = None
+    component_ranges: Floats | None = None
+    term_bounds: Floats | None = None  # on the powers and products
+
+    @classmethod
+    def learn(cls, summary: ColumnSummary, options: EncoderOptions) -> Self:
+        """The inputs. `with_degree` then gives the terms."""
+        scale = np.sqrt(summary.squares / summary.weight)
+        usable = (summary.low < summary.high) & (scale > 0)
+        usable[list(summary.levels)] = False
+        count, spread = len(scale), (summary.mean, scale, summary.low, summary.high)
+        plain = np.zeros(count, bool), np.zeros(count, int)
+        numbers = Inputs(np.arange(count), *plain, *spread, summary.two_valued).take(usable)
+        others: list[tuple[Any, ...]] = []
+        levels, pooled = {}, []
+        for column, (rows, weights) in summary.levels.items():
+            needed = options.min_level_rows
+            if len(rows) > MOST_LEVELS:  # a cut by count treats tied levels alike
+                needed = max(needed, np.sort(rows)[-MOST_LEVELS - 1] + 1)
+            alone = rows >= needed
+            shares = {int(level): weights[level] for level in np.flatnonzero(alone)}
+            levels[column] = tuple(shares)
+            if rows[~alone].any():
+                pooled.append(column)
+                shares = {POOL: weights[~alone].sum(), **shares}
+            for level in list(shares)[len(shares) <= 2 :]:
+                share = shares[level] / summary.weight
+                others.append((column, True, level, share, np.sqrt(share - share**2), 0, 1, True))
+        if not others and not usable.any():  # nothing varies: one input that the engine will ignore
+            others.append((0, False, 0, 0.0, np.inf, 0, 0, True))
+        inputs = numbers
+        if others:
+            inputs = Inputs._make(map(np.concatenate, zip(numbers, Inputs.of(others), strict=True)))
+        order = np.argsort(inputs.column, kind="stable")
+        return cls(inputs.take(order), levels, tuple(pooled), options)
+
+    def with_components(self, rows: Rows) -> Self:
+        from sklearn.decomposition import PCA
+
+        standardized = self.standardize(rows.x)
+        count = min(self.options.pca or 1, rows.count, len(self.inputs.column))
+        with np.errstate(invalid="ignore"):  # shares of variance, unused, where there is none
+            components = PCA(count, svd_solver="full").fit(standardized).components_
+        scores = standardized @ components.T
+        # An axis with no spread holds only rounding, which scaling would blow up.
+        components = components * (scores.std(axis=0) > 1e-9)[:, None]
+        ranges = np.column_stack([scores.min(axis=0), scores.max(axis=0)])
+        return replace(self, components=components, component_ranges=ranges)
+
+    def with_degree(self, degree: int) -> Self:
+        return replace(self, terms=polynomial.list_terms(self._follow, degree))
+
+    def within(self, support: Support) -> Self:
+        """Without the added terms that repeat others, and with the rest held to their range."""
+        new = ~support.repeats(self.terms)
+        ranges = np.column_stack([support.low, support.high])[new][self.factors :]
+        return replace(self, terms=tuple(compress(self.terms, new)), term_bounds=ranges)
+
+    def count_terms(self, degree: int) -> int:
+        return polynomial.count_terms(self._follow, degree)
+
+    def __call__(self, x: Floats) -> Floats:
+        return self.from_inputs(self.standardize(x))
+
+    def from_inputs(self, inputs: Floats) -> Floats:
+        return self.expand(inputs if self.components is None else inputs @ self.components.T)
+
+    def expand(self, factors: Floats) -> Floats:
+        terms = polynomial.expand(factors, self._orders, self.bounds)
+        if self.term_bounds is not None:
+            added = terms[:, self.factors :]
+            added.clip(*self.term_bounds.T, out=added)
+        return terms
+
+    def encode(self, x: Floats) -> Floats:
+        """The inputs in their own units, with gaps as NaN."""
+        if len(self.inputs.column) == x.shape[1] and not self.levels:
+            return x.copy()
+        encoded = np.take(x, self.inputs.column, axis=1)
+        for column, span, table in self._indicators:
+            codes = np.minimum(x[:, column], len(table) - 1).astype(np.intp)
+            encoded[:, span] = table[codes]
+        return encoded
+
+    def standardize(self, x: Floats) -> Floats:
+        inputs = self.encode(x)
+        inputs -= self.inputs.center
+        inputs /= self.inputs.scale
+        np.copyto(inputs, 0.0, where=np.isnan(inputs))
+        return inputs
+
+    @cached_property
+    def _indicators(self) -> list[tuple[int, slice, Floats]]:
+        """For each category, its indicators by level code. The last row serves all other codes."""
+        found = []
+        for column, alone in self.levels.items():
+            span = slice(*np.searchsorted(self.inputs.column, [column, column + 1]))
+            wanted = self.inputs.level[span]
+            if self.inputs.is_indicator[span].any():
+                other = wanted == POOL if column in self.pooled else np.full(len(wanted), np.nan)
+                table = np.tile(other.astype(float), (max(alone) + 2, 1))
+                table[list(alone)] = np.equal.outer(alone, wanted)
+                found.append((column, span, table))
+        return found
+
+    @cached_property
+    def _follow(self) -> tuple[int, ...]:
+        if self.components is not None or self.options.textbook:
+            return tuple(range(self.factors))
+        past_column = np.searchsorted(self.inputs.column, self.inputs.column, side="right")
+        own = np.arange(len(self.inputs.column))
+        return tuple(np.where(self.inputs.two_valued, past_column, own).tolist())
+
+    @cached_property
+    def _orders(self) -> list[Integers]:
+        return polynomial.higher_orders(self.terms, self.factors)
+
+    @property
+    def ranges(self) -> Floats:
+        return np.column_stack([self.inputs.low, self.inputs.high]).astype(float)
+
+    @property
+    def empty(self) -> bool:
+        return bool(np.isinf(self.inputs.scale[0]))
+
+    @property
+    def factors(self) -> int:
+        return len(self.inputs.column if self.components is None else self.components)
+
+    @cached_property
+    def bounds(self) -> Floats | None:
+        if self.options.textbook or not self._orders:
+            return None
+        if self.components is not None:
+            return self.component_ranges
+        return (self.ranges - self.inputs.center[:, None]) / self.inputs.scale[:, None]
+
+    @property
+    def rescale(self) -> bool:
+        return not self.options.textbook
+
+    @property
+    def free(self) -> list[int]:
+        """The terms that --keep spares from the penalty."""
+        return np.flatnonzero(np.isin(self.inputs.column, self.options.keep)).tolist()
+
+    def level_name(self, column: int, level: int) -> str:
+        return "(other)" if level == POOL else self.options.features[column].levels[level]
+
+    @cached_property
+    def input_names(self) -> list[str]:
+        return [
+            self.options.features[column].name
+            + (f"={self.level_name(column, level)}" if is_indicator else "")
+            for column, is_indicator, level in zip(*self.inputs[:3], strict=True)
+        ]
+
+    @property
+    def factor_names(self) -> list[str]:
+        if self.components is None:
+            return self.input_names
+        return [f"PC{k + 1}" for k in range(self.factors)]
+
+    @cached_property
+    def term_names(self) -> list[str]:
+        return polynomial.name_terms(self.terms, self.factor_names)
+
+    def in_own_units(self, intercept: float, coefficients: Floats) -> tuple[float, Floats]:
+        """The same model in plain powers and products. Components have no other units."""
+        if self.components is not None:
+            return intercept, coefficients
+        shift, plain = polynomial.plain_powers(
+            self.terms, coefficients, self.inputs.center, self.inputs.scale
+        )
+        return intercept + shift, plain
+
+    def stored(self) -> Preparation:
+        rows = zip(self.input_names, *(field.tolist() for field in self.inputs), strict=True)
+        return Preparation(
+            inputs=tuple(
+                Input(
+                    name=name,
+                    column=column,
+                    level=level if is_indicator else None,
+                    center=center,
+                    scale=scale,
+                    low=float(low),
+                    high=float(high),
+                )
+                for name, column, is_indicator, level, center, scale, low, high, _ in rows
+            ),
+            levels=self.levels,
+            pooled=self.pooled,
+            min_level_rows=self.options.min_level_rows,
+            components=_rows(self.components),
+            bounds=_rows(self.bounds),
+            terms=self.terms,
+            term_bounds=_rows(self.term_bounds),
+            rescale=self.rescale,
+        )
+
+    @classmethod
+    def restore(cls, stored: Preparation, features: Sequence[ColumnRule]) -> Self:
+        inputs = [
+            (k.column, k.level is not None, k.level or 0, k.center, k.scale, k.low, k.high, False)
+            for k in stored.inputs
+        ]
+        return cls(
+            inputs=Inputs.of(inputs),
+            levels=stored.levels,
+            pooled=stored.pooled,
+            options=EncoderOptions(
+                tuple(features), stored.min_level_rows, textbook=not stored.rescale
+            ),
+            terms=stored.terms,
+            components=None if stored.components is None else np.array(stored.components),
+            component_ranges=None if stored.bounds is None else np.array(stored.bounds),
+            term_bounds=np.array(stored.term_bounds) if stored.term_bounds else None,
+        )
+
+
+def _rows(matrix: Floats | None) -> Any:
+    return None if matrix is None else tuple(map(tuple, matrix.tolist()))

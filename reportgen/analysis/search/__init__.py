@@ -1,0 +1,1 @@
+"""The sweeps of every family, and the choice among them."""

@@ -1,0 +1,1 @@
+"""One file for each family in `reportgen/families.py`, with a function `penalties`."""

@@ -1,0 +1,15 @@
+"""The elastic net without its ridge part."""
+
+from reportgen.analysis.search.families.elastic_net import ElasticNet
+from reportgen.analysis.search.penalty import Penalty
+from reportgen.engine.problem import Problem
+from reportgen.settings import Settings
+
+
+def penalties(problem: Problem, settings: Settings) -> list[Penalty]:
+    return [Lasso(settings.lasso_alphas)]
+
+
+class Lasso(ElasticNet):
+    family = "lasso"
+    lasso_share = 1.0

@@ -1,0 +1,74 @@
+"""One path of a family: its grid of alphas, and its fits along a grid."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from reportgen.analysis.validate.folds import Fold
+from reportgen.arrays import Floats
+from reportgen.engine.problem import FINAL_TOLERANCE, SWEEP_TOLERANCE, Fits, Problem
+
+Start = tuple[float, Floats]  # a larger alpha, with its coefficients
+
+
+@dataclass(frozen=True)
+class Penalty(ABC):
+    """Alphas fall from a fit that is nearly the mean to one that is nearly unpenalized."""
+
+    family: ClassVar[str]
+    listed: tuple[float, ...] | None = None  # the user's alphas, in place of the grid
+    l1_ratio: float | None = None  # the elastic net's, as scikit-learn takes it
+    mix: float | None = None  # the share on the standardized target that l1_ratio came from
+
+    @property
+    def lasso_share(self) -> float:
+        """Above 0, fits drop terms, begin at the mean, and each starts from the one before."""
+        return self.l1_ratio or 0.0
+
+    @abstractmethod
+    def grid(self, problem: Problem, count: int) -> Floats: ...
+
+    @abstractmethod
+    def path(self, problem: Problem, alphas: Floats, start: Start | None, tolerance: float) -> Fits:
+        """Fits at falling alphas above 0."""
+
+    def on_part(self, alphas: Floats, part: Problem, whole: Problem) -> Floats:
+        """The alphas that are as strong on a part of the rows."""
+        return alphas
+
+    def in_glmnet_terms(self, problem: Problem, alpha: float) -> tuple[float, float] | None:
+        return None
+
+    def fit(
+        self,
+        fold: Fold[Any],
+        alphas: Floats,
+        start: Start | None = None,
+        tolerance: float = SWEEP_TOLERANCE,
+    ) -> Fits:
+        """As `path`, where the last alpha may be 0, for the unpenalized fit."""
+        if alphas[-1] > 0:
+            return self.path(fold.problem, alphas, start, tolerance)
+        last = fold.unpenalized()
+        if len(alphas) == 1:
+            return last
+        fits = self.path(fold.problem, alphas[:-1], start, tolerance)
+        return replace(
+            fits,
+            coefficients=np.vstack([fits.coefficients, last.coefficients]),
+            train_loss=np.append(fits.train_loss, last.train_loss),
+        )
+
+    def fit_one(self, fold: Fold[Any], alpha: float, rough: Floats | None = None) -> Fits:
+        """One fit, to the last digits that matter. `rough` is an earlier fit at the same alpha."""
+        alphas = np.array([alpha])
+        if not self.lasso_share:
+            return self.fit(fold, alphas)
+        if rough is None:
+            rough = self.fit(fold, alphas).coefficients[0]
+        fits = self.fit(fold, alphas, (alpha, rough), FINAL_TOLERANCE)
+        # The twin of a kept term can be left holding rounding.
+        fits.coefficients[np.abs(fits.coefficients) < 1e-12 * fold.problem.y_sd] = 0
+        return fits

@@ -1,0 +1,179 @@
+"""Cross-validating every penalty along its grid, and widening grids whose best lies on an edge."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from reportgen.analysis.search.penalty import Penalty, Start
+from reportgen.analysis.validate.folds import Fold, Losses
+from reportgen.analysis.validate.statistics import CvStatistics
+from reportgen.arrays import Floats
+from reportgen.engine.problem import SWEEP_TOLERANCE, Problem
+from reportgen.engine.threads import in_parallel
+from reportgen.families import FAMILIES
+from reportgen.settings import Settings
+
+ALPHAS = 100
+MOST_EXTENSIONS = 2
+_STRETCH = 12
+_EXTENSION = np.geomspace(1, 30, 16)[1:]
+
+FoldMaker = Callable[[], Fold[Any]]
+
+
+@dataclass(frozen=True)
+class CvPath:
+    """One penalty's losses along falling alphas."""
+
+    penalty: Penalty
+    alphas: Floats
+    train: Floats
+    valid: Floats  # folds by alphas
+    extensions: int = 0
+
+    def joined(self, alphas: Floats, losses: Losses) -> Self:
+        valid = np.hstack([self.valid, losses.valid]) if len(self.alphas) else losses.valid
+        alphas, train = np.append(self.alphas, alphas), np.append(self.train, losses.train)
+        order = np.argsort(-alphas)
+        return replace(self, alphas=alphas[order], train=train[order], valid=valid[:, order])
+
+    def edge(self, at: int) -> Literal["low", "high"] | None:
+        """Whether a better alpha might lie beyond the grid, for a best one at this index."""
+        if len(self.alphas) > 1 and at == len(self.alphas) - 1 and self.alphas[at] > 0:
+            return "low"
+        open_ended = self.penalty.listed or not self.penalty.lasso_share
+        return "high" if len(self.alphas) > 1 and at == 0 and open_ended else None
+
+    def within_one_se(self, minimum: int, statistics: CvStatistics) -> int:
+        """The strongest penalty whose CV loss is within a standard error of the lowest."""
+        means, error = (
+            statistics.mean(self.valid),
+            statistics.standard_error(self.valid[:, minimum]),
+        )
+        return int(np.argmax(means <= means[minimum] + error))
+
+
+def lowest(paths: Sequence[CvPath], statistics: CvStatistics) -> tuple[int, int]:
+    """Which path and alpha have the lowest CV loss; among equals, the strongest penalty."""
+    means = [np.maximum(statistics.mean(path.valid), statistics.floor) for path in paths]
+    best = int(np.argmin([each.min() for each in means]))
+    return best, int(means[best].argmin())
+
+
+def plan_grids(problem: Problem, settings: Settings, count: int = ALPHAS) -> dict[Penalty, Floats]:
+    return {
+        penalty: np.sort(penalty.listed)[::-1] if penalty.listed else penalty.grid(problem, count)
+        for family in FAMILIES
+        for penalty in import_module(f"{__package__}.families.{family}").penalties(
+            problem, settings
+        )
+    }
+
+
+class Sweeps:
+    """Fills in the paths, stretch by stretch, each fold going on from where it last stopped."""
+
+    def __init__(
+        self,
+        folds: Sequence[FoldMaker],
+        grids: dict[Penalty, Floats],
+        statistics: CvStatistics,
+        baselines: bool = True,
+        fold_done: Callable[[], None] = lambda: None,
+        all_rows: FoldMaker | None = None,
+    ) -> None:
+        """With `all_rows`, training losses are those of its fit, not the mean of the folds'."""
+        self.paths = {each: CvPath(each, *np.empty((3, 0))) for each in grids}
+        self.baselines: dict[str, Losses] = {}  # of the mean and of the unpenalized fit
+        self.optimality, self.converged = 0.0, True
+        self._folds = [*folds, all_rows] if all_rows else folds
+        self._trained = slice(len(folds) if all_rows else 0, None)
+        self._pending, self._statistics = dict(grids), statistics
+        self._wants_baselines, self._fold_done = baselines, fold_done
+        self._starts: dict[tuple[int, Penalty], Start] = {}
+
+    @property
+    def complete(self) -> bool:
+        return not any(map(len, self._pending.values()))
+
+    def by_family(self) -> dict[str, list[CvPath]]:
+        found: dict[str, list[CvPath]] = {}
+        for penalty, path in self.paths.items():
+            found.setdefault(penalty.family, []).append(path)
+        return found
+
+    def run(self, whole: bool = True) -> None:
+        """Unless `whole`, leave each path once its loss has clearly turned upward.
+
+        That finds the best fits, and spares the weak penalties, which cost the most.
+        """
+        while stretches := self._next_stretches(whole) or self._extensions():
+            for penalty, losses in self._fit(stretches).items():
+                self.paths[penalty] = self.paths[penalty].joined(stretches[penalty], losses)
+
+    def _next_stretches(self, whole: bool) -> dict[Penalty, Floats]:
+        stretches = {}
+        for penalty, path in self.paths.items():
+            size = len(self._pending[penalty])
+            if not (whole or penalty.listed) and penalty.lasso_share:
+                size = 0 if self._has_turned(path) else _STRETCH * (1 if len(path.alphas) else 3)
+            stretches[penalty], self._pending[penalty] = np.split(self._pending[penalty], [size])
+        return {penalty: alphas for penalty, alphas in stretches.items() if len(alphas)}
+
+    def _has_turned(self, path: CvPath) -> bool:
+        if not len(path.alphas):
+            return False
+        at = lowest([path], self._statistics)[1]
+        rise, error = self._statistics.gain(path.valid[:, at], path.valid[:, -1])
+        return rise > error and at < len(path.alphas) - _STRETCH
+
+    def _extensions(self) -> dict[Penalty, Floats]:
+        stretches = {}
+        for own in self.by_family().values():
+            best, at = lowest(own, self._statistics)
+            path, penalty = own[best], own[best].penalty
+            room = sum(each.extensions for each in own) < MOST_EXTENSIONS
+            if room and not penalty.listed and (edge := path.edge(at)):
+                end = path.alphas[at]
+                stretches[penalty] = end / _EXTENSION if edge == "low" else end * _EXTENSION[::-1]
+                self.paths[penalty] = replace(path, extensions=path.extensions + 1)
+        return stretches
+
+    def _fit(self, stretches: dict[Penalty, Floats]) -> dict[Penalty, Losses]:
+        with_baselines = self._wants_baselines and not self.baselines
+
+        def in_fold(number: int) -> tuple[list[Losses], float, bool]:
+            fold, fits = self._folds[number](), []
+            for penalty, alphas in stretches.items():
+                # A user who lists alphas is likely to compare digits with a notebook.
+                tolerance = SWEEP_TOLERANCE / (1000 if penalty.listed else 1)
+                fits.append(
+                    penalty.fit(fold, alphas, self._starts.get((number, penalty)), tolerance)
+                )
+                self._starts[number, penalty] = alphas[-1], fits[-1].coefficients[-1].copy()
+            losses = [fold.losses(each) for each in fits]
+            if with_baselines:
+                losses += [fold.losses(fold.mean()), fold.unpenalized_losses()]
+            self._fold_done()
+            return losses, max(f.optimality for f in fits), all(f.converged for f in fits)
+
+        by_fold, worst, converged = zip(*in_parallel(in_fold, range(len(self._folds))), strict=True)
+        self.optimality = max(self.optimality, *worst)
+        self.converged &= all(converged)
+        merged = [
+            Losses(
+                np.mean([each.train for each in same[self._trained]], axis=0),
+                np.vstack([each.valid for each in same if each.valid.size]),
+            )
+            for same in zip(*by_fold, strict=True)
+        ]
+        if with_baselines:
+            self.baselines = {"mean": merged[-2], "ols": merged[-1]}
+        found = dict(zip(stretches, merged, strict=False))
+        for penalty, alphas in stretches.items():
+            if alphas[-1] == 0:  # the very same numbers, also where those took extra care
+                found[penalty].valid[:, -1:] = self.baselines["ols"].valid
+        return found

@@ -1,0 +1,59 @@
+"""From a dataset to its task, splits and prepared folds, or a refusal of what cannot be studied."""
+
+from concurrent.futures import Executor
+
+import numpy as np
+
+from reportgen.analysis.prepare.encoder import EncoderOptions, min_level_rows
+from reportgen.analysis.prepare.row_blocks import RowBlocks, refuse_extreme
+from reportgen.analysis.tasks.choice import task_for
+from reportgen.analysis.validate.splits import split_rows
+from reportgen.analysis.validate.training import Training
+from reportgen.data.dataset import Dataset
+from reportgen.errors import InputError
+from reportgen.settings import Settings
+
+_FEWEST_ROWS = 5
+
+
+def set_up(dataset: Dataset, settings: Settings, executor: Executor | None = None) -> Training:
+    name = dataset.target.name
+    if len(dataset.y) < _FEWEST_ROWS:
+        raise InputError(
+            f"A study needs at least {_FEWEST_ROWS} rows with a value of {name!r}, and this "
+            f"has {len(dataset.y)}. Bring more rows."
+        )
+    if dataset.weights is not None:
+        refuse_extreme(str(settings.weights), 0.0, float(dataset.weights.max()))
+    if dataset.streamed and settings.pca:
+        raise InputError(
+            "--pca needs the rows again for every fit, and this data is read in blocks. Leave the "
+            "option out, or use a part that fits in memory."
+        )
+    task = task_for(dataset, settings)
+    rows = RowBlocks(dataset.blocks, task.response, dataset.weights, executor)
+    splits = split_rows(dataset, rows, settings, task.strata)
+    if np.ptp(dataset.y[splits.trains]) == 0:
+        raise InputError(
+            f"The target {name!r} has one value in all training rows, so there is nothing to "
+            "learn. Choose another --target, or hold fewer rows out."
+        )
+    options = EncoderOptions(
+        features=dataset.features,
+        min_level_rows=min_level_rows(splits.train_rows),
+        keep=tuple(k for k, rule in enumerate(dataset.features) if rule.name in dataset.keep),
+        textbook=settings.textbook,
+        pca=settings.pca,
+    )
+    training = Training(rows, splits, options, task, settings.cv == "loo")
+    if training.encoder.empty:
+        raise InputError(
+            "No feature varies among the training rows, or only by labels that occur once. "
+            "Bring more rows or other columns; `reportgen inspect` shows how each was read."
+        )
+    if settings.pca and settings.pca > training.encoder.factors:
+        raise InputError(
+            f"--pca {settings.pca} asks for more components than the {training.encoder.factors} "
+            "that these rows and columns have. Ask for fewer."
+        )
+    return training

@@ -1,0 +1,89 @@
+"""Regression on the logarithm of the target, and the way back."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from reportgen.analysis.evaluate.held_out import FinalTest, Link, Predictions
+from reportgen.analysis.prepare.linear_model import LinearModel
+from reportgen.analysis.tasks.regression.task import Regression
+from reportgen.analysis.validate.partitions import SamplingUnits
+from reportgen.analysis.validate.training import Training
+from reportgen.arrays import Floats
+from reportgen.data.dataset import Dataset
+from reportgen.engine.samples import Rows
+from reportgen.errors import InputError
+from reportgen.records.results import Interval, Nested, Residuals, Scores
+from reportgen.settings import Settings
+
+_MARGIN = math.log(2)
+
+
+@dataclass(frozen=True)
+class BackTransform(Link):
+    def __call__(self, linear: Floats) -> Floats:
+        return np.exp(self.bounded(linear)) * np.array(self.smearing)
+
+
+class LogTarget(Regression):
+    """Fits and chooses as regression on the logs does, and scores in the target's units too."""
+
+    def __init__(self, dataset: Dataset, settings: Settings) -> None:
+        self._own_units = Regression(dataset, settings)
+        if dataset.y.min() <= 0:
+            raise InputError(
+                f"--log-target needs every value of {dataset.target.name!r} above 0, and "
+                f"{int((dataset.y <= 0).sum()):,} are not. Leave the option out, or shift the "
+                "target yourself."
+            )
+        super().__init__(replace(dataset, y=np.log(dataset.y)), settings)
+        self.scale = "log"
+
+    def link(self, model: LinearModel, training: Training) -> Link:
+        """A mistyped input moves a log in proportion, and its exponential out of all proportion."""
+        trains, in_time = training.splits.trains, training.splits.units.kind == "times"
+        low, high = float(self.response[trains].min()), float(self.response[trains].max())
+        margin = max(_MARGIN, high - low) if in_time else _MARGIN  # a trend may go as far again
+        bounds = low - margin, high + margin
+        measure, total = partial(_ratio_sums, model, bounds), partial(np.sum, axis=0)
+        labels = trains.astype(np.int8) - 1
+        weight, *ratios = training.rows.reduce(labels, measure, total, sum(model.slopes.shape))[0]
+        return BackTransform(bounds, tuple((np.array(ratios) / weight).tolist()))
+
+    def test(
+        self,
+        held: dict[str, Predictions],
+        chosen: str,
+        units: SamplingUnits,
+        logs: FinalTest | None = None,
+    ) -> FinalTest:
+        logs = super().test({key: _as_logs(each) for key, each in held.items()}, chosen, units)
+        return self._own_units.test(held, chosen, units, logs)
+
+    def nested(
+        self,
+        outer: list[Predictions],
+        families: list[str],
+        degrees: list[int],
+        units: SamplingUnits,
+        log_rmse: float | None = None,
+    ) -> Nested:
+        logs = super().nested([*map(_as_logs, outer)], families, degrees, units)
+        return self._own_units.nested(outer, families, degrees, units, logs.rmse)
+
+    def out_of_fold(self, validated: Predictions) -> Scores | None:
+        return self._own_units.score(validated.rows, validated.predicted)
+
+    def residuals(self, validated: Predictions) -> Residuals:
+        return self._own_units.residuals(validated)
+
+
+def _as_logs(predictions: Predictions) -> Predictions:
+    return replace(predictions, predicted=predictions.held)
+
+
+def _ratio_sums(model: LinearModel, bounds: Interval, rows: Rows) -> Floats:
+    ratios = np.exp(rows.y[:, None] - model.predict(rows.x).clip(*bounds))
+    return np.append(1, rows.average(ratios)) * rows.weight

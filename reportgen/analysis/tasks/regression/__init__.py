@@ -1,0 +1,1 @@
+"""Squared error. The rest of the analysis reaches this only through `Regression`."""

@@ -1,0 +1,141 @@
+"""Folds for squared error, whose paths and losses all follow from the moments of the rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from reportgen.analysis.prepare.basis import Basis
+from reportgen.analysis.prepare.row_blocks import RowBlocks
+from reportgen.analysis.validate.folds import KEPT_BYTES, Digits, Fold, Learned, Losses, Terms
+from reportgen.analysis.validate.partitions import FoldCells, Partition
+from reportgen.arrays import Floats, Integers
+from reportgen.engine.least_squares import LeastSquares, join_triangles, least_squares, triangle
+from reportgen.engine.problem import Fits, Problem, is_wide
+from reportgen.engine.samples import Moments, Rows, Sample
+
+_NEEDS_QR = 100  # past this condition number, cross-products keep fewer than twelve digits
+
+
+@dataclass
+class MomentFold(Fold[Learned]):
+    ols: Problem  # without free terms, which would change the fit of smallest norm
+    valid: list[Sample]
+    rows: RowBlocks
+    sides: Callable[[], Integers]  # for each row: 0 trains, 1 and up validate, -1 neither
+
+    @cached_property
+    def exact(self) -> LeastSquares:
+        """OLS from the rows themselves, to the digits that cross-products lose."""
+        return least_squares(self.problem, self._triangles(train_only=True)[0])
+
+    @property
+    def needs_qr(self) -> bool:
+        values = self.ols.singular_values
+        return bool(len(values) and values[0] > _NEEDS_QR * values[-1])
+
+    def _triangles(self, train_only: bool) -> dict[int, Floats]:
+        problem, sides = self.problem, self.sides()
+        measure = partial(_triangle, self.terms, problem.center, problem.unit, problem.y_mean)
+        labels = np.where(sides > 0, -1, sides) if train_only else np.where(sides == 0, -1, sides)
+        return self.rows.reduce(labels, measure, join_triangles, len(problem.center))
+
+    def mean(self) -> Fits:
+        return Fits(np.zeros((1, len(self.problem.center))), np.array([self.problem.y_sd**2]))
+
+    def unpenalized(self, digits: Digits = "enough") -> Fits:
+        if digits == "rough" or not (self.needs_qr if digits == "all" else not self.ols.well_posed):
+            return self.ols.ridge(np.zeros(1))
+        return Fits(self.exact.coefficients[None], np.array([self.exact.mse]))
+
+    def losses(self, fits: Fits) -> Losses:
+        valid = [self.problem.mse(sample, fits.coefficients) for sample in self.valid]
+        return Losses(fits.train_loss, np.array(valid))
+
+    def unpenalized_losses(self) -> Losses:
+        fits = self.unpenalized()
+        if self.ols.well_posed:
+            return self.losses(fits)
+        # Huge coefficients that cancel would drown an error taken from moments.
+        residual = np.concatenate([[0.0], -fits.coefficients[0], [1.0]])
+        sums = [np.sum((r @ residual) ** 2) for _, r in sorted(self._triangles(False).items())]
+        valid = np.array(sums) / [sample.weight for sample in self.valid]
+        return Losses(fits.train_loss, valid[:, None])
+
+
+class MomentFolds:
+    """Makes the folds of one partition.
+
+    With `shared`, moments come from one pass over those columns: a `Basis`, or the terms themselves
+    where every fold has the same. Without it, each fold's rows are prepared afresh.
+    """
+
+    def __init__(
+        self, rows: RowBlocks, partition: Partition, width: int, shared: Basis | Terms | None
+    ) -> None:
+        self._rows, self._partition, self._width, self._shared = rows, partition, width, shared
+        self._sizes = np.bincount(partition.cells[partition.cells >= 0], minlength=partition.count)
+        self._cells: list[Moments] = []
+        basis_width = shared.width if isinstance(shared, Basis) else width
+        affordable = 8 * basis_width**2 * partition.count < KEPT_BYTES
+        if shared is not None and affordable and not is_wide(int(0.8 * self._sizes.sum()), width):
+            measure = partial(_moments, shared)
+            found = rows.reduce(partition.cells, measure, Moments.merge, basis_width)
+            self._cells = [found[cell] for cell in range(partition.count)]
+            self._total = Moments.merge(self._cells)
+
+    def __call__(self, fold: FoldCells, terms: Learned) -> MomentFold[Learned]:
+        partition, width = self._partition, self._width
+        groups = [[cell] for cell in fold.valid] if partition.batched else [list(fold.valid)]
+        groups = [partition.train_cells(fold).tolist(), *filter(None, groups)]
+        sides = partial(_sides, partition, groups)
+        counts = [self._sizes[cells].sum() for cells in groups]
+        as_rows = [is_wide(counts[0], width)] + [sum(counts[1:]) <= width] * (len(groups) - 1)
+
+        samples: dict[int, Sample] = {}
+        if self._cells:
+            linear = self._shared.map_to(terms) if isinstance(self._shared, Basis) else None
+            for side, cells in enumerate(groups):
+                if not as_rows[side]:
+                    moments = self._union(cells)
+                    samples[side] = moments.mapped(*linear) if linear else moments
+        elif not all(as_rows):
+            labels = np.array([-1 if rows else k for k, rows in enumerate(as_rows)] + [-1])[sides()]
+            samples |= self._rows.reduce(labels, partial(_moments, terms), Moments.merge, width)
+        if any(as_rows):
+            labels = sides()
+            index = np.flatnonzero(np.array([*as_rows, False])[labels])
+            rows = self._rows.take(index)
+            for side in np.flatnonzero(as_rows).tolist():
+                samples[side] = _as_terms(terms, rows.take(labels[index] == side))
+        train, *valid = (samples[side] for side in range(len(groups)))
+        problem = Problem(train, terms.free, terms.rescale)
+        ols = Problem(train, (), terms.rescale) if terms.free else problem
+        return MomentFold(terms, problem, ols, valid, self._rows, sides)
+
+    def _union(self, cells: list[int]) -> Moments:
+        others = set(range(len(self._cells))).difference(cells)
+        if not others:
+            return self._total
+        rest = self._total.without(self._cells[min(others)]) if len(others) == 1 else None
+        return rest or Moments.merge([self._cells[cell] for cell in cells])
+
+
+def _sides(partition: Partition, groups: list[list[int]]) -> Integers:
+    side_of_cell = np.full(partition.count + 1, -1, np.int16)
+    for side, cells in enumerate(groups):
+        side_of_cell[cells] = side
+    return side_of_cell[partition.cells]
+
+
+def _as_terms(terms: Callable[[Floats], Floats], rows: Rows) -> Rows:
+    return replace(rows, x=terms(rows.x))
+
+
+def _moments(terms: Callable[[Floats], Floats], rows: Rows) -> Moments:
+    return _as_terms(terms, rows).moments()
+
+
+def _triangle(terms: Terms, center: Floats, unit: Floats, y_mean: float, rows: Rows) -> Floats:
+    return triangle(_as_terms(terms, rows), center, unit, y_mean)

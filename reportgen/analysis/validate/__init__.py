@@ -1,0 +1,1 @@
+"""The test rows, the folds, and the statistics of the folds' losses."""

@@ -1,0 +1,18 @@
+"""The penalized families. Each one's grid and path are in analysis/search/families/KEY.py."""
+
+from typing import NamedTuple
+
+
+class Family(NamedTuple):
+    label: str
+    phrase: str  # its name inside a sentence
+    colour: str
+    marker: str
+
+
+# Okabe and Ito's colours, which stay apart under colour blindness; markers do so in greyscale.
+FAMILIES = {
+    "ridge": Family("Ridge", "ridge", "#0072B2", "s"),
+    "lasso": Family("Lasso", "the lasso", "#D55E00", "^"),
+    "elastic_net": Family("Elastic net", "the elastic net", "#009E73", "D"),
+}

@@ -1,0 +1,1 @@
+"""What a report stores. It imports no layer."""

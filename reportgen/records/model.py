@@ -1,0 +1,60 @@
+"""The chosen model with all of its preparation, as model.json holds it."""
+
+from reportgen.records.data import ColumnRule, Record
+from reportgen.records.results import Scale
+
+FORMAT = 2
+
+
+class Input(Record, frozen=True, kw_only=True):
+    """A numeric column or an indicator. It is filled with `center`, then standardized."""
+
+    name: str
+    column: int  # index into SavedModel.features
+    center: float
+    scale: float
+    low: float  # the training range, in the column's own units
+    high: float
+    level: int | None = None  # an indicator's level; -1 for the pool of rare levels
+
+
+class Preparation(Record, frozen=True, kw_only=True):
+    """Fill, encode, standardize, rotate (with --pca), clip and expand."""
+
+    inputs: tuple[Input, ...]
+    # For each category column: the levels that stand alone, and whether the rest form a pool.
+    # Without a pool, another level is a gap, which is filled like any other.
+    levels: dict[int, tuple[int, ...]]
+    pooled: tuple[int, ...]
+    min_level_rows: int
+    components: tuple[tuple[float, ...], ...] | None  # rows are principal axes of the inputs
+    bounds: tuple[tuple[float, float], ...] | None  # on the factors of higher-order terms
+    terms: tuple[tuple[int, ...], ...]  # each lists its factors: inputs, or components
+    term_bounds: tuple[tuple[float, float], ...] | None  # on each term of two or more factors
+    rescale: bool  # whether terms are standardized again before the penalty applies
+
+
+class IntervalRule(Record, frozen=True, kw_only=True):
+    """A prediction p gets the interval p + below(p) to p + above(p), linear between knots."""
+
+    level: float
+    scale: Scale  # on the log scale, p is the predicted log, and the ends are logs too
+    knots: tuple[float, ...]
+    below: tuple[float, ...]
+    above: tuple[float, ...]
+
+
+class SavedModel(Record, frozen=True, kw_only=True):
+    format: int = FORMAT
+    target: ColumnRule
+    features: tuple[ColumnRule, ...]
+    family: str
+    degree: int
+    alpha: float | None
+    l1_ratio: float | None
+    preparation: Preparation
+    intercept: float
+    coefficients: tuple[float, ...]  # one for each term, before the second standardization
+    smearing: float | None  # under --log-target: predict exp(linear part) times this
+    log_bounds: tuple[float, float] | None  # but first clip the linear part to these
+    interval: IntervalRule

@@ -1,0 +1,371 @@
+"""The result of a study: every number that the documents show, as results.json holds it.
+
+No number here is NaN or infinite; one that is undefined is None. Training and CV errors are on
+`Results.scale`. Only `Scores`, `TestComparison`, `Residuals` and findings see test rows.
+"""
+
+from typing import Any, Literal
+
+from reportgen.records.data import DataRecord, Record
+
+FORMAT = 2
+
+Verdict = Literal["helped", "no_clear_gain", "no_signal"]
+Severity = Literal["info", "warning", "serious"]
+Scale = Literal["own", "log"]  # the target's own units, or their natural logarithm
+Interval = tuple[float, float]
+Series = list[float]
+
+
+class Provenance(Record, frozen=True, kw_only=True):
+    command: str  # reruns the study; holds file names but no folders
+    seed: int
+    settings: dict[str, Any]  # every setting but out, templates, format, open, strict and quiet
+    versions: dict[str, str]
+
+
+class Histogram(Record, frozen=True, kw_only=True):
+    edges: Series
+    counts: list[int]
+
+
+class Panel(Record, frozen=True, kw_only=True):
+    """The target against one feature."""
+
+    column: str
+    kind: str
+    strength: float  # Pearson's r; for a category the correlation ratio, from 0 to 1
+    x: list[float | None]  # one for each of Profile.y; a category gives its index in `levels`
+    levels: list[str]  # the commonest, by rising mean target; rows of other levels are None
+    trend_x: Series  # the mean target in bins of x, or in each level
+    trend_y: Series
+
+
+class Profile(Record, frozen=True, kw_only=True):
+    """The training rows, described. `rows` is fewer than all when a sample stood in."""
+
+    rows: int
+    mean: float
+    sd: float
+    minimum: float
+    median: float
+    maximum: float
+    skewness: float
+    histogram: Histogram
+    y: Series  # the points of the panels: at most 1,000 rows
+    panels: list[Panel]  # at most 9, the strongest first
+    strengths: dict[str, float]  # every feature, the strongest first
+    correlation_columns: list[str]  # the (at most 15) strongest numeric features
+    correlations: list[Series]
+    strongest_pair: tuple[str, str, float] | None  # among all numeric features
+
+
+class Split(Record, frozen=True, kw_only=True):
+    train_rows: int  # a holdout's validation rows count as training rows: the refit uses them
+    test_rows: int
+    test_design: Literal["random", "group", "time", "where", "file", "none"]
+    cv_design: Literal["kfold", "stratified", "loo", "holdout", "time"]
+    folds: int  # in one repeat
+    folds_shrunk: bool  # there were too few rows or groups for the folds asked for
+    test_dropped: bool  # there were too few rows to hold any out
+    repeats: int
+    groups: int | None  # how many, under --group
+    copies: int  # rows that repeat an earlier row
+    replicates: bool = False  # that count is of equal features, with targets that may differ
+    copies_together: bool  # whether that changed the split from scikit-learn's
+    fold_rows: list[int]  # validation rows of each fold in the first repeat
+    # At most 200 evenly spaced rows in file order (time order under --time):
+    # the fold that validates each, -1 for a test row, -2 for a row that is only ever fitted on.
+    picture: list[int]
+
+
+class Spread(Record, frozen=True, kw_only=True):
+    minimum: float
+    maximum: float
+    mean: float
+    sd: float
+
+
+class ScaledInput(Record, frozen=True, kw_only=True):
+    name: str
+    before: Spread
+    after: Spread
+    unscaled_coefficient: float
+    scaled_coefficient: float
+
+
+class Scaling(Record, frozen=True, kw_only=True):
+    inputs: list[ScaledInput]  # every numeric column and indicator
+    widest: str
+    narrowest: str
+    sd_ratio: float
+    matters: bool  # the largest sd is more than 3 times the smallest
+    prediction_change: float  # largest gap between the two OLS fits, in sds of the target
+    compared_on: Literal["training", "shuffled"] = "training"  # the rows of that gap
+    predictions_unchanged: bool
+
+
+class Baseline(Record, frozen=True, kw_only=True):
+    """The design matrix of `models.ols`, standardized."""
+
+    terms: int
+    rank: int
+    built_in_redundancy: int  # rank that one indicator per level gives up by design
+    condition_number: float  # largest over smallest non-zero singular value
+    more_terms_than_rows: bool
+    collinear: bool  # the rank falls short for another reason
+
+
+class DegreeScore(Record, frozen=True, kw_only=True):
+    train_mse: float
+    cv_mse: float
+    cv_se: float
+
+
+class Degree(Record, frozen=True, kw_only=True):
+    degree: int
+    terms: int
+    repeated: int = 0  # further powers and products, which only repeat others in the training rows
+    skipped: str | None  # completes "Degree 3 was skipped: ..."
+    scores: dict[str, DegreeScore]  # ols, ridge, lasso and elastic_net, each at its best alpha
+    # Against the best lower degree: the fall in CV MSE, and its corrected standard error.
+    gain: float | None = None
+    gain_se: float | None = None
+
+
+class PenaltyPath(Record, frozen=True, kw_only=True):
+    """One penalty's errors along its alphas, which fall. The last alpha may be 0, for OLS."""
+
+    l1_ratio: float | None
+    mix: float | None = None  # where l1_ratio stands for this share on the standardized target
+    alphas: Series
+    train_mse: Series
+    cv_mse: Series
+    cv_se: Series
+    nonzero: list[int]  # in the fit to all training rows
+
+
+class Sweep(Record, frozen=True, kw_only=True):
+    """One penalized family at the chosen degree."""
+
+    paths: list[
+        PenaltyPath
+    ]  # one, or for elastic net one per l1_ratio, each with alphas of its own
+    best_path: int  # the rest of the fields are about this one
+    minimum: int  # indexes into its alphas
+    one_se: int
+    user_grid: bool
+    extensions: int
+    edge: Literal["low", "high"] | None
+    # "u": CV error rises by over a standard error on both sides of its minimum. "rising": only
+    # toward strong penalties. "falling": only toward weak ones. "flat": on neither side.
+    shape: Literal["u", "rising", "falling", "flat"]
+    coefficients: dict[str, Series]  # standardized, for at most 60 terms, the weightiest first
+    curves: list[Series] | None  # with one feature: for each alpha, predictions at Curves.x
+
+
+class Curves(Record, frozen=True, kw_only=True):
+    """Fitted curves, when the only feature is a number or a date. The points are its panel's."""
+
+    column: str
+    x: Series
+    by_degree: dict[int, Series]  # OLS
+    by_family: dict[str, Series]  # keyed as `models` is
+
+
+class Scores(Record, frozen=True, kw_only=True):
+    mse: float
+    rmse: float
+    mae: float
+    r2: float | None
+    rmse_interval: Interval | None = None  # 95%; None where the rows cannot bound it
+    log: "Scores | None" = None  # under --log-target, the same on the log scale
+
+
+class Model(Record, frozen=True, kw_only=True):
+    degree: int
+    alpha: float | None
+    l1_ratio: float | None
+    glmnet: tuple[float, float] | None  # the same penalty as glmnet's (alpha, lambda)
+    train_mse: float  # mean over the folds' fitted rows; in time order, of all training rows
+    train_r2: float | None
+    cv_mse: float
+    cv_se: float
+    cv_r2: float | None  # 1 - cv_mse / the mean model's cv_mse
+    fold_mse: Series
+    terms: int
+    nonzero: int
+    forced: int = 0  # of those, the terms that --keep spares from the penalty
+    # Of plain powers and products ("x^2", "x*z", "region=north") in the data's own units, where
+    # nothing is clipped. Under --log-target they give the log of the target. Dates count in days.
+    intercept: float
+    coefficients: dict[str, float]
+    standardized: dict[str, float]  # powers and products here are of centred inputs
+    textbook: dict[str, float] | None  # under --textbook: the notebook's `coef_`
+    test: Scores | None  # in the target's own units
+
+
+class Chosen(Model, frozen=True, kw_only=True):
+    family: str  # a key of `models`
+    clipping: dict[str, Interval]  # bounds on the inputs of its higher-order terms
+    smearing: float | None  # under --log-target, the factor on exp(prediction)
+    log_bounds: Interval | None = None  # and the bounds on that prediction
+    refit_mse: float | None = None  # of the fit to all training rows
+    out_of_fold: Scores | None = None  # under --log-target, in the target's own units
+    equation_digits: int  # significant digits at which a printed equation still predicts well
+    contrasts: dict[str, dict[str, float]]  # category -> level -> effect against the average row
+
+
+class Comparison(Record, frozen=True, kw_only=True):
+    """Paired CV errors of `model` and `reference`, both keys of `models`."""
+
+    model: str
+    reference: str
+    ratio: float  # typical MSE of model over reference (geometric mean across folds)
+    ratio_interval: Interval  # 90%, two-sided: below 1 throughout exactly when `better`
+    better: bool  # one-sided, at 5%
+    wins: int  # folds in which the model had the lower error
+    of: int
+    # Against the mean only: the folds vary too much for that test, but the gain over all their
+    # rows is too large for noise. `better` is then true although the interval reaches 1.
+    pooled: bool = False
+
+
+class Evidence(Record, frozen=True, kw_only=True):
+    method: Literal["folds", "rows"]  # corrected fold differences, or paired row errors
+    signal: Comparison  # the best model, at its lowest CV error, against the mean
+    regularization: Comparison  # the best penalized model against ols_best
+    curvature: Literal["helped", "no_clear_gain", "not_tried"]
+    winner: str  # the key of `models` with the lowest CV error
+    ties: list[str]  # other keys that the winner does not clearly beat
+    simplest: str  # the fewest terms among the winner and its ties
+
+
+class TestComparison(Record, frozen=True, kw_only=True):
+    """Test RMSE of the chosen model less that of ols_best, on `Results.scale`."""
+
+    difference: float
+    interval: Interval | None  # 95%
+    resampled: Literal["rows", "groups", "blocks"]
+    bootstrapped: bool  # with too few of those, intervals assume normal errors
+
+
+class DominantRows(Record, frozen=True, kw_only=True):
+    """A few test rows that hold most of the chosen model's squared error, in own units."""
+
+    rows: list[int]  # as in split.csv, the largest error first
+    share: float
+    without: Scores
+    mean_rmse_without: float
+
+
+class Residuals(Record, frozen=True, kw_only=True):
+    source: Literal["test", "out_of_fold"]
+    rows: int  # at most 2,000 of these are listed
+    actual: Series
+    predicted: Series
+    histogram: Histogram  # of actual less predicted
+    dominant: DominantRows | None = None
+
+
+class TermStability(Record, frozen=True, kw_only=True):
+    term: str
+    forced: bool = False  # by --keep
+    selected: float  # share of refits of Stability.selector that kept it
+    low: float  # 5th and 95th percentiles of the standardized coefficient over refits
+    high: float
+    partners: list[tuple[str, float]]  # up to 3 terms correlated with it at 0.8 or more
+
+
+class Stability(Record, frozen=True, kw_only=True):
+    """Refits of the chosen model on random halves of the training rows."""
+
+    refits: int
+    selector: str  # the chosen family if it selects terms, or else the lasso
+    terms: list[TermStability]  # every term, by falling size in the chosen model
+
+
+class Importance(Record, frozen=True, kw_only=True):
+    column: str
+    effect: float  # sd of what the column adds to the predictions (of the log, under --log-target)
+    share: float  # of the sum of the effects
+    direction: Literal["up", "down", "mixed", "levels"]
+
+
+class LearningCurve(Record, frozen=True, kw_only=True):
+    family: str
+    rows: list[int]
+    train_mse: Series
+    cv_mse: Series
+    cv_se: Series
+    last_gain: float  # relative fall in validation MSE from about half the rows to all
+    still_falling: bool
+
+
+class BiasVariance(Record, frozen=True, kw_only=True):
+    family: str
+    alphas: Series
+    variance: Series  # of predictions across refits on halves, averaged over rows
+    train_mse: Series
+
+
+class Nested(Record, frozen=True, kw_only=True):
+    """The whole selection, repeated in outer folds and scored on the rows that each left out."""
+
+    fold_mse: Series
+    families: list[str]
+    degrees: list[int]
+    mse: float
+    rmse: float
+    rmse_interval: Interval | None  # approximate: the outer fits share rows
+    log_rmse: float | None = None  # under --log-target; the others are in own units
+
+
+class Finding(Record, frozen=True, kw_only=True):
+    code: str
+    severity: Severity
+    columns: list[str]
+    message: str  # the evidence, in whole sentences
+    remedy: str
+    command: str | None = None  # reruns the study with the remedy applied
+
+
+class PassedCheck(Record, frozen=True, kw_only=True):
+    code: str
+    message: str
+
+
+class Measurements(Record, frozen=True, kw_only=True):
+    """All that the checks can look at."""
+
+    format: int = FORMAT
+    provenance: Provenance
+    data: DataRecord
+    scale: Scale  # of the training and CV errors, which make every choice
+    sampled_rows: int | None  # training rows behind figures and checks, when not all of them
+    profile: Profile
+    split: Split
+    scaling: Scaling
+    baseline: Baseline
+    degrees: list[Degree]
+    degree: int  # the degree of the sweeps and of the penalized models
+    term_budget: int
+    sweeps: dict[str, Sweep]  # ridge, lasso, elastic_net
+    worst_optimality: float  # the solver's largest optimality residual, in sds of the target
+    curves: Curves | None
+    models: dict[str, Model]
+    chosen: Chosen
+    verdict: Verdict
+    evidence: Evidence
+    test_comparison: TestComparison | None
+    residuals: Residuals  # in the target's own units
+    importance: list[Importance]  # columns that the chosen model uses; empty under no_signal
+    stability: Stability | None
+    learning_curve: LearningCurve | None
+    bias_variance: BiasVariance | None
+    nested: Nested | None
+
+
+class Results(Measurements, frozen=True, kw_only=True):
+    findings: list[Finding]  # the most severe first
+    passed: list[PassedCheck]
