@@ -8,7 +8,7 @@ from reportgen.version import __version__
 
 if TYPE_CHECKING:
     from reportgen.analysis.estimator import RegularizedRegressionCV
-    from reportgen.api import Study, load, study
+    from reportgen.api import Study, load, read, study
 
 __all__ = [
     "InputError",
@@ -18,6 +18,7 @@ __all__ = [
     "Study",
     "__version__",
     "load",
+    "read",
     "study",
 ]
 

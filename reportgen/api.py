@@ -40,6 +40,13 @@ def study(data: Any, y: Any = None, **settings: Any) -> "Study":
     return Study(outcome, parsed, input_paths(source, parsed))
 
 
+def read(data: Any, **settings: Any) -> "pd.DataFrame":
+    """The rows and columns that a study with these settings would use, as typed values."""
+    from reportgen.data.load import load_dataset
+
+    return load_dataset(_as_source(data), with_config(settings)).to_frame()
+
+
 def load(folder: PathLike) -> "Study":
     """Open a report folder."""
     from reportgen.report.folder.output_settings import with_output_settings

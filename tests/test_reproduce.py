@@ -1,6 +1,7 @@
-"""reproduce.py, which shares no code with the product, arrives at the report's test error."""
+"""reproduce.py, which shares no model code with the product, arrives at the report's test error."""
 
 import ast
+import io
 import json
 import runpy
 import subprocess
@@ -17,8 +18,12 @@ import reportgen
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 ENTRIES = json.loads((SHARED / "expected.json").read_text("utf-8")) if SHARED.is_dir() else []
-# pandas' own call of the workbook reader draws this, which Python hides when the script is run.
-pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells:DeprecationWarning")
+CASES = SHARED.with_name("cases")
+READABLE = [(SHARED, entry) for entry in ENTRIES] + [
+    (CASES, entry)
+    for entry in (json.loads((CASES / "cases.json").read_text("utf-8")) if CASES.is_dir() else [])
+    if "refused" not in entry
+]
 QUICK = {"folds": 3, "degrees": [1], "l1_ratios": [0.5], "format": "json"}
 
 
@@ -117,10 +122,40 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_files(check, frame, tmp_path, name):
     WRITERS[name](frame, tmp_path / name)
-    study, _, _ = check(
+    study, script, _ = check(
         tmp_path / name, target="column_8" if "zip" in name else "y", family="ridge"
     )
     assert study.results.data.rows_used == 156
+    assert "reportgen.read(" in script.read_text("utf-8")
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet", "frame", "stdin"])
+def test_clean_data_needs_only_pandas(check, frame, tmp_path, monkeypatch, form):
+    path = tmp_path / "data"
+    frame["w"] = frame["w"].replace(0, np.nan)
+    frame.to_parquet(path) if form == "parquet" else frame.to_csv(path, index=False)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
+    source = {"frame": frame, "stdin": "-"}.get(form, path)
+    _, script, _ = check(source, path, family="ols", categorical="w", degrees=[2])
+    assert "reportgen" not in script.read_text("utf-8")
+
+
+def test_a_dataframe_with_formatted_cells(check, frame, tmp_path):
+    frame["size"] = frame["size"].map("${:,.2f}".format, "ignore")
+    frame["w"] = frame["w"].astype(float).astype("category")
+    frame.to_csv(tmp_path / "saved.csv", index=False)
+    check(frame, tmp_path / "saved.csv", family="ols")
+
+
+def test_read_gives_the_rows_used_as_typed_values(frame, tmp_path):
+    write_messy(frame, tmp_path / "messy.csv")
+    table, used = reportgen.read(tmp_path / "messy.csv", drop="shop"), frame.dropna(subset="y")
+    assert list(table) == ["day", "w", "region", "open", "size", "depth", "y"]
+    assert table.index.tolist() == used.index.tolist()
+    assert table["day"].tolist() == used["day"].tolist()
+    assert table["depth"].tolist() == used["depth"].tolist()
+    assert table["open"].cat.categories.tolist() == ["FALSE", "TRUE"]
+    assert table["region"].isna().tolist() == (used["region"] == "").tolist()
 
 
 @pytest.mark.parametrize("family", ["lasso", "elastic_net"])
@@ -174,11 +209,11 @@ def test_names_stay_literals_and_the_script_stands_alone(check, frame, tmp_path)
     assert (done.stdout.splitlines()[1:], done.stderr) == ([f"{label}: {number:.10g}"], "")
 
 
-@pytest.mark.parametrize("entry", ENTRIES, ids=[entry["file"] for entry in ENTRIES])
-def test_shared_files(check, entry):
-    words = iter(entry["options"])
+@pytest.mark.parametrize(("folder", "entry"), READABLE, ids=[e["file"] for _, e in READABLE])
+def test_shared_files(check, folder, entry):
+    words = iter(entry.get("options", []))
     settings = {word[2:].replace("-", "_"): word == "--keep-codes" or next(words) for word in words}
-    check(SHARED / entry["file"], **settings)
+    check(folder / entry["file"], **settings)
 
 
 def test_times_quarters_and_short_rows(check, frame, tmp_path):

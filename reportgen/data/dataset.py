@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from reportgen.arrays import Floats, Integers
-from reportgen.records.data import ColumnRule, DataRecord
+from reportgen.records.data import MISSING_LEVEL, ColumnRule, DataRecord
 
 
 @dataclass(frozen=True)
@@ -46,3 +47,22 @@ class Dataset:
     @property
     def streamed(self) -> bool:
         return len(self.blocks) > 1
+
+    def to_frame(self) -> pd.DataFrame:
+        """The features, the target and any weights in the file's order, by row number."""
+        matrix = np.vstack([block.load() for block in self.blocks])
+        columns = dict(zip(self.features, matrix.T, strict=True)) | {self.target: self.y}
+        if self.record.weights:
+            columns[self.record.weights] = self.weights
+        rules = sorted(columns, key=lambda rule: rule.position)
+        typed = {rule.name: _decoded(columns[rule], rule) for rule in rules}
+        return pd.DataFrame(typed, pd.Index(self.rows, name="row"))
+
+
+def _decoded(values: Floats, rule: ColumnRule) -> ArrayLike:
+    if rule.kind == "date":
+        return np.round(values * 86_400_000).astype("datetime64[ms]")
+    if rule.kind == "category":
+        labels = pd.Categorical.from_codes(values.astype(int), rule.levels)
+        return labels.set_categories([level for level in rule.levels if level != MISSING_LEVEL])
+    return values

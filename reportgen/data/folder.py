@@ -8,7 +8,6 @@ from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
-from msgspec import structs
 
 from reportgen.data.cells import Cells, Piece, Text
 from reportgen.data.formats import is_data_file, open_file, reading
@@ -103,7 +102,8 @@ def open_folder(folder: Path, settings: Settings, expected: Expected) -> Table:
                 raise
     if whole is None:
         raise no_rows()
-    whole.reading.append(("Parts", f"{counted(len(whole.files), 'file')}, in order of name"))
+    whole.plain = None
+    whole.reading.append(("Parts", f"{counted(len(whole.parts), 'file')}, in order of name"))
     whole.reading += [("Not read", listed(map(repr, sorted(unread)), 12))] * bool(unread)
     return whole
 
@@ -121,7 +121,7 @@ def _with_part(
     keys = {key: value for key, value in pairs if key not in part.header}
     if whole is None:
         header = [*part.header, *keys]
-        whole = replace(part, header=header, pieces=[], files=[], as_text=frozenset(), bytes_held=0)
+        whole = replace(part, header=header, pieces=[], parts=[], as_text=frozenset(), bytes_held=0)
         whole.keys |= {at for at, each in enumerate(header) if f"/{each}=" in f"/{unquote(name)}"}
     values = tuple(value.replace("__HIVE_DEFAULT_PARTITION__", "") for value in keys.values())
     _add_part(whole, part, name, _order_of(part, [*keys], whole), values)
@@ -136,7 +136,7 @@ def _order_of(part: Table, keys: list[str], whole: Table) -> tuple[int, ...]:
     width = len(part.header)
     if sorted(own) != sorted(wanted) or own[width:] != wanted[width:] or len(set(own)) < len(own):
         raise InputError(
-            f"Its columns differ from those of {whole.files[0].part}: "
+            f"Its columns differ from those of {whole.parts[0]}: "
             f"{sorted(set(own) ^ set(wanted))[:5]}. A folder must hold parts of one table; "
             "use `reportgen batch` for separate studies."
         )
@@ -148,17 +148,14 @@ def _add_part(
 ) -> None:
     if part.decimal and whole.decimal and part.decimal != whole.decimal:
         raise InputError("Its decimal mark differs from the first part's. Save the parts alike.")
-    whole.decimal = whole.decimal or part.decimal
+    if not whole.decimal:
+        whole.decimal, whole.parser_decimal = part.decimal, part.parser_decimal
     whole.pieces += [PartPiece(piece, name, order, partition) for piece in part.pieces]
-    moved = order if order != tuple(sorted(order)) else ()
-    layout = structs.replace(part.files[0], part=name, order=moved, partition=partition)
-    if layout.rows is not None:
-        layout = structs.replace(layout, rows=sum(len(each.as_typed()) for each in part.pieces))
-    whole.files.append(layout)
+    whole.parts.append(name)
     whole.as_text |= {order.index(own) for own in part.as_text}
     whole.bytes_held += part.bytes_held
     check_unpacked(whole.bytes_held)
-    if len(whole.files) > 1:
+    if len(whole.parts) > 1:
         whole.reading += [
             (label, f"{name}: {text}") for label, text in part.reading if label == "Not data"
         ]

@@ -12,8 +12,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from msgspec import structs
-
 from reportgen.data.limits import check_unpacked
 from reportgen.data.parquet import open_parquet
 from reportgen.data.table import Expected, Table
@@ -60,7 +58,7 @@ def reading(name: str) -> Iterator[None]:
 
 def open_file(content: Path | bytes, settings: Settings, expected: Expected) -> Table:
     try:
-        content, compression, member = _unpacked(content)
+        content, compression = _unpacked(content)
     except _DAMAGE as error:
         raise InputError(
             f"The archive or workbook is damaged, cut off or locked ({error}). "
@@ -68,7 +66,7 @@ def open_file(content: Path | bytes, settings: Settings, expected: Expected) -> 
         ) from None
     table = _open_unpacked(content, settings, expected)
     if compression:
-        table.files = [structs.replace(table.files[0], compression=compression, member=member)]
+        table.plain = None
         table.reading.insert(1, ("Compression", compression))
     return table
 
@@ -93,21 +91,21 @@ def _whole(content: Path | bytes) -> bytes:
     return content.read_bytes()
 
 
-def _unpacked(content: Path | bytes) -> tuple[Path | bytes, str | None, str | None]:
+def _unpacked(content: Path | bytes) -> tuple[Path | bytes, str | None]:
     opening = _opening(content)
     with open_bytes(content) as file:
         for magic, compression, unpack in _COMPRESSIONS:
             if re.match(magic, opening):
                 with unpack(file) as stream:
-                    return read_whole(stream), compression, None
+                    return read_whole(stream), compression
         if not opening.startswith(b"PK\x03\x04"):
-            return content, None, None
+            return content, None
         with zipfile.ZipFile(file) as archive:
             if _is_workbook(archive):
-                return content, None, None
+                return content, None
             member = _only_table(archive)
             check_unpacked(archive.getinfo(member).file_size)
-            return archive.read(member), "zip", member
+            return archive.read(member), "zip"
 
 
 def _is_workbook(archive: zipfile.ZipFile) -> bool:

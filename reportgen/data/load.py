@@ -14,11 +14,12 @@ from reportgen.data.choices import Choices, resolve_choices
 from reportgen.data.dataset import Block, Dataset
 from reportgen.data.gather import Gathered, Tally
 from reportgen.data.new_rows import NewRows, open_test_file, read_new_rows
-from reportgen.data.outcome import column_record, why_constant, with_levels
+from reportgen.data.outcome import column_record, is_plain, why_constant, with_levels
 from reportgen.data.plan import Plan
 from reportgen.data.roles import Column, TargetNeeded
 from reportgen.data.scan import Scan, scan_main_file, scan_test_file
 from reportgen.data.sources import Source, open_source
+from reportgen.data.subtotals import SUBTOTAL
 from reportgen.data.values import feature_matrix
 from reportgen.errors import InputError
 from reportgen.records.data import ColumnRule, DataRecord, Role, RowsLeftOut
@@ -160,6 +161,10 @@ def _record(
     if test:
         reading.append(("Test file", f"{test.table.name}, {counted(test.rows, 'row')}"))
         reading += [(f"Test file: {label.lower()}", text) for label, text in test.table.reading]
+    used = [at for at, (role, _) in enumerate(roles) if role != "dropped"]
+    span = slice(min(used, default=0), max(used, default=0) + 1)
+    plain = main.table.header[span] == main.table.names()[span]
+    plain &= all(is_plain(plan.columns[at], tallies[at]) for at in used)
     return DataRecord(
         name=main.table.name,
         sha256=sha256,
@@ -176,10 +181,8 @@ def _record(
             column_record(column, tallies[at], *roles[at], plan.codes[at], main.table.units.get(at))
             for at, column in enumerate(plan.columns)
         ),
-        files=main.files(),
+        plain=main.table.plain if plain and not (test or left_out[SUBTOTAL]) else None,
         weights=recipe.rules[recipe.split["weights"]] if "weights" in recipe.split else None,
-        test_files=test.files() if test else (),
-        test_rules=tuple(rule for rule in test.recipe.rules if rule.position >= 0) if test else (),
     )
 
 

@@ -1,5 +1,6 @@
 """What became of each column once its rows are counted: its levels and its record."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -9,9 +10,12 @@ from reportgen.data.gather import Tally
 from reportgen.data.limits import MAX_DISTINCT
 from reportgen.data.roles import Column, is_text
 from reportgen.data.spelling import GAPS, LABEL_FORMS, fold, tidy
+from reportgen.data.values import Oddities
 from reportgen.errors import InputError
 from reportgen.records.data import MISSING_LEVEL, ColumnRecord, ColumnRule, Role
 from reportgen.text import counted, quoted
+
+_ISO_DATE = re.compile(r"%Y-%m-%d([ T]%H:%M(:%S(\.%f)?)?(%z)?)?")
 
 
 def with_levels(rule: ColumnRule, tally: Tally) -> ColumnRule:
@@ -25,8 +29,7 @@ def with_levels(rule: ColumnRule, tally: Tally) -> ColumnRule:
         )
     levels = list(_levels(rule, tally.spellings))
     levels += [MISSING_LEVEL] * (tally.missing > 0)
-    variants = not set(levels).issuperset(filter(None, tally.spellings))
-    return structs.replace(rule, levels=tuple(sorted(levels)), variants=variants)
+    return structs.replace(rule, levels=tuple(sorted(levels)))
 
 
 def _levels(rule: ColumnRule, spellings: Counter[str]) -> dict[str, list[str]]:
@@ -38,6 +41,16 @@ def _levels(rule: ColumnRule, spellings: Counter[str]) -> dict[str, list[str]]:
             forms.setdefault(LABEL_FORMS[rule.match](cell), Counter())[shown(cell)] += count
     ranked = (sorted(sorted(each), key=each.__getitem__, reverse=True) for each in forms.values())
     return {level: others for level, *others in ranked}
+
+
+def is_plain(column: Column, tally: Tally) -> bool:
+    """Whether it holds only bare numbers, ISO dates or labels in one spelling, and gaps."""
+    rule = column.rule
+    if rule.missing or rule.codes or rule.clock or rule.formatted or rule.decimal == ",":
+        return False
+    if tally.spellings:
+        return set(filter(None, tally.spellings)) == set(_levels(rule, tally.spellings))
+    return column.profile.odd == Oddities() and all(map(_ISO_DATE.fullmatch, rule.date_formats))
 
 
 def why_constant(rule: ColumnRule, tally: Tally) -> str | None:

@@ -12,7 +12,7 @@ from reportgen.data.cells import Cells, Piece, cells_of
 from reportgen.data.table import Table, block_rows, check_shape, table_of_frame
 from reportgen.data.text_piece import open_bytes
 from reportgen.errors import InputError
-from reportgen.records.data import FileLayout
+from reportgen.records.data import PlainFile
 
 # A row group can only be decoded from its start. Readers that stopped inside one wait here,
 # keyed by the piece that comes next, so that reading in order decodes each row once.
@@ -113,7 +113,6 @@ def open_parquet(content: Path | bytes) -> Table:
     except ImportError:
         raise InputError("Reading Parquet needs pyarrow. Run: pip install pyarrow") from None
 
-    layout = FileLayout(format="parquet")
     try:
         with open_bytes(content) as stream, pyarrow.parquet.ParquetFile(stream, **_OPTIONS) as file:
             names, metadata = file.schema_arrow.names, file.metadata
@@ -121,7 +120,7 @@ def open_parquet(content: Path | bytes) -> Table:
             index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
             keys = frozenset(at for at, name in enumerate(names) if name in index)
             if isinstance(content, bytes):
-                return replace(table_of_frame(_frame_of(file.read()), layout, "Parquet"), keys=keys)
+                return replace(table_of_frame(_frame_of(file.read()), "Parquet"), keys=keys)
     except (OSError, UnicodeError, pyarrow.ArrowException) as error:
         raise _damaged(error) from None
     step, modified = block_rows(len(names)), content.stat().st_mtime_ns
@@ -131,4 +130,5 @@ def open_parquet(content: Path | bytes) -> Table:
         for group, rows in enumerate(sizes)
         for batch in range(-(-rows // step))
     ]
-    return Table(names, pieces, [layout], [("Format", "Parquet")], keys=keys)
+    plain = None if keys else PlainFile(format="parquet")
+    return Table(names, pieces, [("Format", "Parquet")], plain=plain, keys=keys)

@@ -64,8 +64,7 @@ class Conventions:
 
     @classmethod
     def of(cls, table: Table, settings: Settings) -> "Conventions":
-        parser_decimal = table.decimal if table.files[0].format == "text" else None
-        return cls(table.decimal, settings.date_order, parser_decimal or ".")
+        return cls(table.decimal, settings.date_order, table.parser_decimal)
 
 
 @dataclass

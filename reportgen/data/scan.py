@@ -23,7 +23,6 @@ from reportgen.data.survey import Stretch, Survey, survey_blocks, take_sample
 from reportgen.data.table import Table, no_rows
 from reportgen.data.values import Values, convert
 from reportgen.errors import InputError
-from reportgen.records.data import FileLayout
 from reportgen.settings import Settings
 
 
@@ -39,12 +38,6 @@ class Scan:
     @property
     def rows(self) -> int:
         return sum(block.used.rows for block in self.survey.blocks)
-
-    def files(self) -> tuple[FileLayout, ...]:
-        first = self.table.files[0]
-        if first.rows is not None and not first.part:
-            return (structs.replace(first, rows=self.rows),)
-        return tuple(self.table.files)
 
 
 def scan_main_file(

@@ -15,7 +15,7 @@ from reportgen.data.formats import open_file, read_whole, reading
 from reportgen.data.spelling import tidy
 from reportgen.data.table import Expected, Table, hash_of_frame, table_of_frame
 from reportgen.errors import InputError, suggest
-from reportgen.records.data import FileLayout
+from reportgen.records.data import PlainFile
 from reportgen.settings import Settings
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -34,9 +34,8 @@ def open_source(
     expected = expected or Expected()
     if isinstance(source, pd.DataFrame):
         with reading("DataFrame"):
-            table = table_of_frame(
-                source, FileLayout(format="frame", columns=source.shape[1]), "DataFrame"
-            )
+            table = table_of_frame(source, "DataFrame")
+        table.plain = PlainFile(format="frame")
         return table, partial(hash_of_frame, table)
     contents: list[Path | bytes]
     path = Path(source).expanduser()
@@ -47,7 +46,7 @@ def open_source(
     with reading(name_of(source)):
         if str(source) != "-" and path.is_dir():
             table = open_folder(path.absolute(), settings, expected)
-            contents = [path.absolute() / layout.part for layout in table.files]
+            contents = [path.absolute() / part for part in table.parts]
         else:
             contents = [read_whole(sys.stdin.buffer) if str(source) == "-" else _content(path)]
             table = open_file(contents[0], settings, expected)

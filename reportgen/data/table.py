@@ -12,7 +12,7 @@ from reportgen.data import limits
 from reportgen.data.cells import FramePiece, Piece, ValueLabels
 from reportgen.data.spelling import column_name, fold
 from reportgen.errors import InputError
-from reportgen.records.data import FileLayout
+from reportgen.records.data import PlainFile
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,16 @@ class Expected:
 class Table:
     header: list[str]  # as the file has it: a name may be empty or repeated
     pieces: list[Piece]
-    files: list[FileLayout]
     reading: list[tuple[str, str]]
     name: str = "DataFrame"
+    plain: PlainFile | None = None  # if pandas finds the same rows and header unaided
+    parts: list[str] = field(default_factory=list)  # of a folder
+    encoding: str = "utf-8"
+    data_start: int = 0  # the rows above the data, the header included
     headerless: bool = False
     units: dict[int, str] = field(default_factory=dict)
     decimal: str | None = "."  # None when nothing in the file tells
+    parser_decimal: str = "."  # of the columns that arrive as numbers
     as_text: frozenset[int] = frozenset()  # columns that a plain number parser could misread
     bytes_held: int = 0
     aliases: dict[str, int] = field(default_factory=dict)  # names from other header rows
@@ -64,7 +68,7 @@ class Table:
         try:
             yield
         except InputError as error:
-            if not (encoding := self.files[0].encoding).startswith("utf"):
+            if not (encoding := self.encoding).startswith("utf"):
                 advice = f"The file was read as {encoding}; if letters look wrong, give --encoding."
                 error.args = (f"{error} {advice}",)
             raise
@@ -101,7 +105,7 @@ def check_shape(rows: int, columns: int) -> None:
 
 
 def table_of_frame(
-    frame: pd.DataFrame, layout: FileLayout, format_name: str, labels: ValueLabels | None = None
+    frame: pd.DataFrame, format_name: str, labels: ValueLabels | None = None
 ) -> Table:
     check_shape(*frame.shape)
     step = block_rows(frame.shape[1])
@@ -112,7 +116,7 @@ def table_of_frame(
     header = [_label(each) for each in frame.columns]
     levels = zip(*frame.columns, strict=True) if frame.columns.nlevels > 1 else ()
     aliases = unique_names(list(map(str, level)) for level in levels)
-    return Table(header, pieces, [layout], [("Format", format_name)], aliases=aliases)
+    return Table(header, pieces, [("Format", format_name)], aliases=aliases)
 
 
 def unique_names(rows: Iterable[Sequence[str]]) -> dict[str, int]:

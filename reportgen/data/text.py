@@ -19,7 +19,7 @@ from reportgen.data.layout import Body, Header, Row, find_header, is_blank, omit
 from reportgen.data.table import Expected, Table, no_rows
 from reportgen.data.text_piece import Syntax, TextPiece, decode, open_bytes
 from reportgen.errors import InputError
-from reportgen.records.data import FileLayout
+from reportgen.records.data import PlainFile
 from reportgen.settings import Settings
 from reportgen.text import counted
 
@@ -73,19 +73,14 @@ def open_text(content: Path | bytes, settings: Settings, expected: Expected) -> 
     row_bytes = (head.offsets[-1] - begin) / max(len(head.rows) - first, 1)
     pieces = list(_cut(content, begin, end, max(row_bytes, 1), syntax, head.lines[first]))
     points, padded = sep == ";" and not decimal, re.search(rb"0(?<![\w.]0)\d", b"".join(lines))
+    is_plain = (header.row, first, len(sep)) == (0, 1, 1) and set(footer) <= {"empty"}
     return Table(
         header=header.names,
         pieces=pieces,
-        files=[
-            FileLayout(
-                format="text",
-                encoding=encoding,
-                sep=sep,
-                skip=first,
-                rows=0 if footer else None,
-                padded_to=width * ragged,
-            )
-        ],
+        plain=PlainFile(format="text", encoding=encoding, sep=sep) if is_plain else None,
+        encoding=encoding,
+        data_start=first,
+        parser_decimal=mark,
         reading=[
             ("Format", "delimited text"),
             ("Encoding", encoding),

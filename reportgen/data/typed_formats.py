@@ -15,7 +15,6 @@ import pandas as pd
 from reportgen.data.table import Table, table_of_frame
 from reportgen.data.text_piece import decode
 from reportgen.errors import InputError
-from reportgen.records.data import FileLayout, Format
 from reportgen.settings import Settings
 from reportgen.text import listed
 
@@ -33,12 +32,12 @@ def _library(name: str, what: str) -> Any:
 
 
 def _json(content: bytes, _: Settings) -> Table:
-    return table_of_frame(pd.DataFrame(json.loads(content)), FileLayout(format="json"), "JSON")
+    return table_of_frame(pd.DataFrame(json.loads(content)), "JSON")
 
 
 def _json_lines(content: bytes, _: Settings) -> Table:
     frame = pd.DataFrame([json.loads(line) for line in io.BytesIO(content) if line.strip()])
-    return table_of_frame(frame, FileLayout(format="jsonl"), "JSON Lines")
+    return table_of_frame(frame, "JSON Lines")
 
 
 def _stata(content: bytes, _: Settings) -> Table:
@@ -47,25 +46,24 @@ def _stata(content: bytes, _: Settings) -> Table:
         frame, sets = reader.read(convert_categoricals=False), reader.value_labels()
         # Only this private list says which set of labels a variable has.
         labels = {name: sets.get(own, {}) for name, own in zip(frame, reader._lbllist, strict=True)}
-    return _labelled(frame, "stata", "Stata", labels, {})
+    return _labelled(frame, "Stata", labels, {})
 
 
-def _readstat(function: str, format: Format, name: str, content: bytes, _: Settings) -> Table:
+def _readstat(function: str, name: str, content: bytes, _: Settings) -> Table:
     read = getattr(_library("pyreadstat", name), function)
     frame, about = read(io.BytesIO(content), dates_as_pandas_datetime=True)
-    return _labelled(frame, format, name, about.variable_value_labels, about.variable_measure)
+    return _labelled(frame, name, about.variable_value_labels, about.variable_measure)
 
 
 def _labelled(
     frame: pd.DataFrame,
-    format: Format,
     name: str,
     labels: dict[str, dict[Any, str]],
     measures: dict[str, str],
 ) -> Table:
     """Values stay numbers. Only a fully labelled variable that may be nominal is a category."""
     by_place = {at: _distinct(labels[own]) for at, own in enumerate(frame) if labels.get(own)}
-    table = table_of_frame(frame, FileLayout(format=format), name, by_place)
+    table = table_of_frame(frame, name, by_place)
     for at, own in by_place.items():
         present = set(frame.iloc[:, at].dropna().unique().tolist()) - {""}
         measure = measures.get(frame.columns[at])
@@ -97,7 +95,7 @@ def _arff(content: bytes, settings: Settings) -> Table:
     frame = pd.DataFrame(held["data"], columns=[name for name, _ in held["attributes"]])
     nominal = [name for name, kind in held["attributes"] if isinstance(kind, list)]
     frame = frame.astype(dict.fromkeys(nominal, "category"))
-    return table_of_frame(frame, FileLayout(format="arff"), "ARFF")
+    return table_of_frame(frame, "ARFF")
 
 
 def _r(content: bytes, settings: Settings) -> Table:
@@ -123,15 +121,15 @@ def _r(content: bytes, settings: Settings) -> Table:
             else "It holds no data frame. Save one with saveRDS(as.data.frame(x), file)."
         )
     frame = frames[name].where(frames[name].notna())  # NumPy warns of the NaN that is R's NA
-    return table_of_frame(frame, FileLayout(format="r", sheet=name or None), "R")
+    return table_of_frame(frame, "R")
 
 
 # The first bytes, the name and the reader of each.
 TYPED_FORMATS: list[tuple[bytes, str, Callable[[bytes, Settings], Table]]] = [
     (rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01", "Stata", _stata),
-    (rb"\$FL[23]@", "SPSS", partial(_readstat, "read_sav", "spss", "SPSS")),
-    (rb"HEADER RECORD\*{7}LIB", "SAS", partial(_readstat, "read_xport", "sas", "SAS")),
-    (rb"\x00{12}\xc2\xea\x81\x60", "SAS", partial(_readstat, "read_sas7bdat", "sas", "SAS")),
+    (rb"\$FL[23]@", "SPSS", partial(_readstat, "read_sav", "SPSS")),
+    (rb"HEADER RECORD\*{7}LIB", "SAS", partial(_readstat, "read_xport", "SAS")),
+    (rb"\x00{12}\xc2\xea\x81\x60", "SAS", partial(_readstat, "read_sas7bdat", "SAS")),
     (rb"RD[XA]\d\r?\n|X\n\x00\x00\x00[\x02\x03]|A\n[23]\n\d{6}\n", "an R file", _r),
     (rb"(?i)(?:\s|%[^\n]*\n)*+@relation\s", "ARFF", _arff),
     (rb'\s*(\[\s*\{|\{\s*[\r\n]|\{"[^"]*": ?\{"0":)', "JSON", _json),

@@ -8,8 +8,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from msgspec import structs
-
 from reportgen.data.dialect import detect_decimal
 from reportgen.data.limits import MAX_SHEET_CELLS
 from reportgen.data.spelling import fold
@@ -60,14 +58,13 @@ def open_workbook(content: bytes, settings: Settings, expected: Expected) -> Tab
     # Cells that the sheet holds as numbers are written with a point, whatever its text cells use.
     as_csv = replace(settings, sep=",", encoding="utf-8", decimal=".")
     table = open_text(_as_csv(rows, decimal), as_csv, expected)
-    if _fill_merged(rows, merged, table.files[0].skip):
+    if _fill_merged(rows, merged, table.data_start):
         table = open_text(_as_csv(rows, decimal), as_csv, expected)
-    body = rows[table.files[0].skip :]
+    body = rows[table.data_start :]
     empty = [at for at, name in enumerate(table.header) if name and all(r[at] == "" for r in body)]
     if empty and content.startswith(b"PK"):
         table.doubts = dict.fromkeys(_formula_columns(content).intersection(empty), _NO_VALUES)
-    table.decimal = decimal or "."
-    table.files = [structs.replace(table.files[0], format="sheet", sheet=sheet.name)]
+    table.decimal, table.plain = decimal or ".", None
     others = f" (one of {len(names)}; choose with --sheet)" if len(names) > 1 else ""
     layout = [(label, value.replace("line", "row")) for label, value in table.reading[4:]]
     table.reading = [("Format", "spreadsheet"), ("Sheet", sheet.name + others), *layout]

@@ -1,15 +1,12 @@
 """What was read and what became of it, as stored in results.json and model.json."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 Kind = Literal["numeric", "category", "date", "text"]
 Role = Literal["target", "feature", "split", "dropped"]
 Match = Literal["folded", "cased", "exact"]
-Format = Literal[
-    "text", "sheet", "parquet", "jsonl", "json", "stata", "spss", "sas", "arff", "r", "frame"
-]
 
 MISSING_LEVEL = "(missing)"
 
@@ -41,7 +38,6 @@ class ColumnRule(Record, frozen=True, kw_only=True, omit_defaults=True):
     clock: str = ""  # "hours" or "minutes", for cells such as 1:30
     date_formats: tuple[str, ...] = ()
     date_order: str | None = None
-    variants: bool = False  # some level is spelled in more than one way
     match: Match = "folded"  # how labels are compared
     aliases: tuple[str, ...] = ()  # its names in other header rows
     subtotals: bool = False  # its labels such as "North Total" mark rows of sums
@@ -71,22 +67,12 @@ class RowsLeftOut(Record, frozen=True, kw_only=True):
     reason: str  # completes "12 rows were left out: ..."
 
 
-class FileLayout(Record, frozen=True, kw_only=True, omit_defaults=True):
-    """Where one file's table lies: enough to read it again without detecting anything."""
+class PlainFile(Record, frozen=True, kw_only=True, omit_defaults=True):
+    """A table that pandas reads as the study did, given no more than this."""
 
-    format: Format
-    part: str = ""  # its path inside a folder of parts
-    compression: str | None = None
-    member: str | None = None  # its name inside a zip archive
-    sheet: str | None = None
+    format: Literal["text", "parquet", "frame"]
     encoding: str = "utf-8"
     sep: str = ","
-    columns: int = 0  # of a DataFrame, which may be saved with its index before them
-    padded_to: int = 0  # the number of fields, where rows leave out their last empty ones
-    skip: int = 0  # rows above the data, the header included
-    rows: int | None = None  # data rows, when a footer follows them
-    order: tuple[int, ...] = ()  # where it has the first part's columns, if elsewhere
-    partition: tuple[str, ...] = ()  # further cells of each row, from key=value folder names
 
 
 class DataRecord(Record, frozen=True, kw_only=True):
@@ -100,8 +86,10 @@ class DataRecord(Record, frozen=True, kw_only=True):
     rows_used: int
     rows_left_out: tuple[RowsLeftOut, ...]
     columns: tuple[ColumnRecord, ...]
-    files: tuple[FileLayout, ...] = ()
+    plain: PlainFile | None = None
     weights: ColumnRule | None = None
     kept: tuple[str, ...] = ()  # the features that --keep names
-    test_files: tuple[FileLayout, ...] = ()
-    test_rules: tuple[ColumnRule, ...] = ()  # the columns used, as the test file writes them
+    # Only format 1 has these, which told its reproduce.py where the cells lay.
+    files: Any = UNSET
+    test_files: Any = UNSET
+    test_rules: Any = UNSET

@@ -121,7 +121,7 @@ def test_every_part_is_read_or_named(load, save):
     save("name,meaning\na,area\n", "parts/docs/codebook.csv")
     data = load(save("About", "parts/README.md").parent)
     assert sorted(data.y) == [2, 5, 7]
-    assert data.reading["Not read"] == "'README.md', 'docs/codebook.csv'"
+    assert data.reading["Not read"] == "'README.md' and 'docs/codebook.csv'"
 
 
 def test_a_delta_lake_folder_is_refused(load, save):
