@@ -17,7 +17,7 @@ from reportgen.analysis.tasks.regression.intervals import ErrorSums
 from reportgen.analysis.tasks.regression.scores import score
 from reportgen.arrays import Floats, Integers
 from reportgen.data.dataset import Block, Dataset
-from reportgen.data.spelling import LABEL_FORMS
+from reportgen.data.notation.spelling import LABEL_FORMS
 from reportgen.engine.samples import Rows
 from reportgen.records.model import SavedModel
 from reportgen.records.results import Interval, Results

@@ -16,9 +16,9 @@ from reportgen.batch.changes import DriftInputs, find_changes
 from reportgen.batch.drift import row_hashes
 from reportgen.batch.job import Job, JobResult
 from reportgen.batch.plan import Member
-from reportgen.data.choices import Names
+from reportgen.data.columns.options import Names
 from reportgen.data.dataset import Dataset
-from reportgen.data.sources import open_source
+from reportgen.data.files.sources import open_source
 from reportgen.errors import InputError, ReportgenError
 from reportgen.pipeline import run_pipeline
 from reportgen.records.batch import Changes, HeldOut, ModelSummary, Run

@@ -15,7 +15,7 @@ from reportgen.batch.inputs import WILDCARD, InputHasher
 from reportgen.batch.job import Job, JobResult
 from reportgen.batch.plan import BatchPlan, Member
 from reportgen.batch.workers import local_executor, supervise
-from reportgen.data.spelling import tidy
+from reportgen.data.notation.spelling import tidy
 from reportgen.engine.threads import thread_count
 from reportgen.errors import InputError
 from reportgen.records.batch import Entry, Status

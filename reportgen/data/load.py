@@ -10,17 +10,18 @@ import pandas as pd
 from msgspec import structs
 
 from reportgen.arrays import Integers
-from reportgen.data.choices import Choices, resolve_choices
+from reportgen.data.blocks.column_record import column_record, is_plain, why_constant, with_levels
+from reportgen.data.blocks.gather import Gathered, Tally
+from reportgen.data.blocks.scan import Scan, scan_main_file, scan_test_file
+from reportgen.data.columns.matching import open_test_file
+from reportgen.data.columns.options import ColumnOptions, resolve_options
+from reportgen.data.columns.roles import Column, TargetNeeded
+from reportgen.data.columns.schema import Inference
+from reportgen.data.columns.subtotals import SUBTOTAL
+from reportgen.data.columns.values import feature_matrix
 from reportgen.data.dataset import Block, Dataset
-from reportgen.data.gather import Gathered, Tally
-from reportgen.data.new_rows import NewRows, open_test_file, read_new_rows
-from reportgen.data.outcome import column_record, is_plain, why_constant, with_levels
-from reportgen.data.plan import Plan
-from reportgen.data.roles import Column, TargetNeeded
-from reportgen.data.scan import Scan, scan_main_file, scan_test_file
-from reportgen.data.sources import Source, open_source
-from reportgen.data.subtotals import SUBTOTAL
-from reportgen.data.values import feature_matrix
+from reportgen.data.files.sources import Source, open_source
+from reportgen.data.new_rows import NewRows, read_new_rows
 from reportgen.errors import InputError
 from reportgen.records.data import ColumnRule, DataRecord, Role, RowsLeftOut
 from reportgen.settings import Settings
@@ -33,7 +34,7 @@ _FEWEST_ROWS = 5
 
 @dataclass(frozen=True)
 class Loaded:
-    plan: Plan
+    inference: Inference
     scans: list[Scan]  # the main file, then any test file
     record: DataRecord
     features: tuple[ColumnRule, ...]
@@ -43,7 +44,7 @@ class Loaded:
 def load_dataset(source: Source, settings: Settings, executor: Executor | None = None) -> Dataset:
     """`executor` reads the blocks of a table that is too large for memory."""
     loaded = _load(source, settings, executor, target_needed=True)
-    record, recipe, arrays = loaded.record, loaded.plan.recipe, loaded.arrays
+    record, schema, arrays = loaded.record, loaded.inference.schema, loaded.arrays
     is_test = arrays.get("test_where")
     gathered = [block for scan in loaded.scans for block in scan.survey.blocks]
     rows = np.flatnonzero(np.concatenate([block.used.mask() for block in gathered]))
@@ -55,8 +56,8 @@ def load_dataset(source: Source, settings: Settings, executor: Executor | None =
             f"--weights: {record.weights.name!r} holds the negative weight {lowest:g}. "
             "Weights must be 0 or more."
         )
-    target = next(rule for rule in recipe.rules if rule.name == record.target)
-    entities = [(recipe.rules[at].name, _entity_codes(arrays.pop(at))) for at in recipe.entities]
+    target = next(rule for rule in schema.rules if rule.name == record.target)
+    entities = [(schema.rules[at].name, _entity_codes(arrays.pop(at))) for at in schema.entities]
     return Dataset(
         record=record,
         target=target,
@@ -66,15 +67,15 @@ def load_dataset(source: Source, settings: Settings, executor: Executor | None =
         rows=rows,
         fingerprints=arrays["fingerprints"],
         weights=arrays.get("weights"),
-        groups=_group_codes(gathered) if "group" in recipe.split else None,
+        groups=_group_codes(gathered) if "group" in schema.split else None,
         times=arrays.get("time"),
         is_test=is_test,
         keep=record.kept,
         entities=tuple(each for each in entities if each[1].max() + 1 <= len(rows) / 1.5),
         examples={
             column.rule.name: example
-            for column in loaded.plan.columns
-            if (example := column.typed.example or column.profile.odd.example)
+            for column in loaded.inference.columns
+            if (example := column.typed.example or column.profile.anomalies.example)
         },
     )
 
@@ -89,30 +90,32 @@ def _load(
 ) -> Loaded:
     table, content_hash = open_source(source, settings)
     with ThreadPoolExecutor(1) as background, table.naming_encoding():
-        choices = resolve_choices(table, settings)
+        options = resolve_options(table, settings)
         sha256 = background.submit(content_hash)
-        plan, main = scan_main_file(table, choices, settings, executor, target_needed)
-    plan = replace(plan, recipe=replace(plan.recipe, rules=tuple(map(_with_size, plan.columns))))
-    recipe, scans, tallies = plan.recipe, [main], main.survey.tallies
-    roles = _without_constants(plan, tallies, choices)
+        inference, main = scan_main_file(table, options, settings, executor, target_needed)
+    inference = replace(
+        inference, schema=replace(inference.schema, rules=tuple(map(_with_size, inference.columns)))
+    )
+    schema, scans, tallies = inference.schema, [main], main.survey.tallies
+    roles = _without_constants(inference, tallies, options)
     kept = [at for at, (role, _) in enumerate(roles) if role == "feature"]
-    if settings.test_file and recipe.target is not None:
-        wanted, target = [recipe.rules[at] for at in kept], recipe.rules[recipe.target]
+    if settings.test_file and schema.target is not None:
+        wanted, target = [schema.rules[at] for at in kept], schema.rules[schema.target]
         test_table = open_test_file(settings.test_file, wanted, target, settings)
-        scans.append(scan_test_file(test_table, recipe, recipe.target, settings, executor))
+        scans.append(scan_test_file(test_table, schema, schema.target, settings, executor))
         tallies = [a + b for a, b in zip(tallies, scans[1].survey.tallies, strict=True)]
     gathered = [block for scan in scans for block in scan.survey.blocks]
     arrays = {
         key: np.concatenate([block.arrays.pop(key) for block in gathered])
         for key in list(gathered[0].arrays)
     }
-    features = tuple(with_levels(recipe.rules[at], tallies[at]) for at in kept)
+    features = tuple(with_levels(schema.rules[at], tallies[at]) for at in kept)
     if len(scans) > 1:
-        plan = _with_test_oddities(plan, scans[1])
-    record = _record(plan, roles, tallies, scans, arrays.get("y"), sha256.result())
-    spared = tuple(rule.name for rule in features if rule.position in choices.keep)
+        inference = _with_test_oddities(inference, scans[1])
+    record = _record(inference, roles, tallies, scans, arrays.get("y"), sha256.result())
+    spared = tuple(rule.name for rule in features if rule.position in options.keep)
     record = structs.replace(record, kept=spared)
-    return Loaded(plan, scans, record, features, arrays)
+    return Loaded(inference, scans, record, features, arrays)
 
 
 def _with_size(column: Column) -> ColumnRule:
@@ -120,41 +123,44 @@ def _with_size(column: Column) -> ColumnRule:
     return structs.replace(column.rule, small=True) if small else column.rule
 
 
-def _with_test_oddities(plan: Plan, test: Scan) -> Plan:
+def _with_test_oddities(inference: Inference, test: Scan) -> Inference:
     columns = [
-        replace(column, profile=replace(column.profile, odd=column.profile.odd + own.odd))
-        for column, own in zip(plan.columns, test.survey.profiles, strict=True)
+        replace(
+            column,
+            profile=replace(column.profile, anomalies=column.profile.anomalies + own.anomalies),
+        )
+        for column, own in zip(inference.columns, test.survey.profiles, strict=True)
     ]
-    return replace(plan, columns=columns)
+    return replace(inference, columns=columns)
 
 
 def _without_constants(
-    plan: Plan, tallies: list[Tally], choices: Choices
+    inference: Inference, tallies: list[Tally], options: ColumnOptions
 ) -> list[tuple[Role, str]]:
-    roles = list(plan.roles)
-    for at in plan.recipe.features:
-        reason = why_constant(plan.recipe.rules[at], tallies[at])
-        if reason and (reason != "it is constant" or not choices.insists_on(at)):
+    roles = list(inference.roles)
+    for at in inference.schema.features:
+        reason = why_constant(inference.schema.rules[at], tallies[at])
+        if reason and (reason != "it is constant" or not options.insists_on(at)):
             roles[at] = ("dropped", reason)
     return roles
 
 
 def _record(
-    plan: Plan,
+    inference: Inference,
     roles: list[tuple[Role, str]],
     tallies: list[Tally],
     scans: list[Scan],
     y: np.ndarray | None,
     sha256: str,
 ) -> DataRecord:
-    main, recipe, test = scans[0], plan.recipe, scans[1] if len(scans) > 1 else None
+    main, schema, test = scans[0], inference.schema, scans[1] if len(scans) > 1 else None
     left_out = sum(
         (block.left_out for scan in scans for block in scan.survey.blocks), Counter[str]()
     )
     rows = sum(scan.rows for scan in scans)
     reading = list(main.table.reading)
-    if len(main.stretches) > 1:
-        reading.append(("Blocks", f"read in {len(main.stretches):,} blocks"))
+    if len(main.readers) > 1:
+        reading.append(("Blocks", f"read in {len(main.readers):,} blocks"))
     if main.sampled_rows:
         decided = f"kinds and formats of columns decided from {main.sampled_rows:,} rows"
         reading.append(("Sample", f"{decided}, then checked against all"))
@@ -164,13 +170,13 @@ def _record(
     used = [at for at, (role, _) in enumerate(roles) if role != "dropped"]
     span = slice(min(used, default=0), max(used, default=0) + 1)
     plain = main.table.header[span] == main.table.names()[span]
-    plain &= all(is_plain(plan.columns[at], tallies[at]) for at in used)
+    plain &= all(is_plain(inference.columns[at], tallies[at]) for at in used)
     return DataRecord(
         name=main.table.name,
         sha256=sha256,
         reading=tuple(reading),
-        target="" if recipe.target is None else recipe.rules[recipe.target].name,
-        target_guess=plan.target_guess,
+        target="" if schema.target is None else schema.rules[schema.target].name,
+        target_guess=inference.target_guess,
         target_mean=0.0 if y is None or not len(y) else _mean(y),
         rows_read=rows,
         rows_used=rows - left_out.total(),
@@ -178,11 +184,13 @@ def _record(
             RowsLeftOut(count=n, reason=why) for why, n in sorted(left_out.items())
         ),
         columns=tuple(
-            column_record(column, tallies[at], *roles[at], plan.codes[at], main.table.units.get(at))
-            for at, column in enumerate(plan.columns)
+            column_record(
+                column, tallies[at], *roles[at], inference.codes[at], main.table.units.get(at)
+            )
+            for at, column in enumerate(inference.columns)
         ),
         plain=main.table.plain if plain and not (test or left_out[SUBTOTAL]) else None,
-        weights=recipe.rules[recipe.split["weights"]] if "weights" in recipe.split else None,
+        weights=schema.rules[schema.split["weights"]] if "weights" in schema.split else None,
     )
 
 
@@ -220,12 +228,12 @@ def _refuse_unusable(record: DataRecord, is_test: np.ndarray | None, settings: S
 def _blocks(scans: list[Scan], features: tuple[ColumnRule, ...]) -> tuple[Block, ...]:
     blocks: list[Block] = []
     for scan in scans:
-        own = [scan.recipe.rules[rule.position] for rule in features]
+        own = [scan.schema.rules[rule.position] for rule in features]
         rules = tuple(
             structs.replace(a, levels=b.levels) if b.levels else a
             for a, b in zip(own, features, strict=True)
         )
-        for stretch, gathered in zip(scan.stretches, scan.survey.blocks, strict=True):
+        for stretch, gathered in zip(scan.readers, scan.survey.blocks, strict=True):
             used, start = gathered.used.mask(), blocks[-1].stop if blocks else 0
             load = partial(stretch.features, rules, gathered.used)
             if scan.values:

@@ -6,7 +6,7 @@ from msgspec import UNSET, Struct
 
 Kind = Literal["numeric", "category", "date", "text"]
 Role = Literal["target", "feature", "split", "dropped"]
-Match = Literal["folded", "cased", "exact"]
+Match = Literal["normalized", "cased", "exact"]
 
 MISSING_LEVEL = "(missing)"
 
@@ -38,7 +38,7 @@ class ColumnRule(Record, frozen=True, kw_only=True, omit_defaults=True):
     clock: str = ""  # "hours" or "minutes", for cells such as 1:30
     date_formats: tuple[str, ...] = ()
     date_order: str | None = None
-    match: Match = "folded"  # how labels are compared
+    match: Match = "normalized"  # how labels are compared
     aliases: tuple[str, ...] = ()  # its names in other header rows
     subtotals: bool = False  # its labels such as "North Total" mark rows of sums
 

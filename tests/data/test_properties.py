@@ -12,9 +12,9 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from reportgen.data.dates import find_formats
-from reportgen.data.numbers import read_number
-from reportgen.data.spelling import fold, tidy
+from reportgen.data.notation.dates import find_formats
+from reportgen.data.notation.numbers import read_number
+from reportgen.data.notation.spelling import normalize, tidy
 from reportgen.errors import InputError
 
 FACTOR = int(os.environ.get("FUZZ_FACTOR", "1"))
@@ -102,4 +102,4 @@ def test_value_parsers_take_any_text(text):
         if text.isascii() and math.isfinite(float(text)) and "_" not in text:
             assert number.values["."] == float(text)
     assert len(find_formats([text], "dmy")[1]) == 1
-    assert fold(tidy(text)) == fold(text)
+    assert normalize(tidy(text)) == normalize(text)

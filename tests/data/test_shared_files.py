@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from reportgen.data.files.sources import open_source
 from reportgen.data.load import load_dataset
-from reportgen.data.sources import open_source
 from reportgen.settings import Settings
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"

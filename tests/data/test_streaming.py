@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.data import survey
+from reportgen.data.blocks import survey
 from reportgen.data.load import load_dataset
 from reportgen.errors import InputError
 from reportgen.settings import Settings

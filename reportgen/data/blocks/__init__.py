@@ -1,0 +1,1 @@
+"""Passes over a table, block by block."""

@@ -1,0 +1,1 @@
+"""From cells to typed columns, each with its role in the study."""

@@ -1,0 +1,274 @@
+"""Which column is the target, which are features, and why the others are left out."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from reportgen.data.columns.kinds import Typed
+from reportgen.data.columns.options import ColumnOptions
+from reportgen.data.columns.profile import ColumnProfile
+from reportgen.data.limits import MAX_DISTINCT
+from reportgen.data.notation.spelling import normalize, words_of
+from reportgen.errors import InputError
+from reportgen.records.data import ColumnRule, Role
+from reportgen.text import listed, quoted
+
+MAX_LEVELS = 1000  # in a category that the user has not asked for
+
+_PEOPLE = "patient|subject|participant|respondent|customer|client|user|person|employee"
+_ENTITIES = (
+    f"{_PEOPLE}|student|member|household|family|school|store|shop|site|firm|company|hospital"
+    "|account|order|invoice|product|item|device|animal|session|case|record|serial|sample|policy"
+)
+_ID_NAME = re.compile(
+    rf"(.* )?(id|uuid|guid)( \d)?|id (?!of\b).*|({_ENTITIES}) ?(id|no|nr|num|number|code|key)"
+    r"|(tele)?phone (no|number)|ssn"
+)
+_INDEX_NAME = re.compile(r"unnamed \d+|index level \d+|row ?(names?|number|no|num)|")
+_NUMBERING_NAME = re.compile(r"index|idx|no|nr|number|row|obs|case|serial|key|s[lr]? ?no")
+_MEASURE_NAME = re.compile(
+    r"x ?\d*|[nt]|(.* )?(time|trend|day|week|month|quarter|year|hour|minute|second|period|age|dose"
+    r"|size|rank|step|cycle|epoch|trial|distance|depth|length|temperature|experience|level)s?( .*)?"
+)
+_SPLIT_REASONS = {
+    "weights": "weights the rows",
+    "group": "keeps its rows together in every split",
+    "time": "orders the rows in time",
+    "test_where": "marks the test rows",
+}
+
+
+class TargetNeeded(InputError):
+    """No target was named, and none could be guessed."""
+
+    def __init__(self, message: str, candidates: list[str]) -> None:
+        super().__init__(message)
+        self.candidates = candidates
+
+    def __reduce__(self) -> tuple[type, tuple[str, list[str]]]:
+        return TargetNeeded, (str(self), self.candidates)
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    typed: Typed
+    profile: ColumnProfile
+    unnamed: bool  # the header leaves it without a name
+
+    @property
+    def rule(self) -> ColumnRule:
+        return self.typed.rule
+
+    @property
+    def doubt(self) -> str:
+        """What keeps it from being used. Cells that could not be read may still serve as labels."""
+        if self.is_labels and self.typed.doubt and (_named_identifier(self) or not _text(self)):
+            return ""
+        return self.typed.doubt
+
+    @property
+    def words(self) -> str:
+        return words_of(self.rule.name)
+
+    @property
+    def is_labels(self) -> bool:
+        return self.rule.kind == "category"
+
+    @property
+    def is_whole(self) -> bool:
+        return self.rule.kind == "numeric" and self.profile.whole
+
+
+def _empty(column: Column) -> str | None:
+    reason = "it holds no numbers" if column.profile.anomalies.strays else "it is empty"
+    return None if column.profile.filled else reason
+
+
+def _side_note(column: Column) -> str | None:
+    few = column.unnamed and column.rule.position > 0 and column.profile.filled <= 5
+    return "it has no name and only a few cells" if few else None
+
+
+def _named_identifier(column: Column) -> str | None:
+    words, profile = column.words, column.profile
+    if column.is_whole:
+        years = profile.ends[0] >= 1800 and profile.ends[1] <= 2100
+        distinct = profile.count >= 0.9 * profile.filled
+        index = (column.unnamed and distinct) or (words and _INDEX_NAME.fullmatch(words))
+        numbering = distinct and (column.rule.name == "#" or _NUMBERING_NAME.fullmatch(words))
+        # NO is nitric oxide.
+        if (index or numbering) and not years and column.rule.name != "NO":
+            return "it numbers the rows"
+        if words in ("phone", "telephone") and profile.ends[1] > 99_999:
+            return "it is an identifier"
+        if re.fullmatch(_PEOPLE, words) and profile.count >= 5:
+            return "it is an identifier; --categorical uses it"
+    # A few labels that many rows share are a category, whatever their name.
+    if column.is_labels and profile.count <= min(20, profile.filled / 5):
+        return None
+    if _ID_NAME.fullmatch(words) and (profile.count > 2 or profile.count == profile.filled):
+        repeats = profile.count < 0.9 * profile.filled
+        return "it is an identifier" + ("; --categorical uses it" if repeats else "")
+    return None
+
+
+def _row_counter(column: Column) -> str | None:
+    run, rows = column.profile.run, column.profile.filled
+    if not (column.is_whole and run and rows >= 8 and min(run) in (0, 1)):
+        return None
+    if abs(run[1] - run[0]) != rows - 1:
+        return None
+    # R calls its row numbers X when it reads them back.
+    measured = _MEASURE_NAME.fullmatch(column.words) and column.rule.name != "X"
+    return None if measured else "it counts the rows; --features uses it"
+
+
+def _text(column: Column) -> str | None:
+    profile = column.profile
+    if not column.is_labels:
+        return None
+    if profile.count > 20 and profile.characters > 60 * profile.filled:
+        return "it is free text"
+    if profile.count == profile.filled:
+        return "it is an identifier or free text: no two rows share a value"
+    if profile.count > max(profile.filled / 2, 10):
+        return "it is an identifier or free text: few rows share a value"
+    if profile.count > MAX_LEVELS:
+        return f"it has more than {MAX_LEVELS:,} different labels"
+    return None
+
+
+_UNUSABLE: list[Callable[[Column], str | None]] = [_named_identifier, _row_counter, _text]
+
+
+def why_unusable(column: Column) -> str | None:
+    reason = column.doubt or _empty(column) or _side_note(column)
+    if reason or not (column.is_labels or column.is_whole):
+        return reason or None
+    return next(filter(None, (step(column) for step in _UNUSABLE)), None)
+
+
+def is_text(column: Column) -> bool:
+    """Labels that name rows rather than sort them into classes."""
+    return (
+        column.is_labels
+        and column.profile.filled > 0
+        and bool(_text(column) or _named_identifier(column))
+    )
+
+
+def _has_data(column: Column) -> bool:
+    return bool(column.doubt) or not (_empty(column) or _side_note(column))
+
+
+def target_by_name(names: dict[int, str], first: int | None) -> tuple[int, str] | None:
+    """`names` are those of the columns that could be the target, by place."""
+    for at, name in names.items():
+        if name.casefold() == "target":
+            return at, "it is named target"
+    for place, end in [("last", max(names, default=None)), ("first", first)]:
+        if end is not None and normalize(names[end]) == "y":
+            return end, f"it is the {place} column and is named y"
+    return None
+
+
+def guess_target(columns: list[Column], options: ColumnOptions) -> tuple[int, str]:
+    """The target's place and the reason for taking it."""
+    named = options.never_guessed
+    free = [
+        column
+        for at, column in enumerate(columns)
+        if at not in named and not options.insists_on(at) and _has_data(column)
+    ]
+    first = next((column.rule.position for column in free[:2] if not why_unusable(column)), None)
+    if found := target_by_name({each.rule.position: each.rule.name for each in free}, first):
+        return found
+    usable = [each for each in free if each.rule.kind == "numeric" and not why_unusable(each)]
+    # A last column that is asked for as a feature says nothing about the one before it.
+    last = max((at for at, c in enumerate(columns) if at not in named and _has_data(c)), default=0)
+    doubtful = bool(free) and free[-1].rule.kind == "numeric" and bool(free[-1].doubt)
+    if doubtful or (usable and usable[-1].rule.position == last):
+        return free[-1].rule.position, "it is the last column"
+    names = [column.rule.name for column in usable]
+    if not names:
+        raise TargetNeeded(
+            "No column holds numbers to predict, and regression needs a numeric target. "
+            "`reportgen inspect` shows how the file was read.",
+            [],
+        )
+    raise TargetNeeded(
+        f"Name the column to predict with --target: {listed(map(repr, names), 30, 'or')}.", names
+    )
+
+
+def check_target(column: Column) -> None:
+    name = column.rule.name
+    if column.rule.kind != "date":
+        refuse_doubt(column.typed)
+    if column.rule.kind != "numeric":
+        holds = "dates" if column.rule.kind == "date" else "text labels"
+        raise InputError(
+            f"The target {name!r} holds {holds}, but this is regression, which predicts a number. "
+            "Name a numeric column with --target, or read its codes as numbers with --numeric."
+        )
+    if not column.profile.filled:
+        raise InputError(
+            f"The target {name!r} holds no numbers. Name another column with --target."
+        )
+
+
+def refuse_doubt(typed: Typed) -> None:
+    if typed.doubt:
+        example = f" It holds {quoted(typed.example)}." if typed.example else ""
+        raise InputError(f"Column {typed.rule.name!r} cannot be read: {typed.doubt}.{example}")
+
+
+def assign_roles(
+    columns: list[Column], options: ColumnOptions, target: int | None
+) -> list[tuple[Role, str]]:
+    roles = [_role(column, options, target) for column in columns]
+    if all(role != "feature" for role, _ in roles):
+        # With nothing else to fit on, 1, 2, 3 is the x of a curve.
+        for at, column in enumerate(columns):
+            if roles[at][0] == "dropped" and roles[at][1] == _row_counter(column):
+                roles[at] = ("feature", "")
+                break
+    return roles
+
+
+def _role(column: Column, options: ColumnOptions, target: int | None) -> tuple[Role, str]:
+    at = column.rule.position
+    if at == target:
+        return "target", "it is predicted"
+    splits = [_SPLIT_REASONS[option] for option, place in options.split.items() if place == at]
+    if splits:
+        refuse_doubt(column.typed)
+        if at not in options.features and at not in options.keep:
+            return "split", "it " + " and ".join(splits)
+    if at in options.drop:
+        return "dropped", "--drop names it"
+    if options.features and at not in options.features and at not in options.keep:
+        return "dropped", "--features does not name it"
+    insisted = options.insists_on(at) or at in options.numeric
+    if column.doubt and (insisted or (column.rule.kind == "numeric" and column.profile.filled)):
+        refuse_doubt(column.typed)
+    if insisted and column.is_labels and column.profile.distinct is None:
+        raise InputError(
+            f"Column {column.rule.name!r} has more than {MAX_DISTINCT:,} different labels, the "
+            "limit for a category. Leave it out, or merge its labels."
+        )
+    reason = _empty(column) if insisted else why_unusable(column)
+    return ("dropped", reason) if reason else ("feature", "")
+
+
+def find_entities(columns: list[Column], roles: list[tuple[Role, str]]) -> list[int]:
+    """Up to three columns that seem to say whose row it is, those named like it first."""
+    found = []
+    for column, (role, _) in zip(columns, roles, strict=True):
+        profile = column.profile
+        repeats = profile.distinct is None or 5 <= profile.count <= profile.filled / 1.5
+        if role != "target" and (column.is_labels or column.is_whole) and repeats:
+            named = _ID_NAME.fullmatch(column.words) or re.fullmatch(_ENTITIES, column.words)
+            if named or (_text(column) and profile.distinct is not None):
+                found.append((not named, column.rule.position))
+    return [position for _, position in sorted(found)[:3]]

@@ -1,0 +1,184 @@
+"""Everything that is decided about the columns before their rows are gathered."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from msgspec import structs
+
+from reportgen.data.columns.kinds import (
+    STEPS,
+    STEPS_WITHOUT_CODES,
+    Conventions,
+    Step,
+    Typed,
+    number_style,
+    type_column,
+    with_missing,
+)
+from reportgen.data.columns.labels import names_a_code
+from reportgen.data.columns.options import ColumnOptions
+from reportgen.data.columns.profile import ColumnProfile, find_codes
+from reportgen.data.columns.retype import retype_column
+from reportgen.data.columns.roles import (
+    Column,
+    TargetNeeded,
+    assign_roles,
+    check_target,
+    find_entities,
+    guess_target,
+    target_by_name,
+)
+from reportgen.data.columns.values import convert
+from reportgen.data.files.cells import Cells, Text
+from reportgen.data.files.table import RawTable
+from reportgen.errors import InputError
+from reportgen.records.data import ColumnRule, Role
+from reportgen.settings import Settings, flag
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What to gather from each block. Equal schemas gather the same."""
+
+    rules: tuple[ColumnRule, ...]  # of every column; the other fields index into these
+    target: int | None
+    features: tuple[int, ...]
+    split: dict[str, int]
+    test_value: float = field(compare=False)  # NaN selects the gaps
+    entities: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Inference:
+    schema: Schema
+    columns: list[Column]
+    roles: list[tuple[Role, str]]
+    target_guess: str | None
+    codes: list[tuple[float, ...]]  # the missing-value codes that were found, not given
+
+
+def wanted_as_numbers(table: RawTable, options: ColumnOptions) -> frozenset[int]:
+    """The columns whose numbers are never codes: the likely target is one of them."""
+    target = options.target
+    if target is None:
+        free = {
+            at: name for at, name in enumerate(table.names()) if at not in options.never_guessed
+        }
+        last = max((at for at in free if table.header[at] or table.headerless), default=None)
+        last = None if last is None or names_a_code(free[last]) else last
+        target = (target_by_name(free, min(free, default=None)) or (last,))[0]
+    places = (target, options.split.get("time"), options.split.get("weights"))
+    wanted = (at for at in places if at is not None and not table.labelled.get(at))
+    return options.numeric.union(wanted) - options.categorical
+
+
+def wanted_as_text(table: RawTable, options: ColumnOptions) -> frozenset[int]:
+    coded = {*table.labelled, *(at for at, name in enumerate(table.names()) if names_a_code(name))}
+    grouped = [options.split["group"]] if "group" in options.split else []
+    return options.categorical.union(grouped, coded - wanted_as_numbers(table, options))
+
+
+def type_columns(
+    table: RawTable, cells: Cells, options: ColumnOptions, settings: Settings
+) -> list[Typed]:
+    conventions, numbers = Conventions.of(table, settings), wanted_as_numbers(table, options)
+    listed = cells.categories - {options.target, *options.split.values(), *options.numeric}
+    aliases: dict[int, tuple[str, ...]] = {}
+    for alias, at in table.aliases.items():
+        aliases[at] = (*aliases.get(at, ()), alias)
+    typed = []
+    for at, name in enumerate(table.names()):
+        blank = ColumnRule(
+            name=name,
+            kind="numeric",
+            position=at,
+            headerless_width=len(table.header) if table.headerless else 0,
+            aliases=aliases.get(at, ()),
+            codes=() if settings.keep_codes else table.codes.get(at, ()),
+        )
+        steps: list[Step] = STEPS_WITHOUT_CODES if at in numbers else STEPS
+        if at in listed or at in options.categorical:
+            steps = []
+        elif at in options.numeric:
+            steps = [number_style]
+        column = type_column(cells, with_missing(blank, options.missing, at), conventions, steps)
+        typed.append(column._replace(doubt=table.doubts[at]) if at in table.doubts else column)
+    return typed
+
+
+def infer_schema(
+    table: RawTable,
+    typed: list[Typed],
+    profiles: list[ColumnProfile],
+    options: ColumnOptions,
+    settings: Settings,
+    target_needed: bool,
+) -> Inference:
+    codes = [() if settings.keep_codes else found for found in find_codes(profiles)]
+    if "group" in options.split:
+        codes[options.split["group"]] = ()
+    columns = [
+        Column(
+            own._replace(rule=structs.replace(own.rule, codes=own.rule.codes + found))
+            if found
+            else own,
+            profile,
+            unnamed=not table.headerless and not name.strip(),
+        )
+        for own, profile, found, name in zip(typed, profiles, codes, table.header, strict=True)
+    ]
+    target, guess = options.target, None
+    try:
+        if target is None:
+            target, guess = guess_target(columns, options)
+        check_target(columns[target])
+    except InputError as error:
+        if target_needed or (options.target is not None and not isinstance(error, TargetNeeded)):
+            raise
+        target = guess = None
+    for option, kinds in [("weights", ["numeric"]), ("time", ["numeric", "date"])]:
+        if (
+            option in options.split
+            and (rule := columns[options.split[option]].rule).kind not in kinds
+        ):
+            wanted = "numbers" if option == "weights" else "numbers or dates such as 2024-01-31"
+            raise InputError(f"{flag(option)} needs {wanted}, which {rule.name!r} does not hold.")
+    roles = assign_roles(columns, options, target)
+    rules = tuple(column.rule for column in columns)
+    where = options.split.get("test_where")
+    schema = Schema(
+        rules=rules,
+        target=target,
+        features=tuple(at for at, (role, _) in enumerate(roles) if role == "feature"),
+        split=options.split,
+        test_value=np.nan if where is None else _value_of(options.test_value, rules[where]),
+        entities=() if "group" in options.split else tuple(find_entities(columns, roles)),
+    )
+    return Inference(schema, columns, roles, guess, codes)
+
+
+def _value_of(text: str, rule: ColumnRule) -> float:
+    """The value of --test-where as the column's cells are converted."""
+    cells = Cells(np.empty((1, 1)), {0: Text(np.zeros(1, np.int32), [text])})
+    typed = retype_column(
+        cells, 0, structs.replace(rule, small=rule.unit == "%"), Conventions(".", None)
+    )
+    values = convert(cells, [typed.rule])
+    if typed.doubt or values.anomalies[0].strays:
+        raise InputError(
+            f"--test-where: {text!r} is not a value that the {rule.kind} column {rule.name!r} "
+            "can hold. Give one of its values."
+        )
+    return float(values.numbers[0, 0])
+
+
+def schema_for_other_file(schema: Schema, rules: dict[int, ColumnRule]) -> Schema:
+    """The same columns at their places in another file. Only `rules` are read from it."""
+    return replace(
+        schema,
+        rules=tuple(rules.get(at, _absent(rule)) for at, rule in enumerate(schema.rules)),
+    )
+
+
+def _absent(rule: ColumnRule) -> ColumnRule:
+    return ColumnRule(name=rule.name, kind="text", position=-1)

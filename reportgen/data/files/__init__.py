@@ -1,0 +1,1 @@
+"""From bytes to cells: formats, dialects, headers and footers."""

@@ -1,0 +1,134 @@
+"""Parquet files, in pieces that are no larger than a block however large the row groups are."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from reportgen.data.files.cells import Cells, Piece, cells_of
+from reportgen.data.files.table import RawTable, block_rows, check_shape, table_of_frame
+from reportgen.data.files.text_piece import open_bytes
+from reportgen.errors import InputError
+from reportgen.records.data import PlainFile
+
+# A row group can only be decoded from its start. Readers that stopped inside one wait here,
+# keyed by the piece that comes next, so that reading in order decodes each row once.
+_paused: dict[tuple["ParquetPiece", int], Iterator[Any]] = {}
+_paused_lock = threading.Lock()
+_MAX_PAUSED = 2
+_BATCH_ROWS = 8192
+_OPTIONS = {"coerce_int96_timestamp_unit": "us"}  # in nanoseconds, the year 9999 wraps around
+
+
+@dataclass(frozen=True)
+class ParquetPiece:
+    """Batch number `batch` of one row group, which is read `step` rows at a time."""
+
+    path: Path
+    modified: int
+    group: int
+    group_rows: int
+    step: int
+    batch: int
+
+    @property
+    def rows(self) -> int:
+        return min(self.step, self.group_rows - self.batch * self.step)
+
+    def read(self, as_text: frozenset[int]) -> Cells:
+        import pyarrow
+
+        cells = cells_of(self.as_typed(), as_text)
+        if self.group_rows > self.step:
+            pyarrow.default_memory_pool().release_unused()  # it would keep hundreds of megabytes
+        return cells
+
+    def as_typed(self) -> pd.DataFrame:
+        import pyarrow
+
+        try:
+            with _paused_lock:
+                batch = self._next_batch()
+            return _frame_of(batch)
+        except (OSError, UnicodeError, pyarrow.ArrowException) as error:
+            raise _damaged(error) from None
+
+    def _next_batch(self) -> Any:
+        group = ParquetPiece(self.path, self.modified, self.group, self.group_rows, self.step, 0)
+        done = max((at for key, at in _paused if key == group and at <= self.batch), default=0)
+        batches = _paused.pop((group, done), None) or self._batches()
+        for _ in range(done, self.batch):
+            next(batches)
+        batch = next(batches)
+        if (self.batch + 1) * self.step < self.group_rows:
+            _paused[group, self.batch + 1] = batches
+            if len(_paused) > _MAX_PAUSED:
+                del _paused[next(iter(_paused))]
+        return batch
+
+    def _batches(self) -> Iterator[Any]:
+        import pyarrow
+        import pyarrow.parquet
+
+        if self.path.stat().st_mtime_ns != self.modified:
+            raise InputError(f"{self.path.name} changed while it was being read. Run again.")
+        with pyarrow.parquet.ParquetFile(
+            self.path, buffer_size=1 << 16, pre_buffer=False, **_OPTIONS
+        ) as file:
+            held: list[Any] = []
+            for batch in file.iter_batches(
+                min(self.step, _BATCH_ROWS), [self.group], use_threads=False
+            ):
+                held.append(batch)
+                while sum(map(len, held)) >= self.step:
+                    yield _take(held, self.step)
+            if sum(map(len, held)):
+                yield _take(held, self.step)
+
+
+def _take(batches: list[Any], rows: int) -> Any:
+    """Remove the first rows from `batches`, so that a paused reader does not keep them alive."""
+    import pyarrow
+
+    table = pyarrow.Table.from_batches(batches)
+    batches[:] = table.slice(rows).to_batches() if len(table) > rows else []
+    return table.slice(0, rows)
+
+
+def _frame_of(table: Any) -> pd.DataFrame:
+    """Every stored column, pandas' index included."""
+    return table.to_pandas(ignore_metadata=True, date_as_object=False, use_threads=False)
+
+
+def _damaged(error: Exception) -> InputError:
+    return InputError(f"The Parquet file is damaged or cut off ({error}). Write it again.")
+
+
+def open_parquet(content: Path | bytes) -> RawTable:
+    try:
+        import pyarrow.parquet
+    except ImportError:
+        raise InputError("Reading Parquet needs pyarrow. Run: pip install pyarrow") from None
+
+    try:
+        with open_bytes(content) as stream, pyarrow.parquet.ParquetFile(stream, **_OPTIONS) as file:
+            names, metadata = file.schema_arrow.names, file.metadata
+            check_shape(metadata.num_rows, len(names))
+            index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+            keys = frozenset(at for at, name in enumerate(names) if name in index)
+            if isinstance(content, bytes):
+                return replace(table_of_frame(_frame_of(file.read()), "Parquet"), keys=keys)
+    except (OSError, UnicodeError, pyarrow.ArrowException) as error:
+        raise _damaged(error) from None
+    step, modified = block_rows(len(names)), content.stat().st_mtime_ns
+    sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+    pieces: list[Piece] = [
+        ParquetPiece(content, modified, group, rows, step, batch)
+        for group, rows in enumerate(sizes)
+        for batch in range(-(-rows // step))
+    ]
+    plain = None if keys else PlainFile(format="parquet")
+    return RawTable(names, pieces, [("Format", "Parquet")], plain=plain, keys=keys)

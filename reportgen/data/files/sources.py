@@ -1,0 +1,76 @@
+"""Opening whatever holds the data: a DataFrame, standard input, a file or a folder of parts."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from reportgen.data.files.folder import open_folder
+from reportgen.data.files.formats import open_file, read_whole, reading
+from reportgen.data.files.table import Expected, RawTable, hash_of_frame, table_of_frame
+from reportgen.data.notation.spelling import tidy
+from reportgen.errors import InputError, suggest
+from reportgen.records.data import PlainFile
+from reportgen.settings import Settings
+
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+
+
+def name_of(source: Source) -> str:
+    if isinstance(source, pd.DataFrame):
+        return "DataFrame"
+    return "stdin" if str(source) == "-" else tidy(Path(os.path.abspath(source)).name)  # noqa: PTH100
+
+
+def open_source(
+    source: Source, settings: Settings, expected: Expected | None = None
+) -> tuple[RawTable, Callable[[], str]]:
+    """The table, and a function that gives the SHA-256 of its content."""
+    expected = expected or Expected()
+    if isinstance(source, pd.DataFrame):
+        with reading("DataFrame"):
+            table = table_of_frame(source, "DataFrame")
+        table.plain = PlainFile(format="frame")
+        return table, partial(hash_of_frame, table)
+    contents: list[Path | bytes]
+    path = Path(source).expanduser()
+    with reading(name_of(source)):
+        absent = str(source) != "-" and not path.exists()
+    if absent:
+        raise _not_found(path)
+    with reading(name_of(source)):
+        if str(source) != "-" and path.is_dir():
+            table = open_folder(path.absolute(), settings, expected)
+            contents = [path.absolute() / part for part in table.parts]
+        else:
+            contents = [read_whole(sys.stdin.buffer) if str(source) == "-" else _content(path)]
+            table = open_file(contents[0], settings, expected)
+    table.name = name_of(source)
+    return table, partial(_hash_of, contents)
+
+
+def _content(path: Path) -> Path | bytes:
+    with path.open("rb") as file:  # a pipe can be read only once
+        return path.absolute() if path.is_file() else read_whole(file)
+
+
+def _not_found(path: Path) -> InputError:
+    siblings = [each.name for each in path.parent.glob("*")]
+    hint = suggest(path.name, siblings) or " Check the path."
+    return InputError(f"There is no file {str(path)!r}.{hint}")
+
+
+def _hash_of(contents: list[Path | bytes]) -> str:
+    digest = hashlib.sha256()
+    for content in contents:
+        if isinstance(content, bytes):
+            digest.update(content)
+        else:
+            with content.open("rb") as file:
+                hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()

@@ -1,0 +1,171 @@
+"""A stretch of a text file's rows, parsed by pandas and checked for rows of the wrong width."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pandas as pd
+
+from reportgen.data.files.cells import Cells, cells_of, text_of
+from reportgen.data.files.dialect import ALIGNED, SPACES, aligned_to_tabs, split_lines
+from reportgen.data.files.header import filled, is_blank
+from reportgen.data.limits import check_columns
+from reportgen.data.notation.numbers import read_number
+from reportgen.errors import InputError
+from reportgen.text import counted, quoted
+
+# The commonest gaps, so that the C parser can keep their columns numeric.
+_QUICK_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "?", ".", "#N/A"]
+
+
+def open_bytes(content: Path | bytes) -> BinaryIO:
+    return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+
+
+def decode(data: bytes, encoding: str) -> str:
+    try:
+        return data.decode(encoding)
+    except UnicodeError:
+        raise InputError(
+            f"The file is not valid {encoding} text. Name its encoding with --encoding, "
+            "or save it as UTF-8."
+        ) from None
+
+
+@dataclass(frozen=True)
+class Syntax:
+    encoding: str
+    sep: str
+    decimal: str
+    width: int
+    fields_needed: int
+    ragged: bool  # rows leave out their last empty fields
+    blank_rows: bool  # an empty line is a row whose one cell is empty
+
+
+@dataclass(frozen=True)
+class TextPiece:
+    content: Path | bytes
+    start: int
+    stop: int
+    rows: int
+    syntax: Syntax
+    lines_before: int = 0  # before `content`, when that is only a part of the file
+
+    def read(self, as_text: frozenset[int]) -> Cells:
+        data = self._utf8()
+        frame, fields = self._checked_frame(
+            data, na_values=_QUICK_GAPS, dtype=dict.fromkeys(as_text, object) or None
+        )
+        cells = cells_of(frame, as_text)
+        # The parser respells TRUE, and takes labels such as NA for gaps: read those as typed.
+        respelled = {"", "True", "False"}
+        if again := [
+            at for at, text in cells.texts.items() if not respelled.isdisjoint(text.cells)
+        ]:
+            typed = self._parse(data, fields, usecols=again, dtype=object, na_filter=False)
+            cells.texts |= {column: text_of(typed[column]) for column in again}
+        if b'"' in data:
+            for column, text in cells.texts.items():
+                self._refuse_swallowed_rows(column, text.cells)
+        return cells
+
+    def as_typed(self) -> pd.DataFrame:
+        return self._checked_frame(self._utf8(), dtype=object, na_values=[""])[0].fillna("")
+
+    def _utf8(self) -> bytes:
+        try:
+            with open_bytes(self.content) as file:
+                file.seek(self.start)
+                data = file.read(self.stop - self.start)
+        except OSError as error:
+            raise InputError(f"Cannot read {self.content!s}: {error.strerror}.") from None
+        if len(data) != self.stop - self.start:
+            raise InputError("The file changed while it was being read. Run the study again.")
+        data = data if data.isascii() else decode(data, self.syntax.encoding).encode()
+        # Some versions of the C parser end a cell at a NUL, but not at other control characters.
+        return data.replace(b"\0", b"\1") if b"\0" in data else data
+
+    def _checked_frame(self, data: bytes, **options: Any) -> tuple[pd.DataFrame, int]:
+        syntax = self.syntax
+        try:
+            frame = self._parse(data, syntax.width, **options)
+        except pd.errors.ParserError:
+            fields = self._check_widths(data)
+            try:
+                return self._parse(data, fields, **options).iloc[:, : syntax.width], fields
+            except pd.errors.ParserError:
+                raise InputError(
+                    'A quote (") is opened and never closed, so the rows after it cannot be told '
+                    "apart. Close or remove it; the file may also have been cut off."
+                ) from None
+        # pandas pads a short row in silence, which leaves a gap in the last column.
+        if not syntax.ragged and frame.iloc[:, syntax.fields_needed - 1].isna().any():
+            expected = len(frame) * (syntax.width - 1)
+            countable = len(syntax.sep) == 1 and b'"' not in data
+            if not countable or data.count(syntax.sep.encode()) != expected:
+                self._check_widths(data)
+        return frame, syntax.width
+
+    def _parse(self, data: bytes, fields: int, **options: Any) -> pd.DataFrame:
+        sep = self.syntax.sep
+        if sep == ALIGNED:
+            data, sep = "".join(map(aligned_to_tabs, _lines(data))).encode(), "\t"
+        # A first row of empty cells fixes the width, so that pandas refuses any longer row.
+        first = (" " if sep == SPACES else sep).join(['""'] * fields) + "\n"
+        return pd.read_csv(
+            io.BytesIO(first.encode() + data),
+            sep=sep,
+            decimal=self.syntax.decimal,
+            header=None,
+            skipinitialspace=b" " in data,  # it slows the parser
+            skip_blank_lines=not self.syntax.blank_rows,
+            keep_default_na=False,
+            low_memory=False,
+            **options,
+        ).iloc[1:]
+
+    def _check_widths(self, data: bytes) -> int:
+        """Refuse a row that has lost or gained a field. Gives the most fields in any row."""
+        syntax, most, line = self.syntax, self.syntax.width, 0
+        for row, end in split_lines(_lines(data), syntax.sep):
+            short = len(row) < syntax.fields_needed and not (syntax.ragged or is_blank(row))
+            if short or filled(row[syntax.width :]):
+                advice = (
+                    "Write an empty field or NA for each missing value and close any open quote"
+                    if short
+                    else "Put quotes around any value that holds the separator"
+                )
+                raise InputError(
+                    f"Line {self._first_line() + line:,} has {counted(len(row), 'field')}, but "
+                    f"the table has {counted(syntax.fields_needed, 'column')}. {advice}, or "
+                    "remove the line. If the layout was misjudged, set --sep or --header-row."
+                )
+            most, line = max(most, len(row)), end
+        check_columns(most)
+        return most
+
+    def _refuse_swallowed_rows(self, column: int, cells: list[str]) -> None:
+        """Two stray quotes in one column make the rows between them one valid cell."""
+        sep, width = self.syntax.sep, self.syntax.width
+        for cell in (each for each in cells if "\n" in each):
+            lines = [line.split(sep) for line in cell.split("\n")]
+            widths = [width - column, *[width] * (len(lines) - 2), column + 1]
+            numbers = sum(bool(read_number(field)) for line in lines for field in line)
+            if list(map(len, lines)) == widths and numbers >= max(2, len(lines) - 1):
+                raise InputError(
+                    f'The cell {quoted(cell)} holds whole rows, because of a stray quote (") at '
+                    'its start. Remove the quote, or write it as four: """".'
+                )
+
+    def _first_line(self) -> int:
+        feeds = returns = 0
+        with open_bytes(self.content) as file:
+            while chunk := file.read(min(self.start - file.tell(), 1 << 24)):
+                feeds, returns = feeds + chunk.count(b"\n"), returns + chunk.count(b"\r")
+        return self.lines_before + (feeds or returns) + 1
+
+
+def _lines(data: bytes) -> io.StringIO:
+    return io.StringIO(data.decode(), newline="")

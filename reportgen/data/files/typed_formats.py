@@ -1,0 +1,137 @@
+"""Formats that say themselves what their columns hold. A library reads each of them whole."""
+
+import io
+import json
+import re
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import pandas as pd
+
+from reportgen.data.files.table import RawTable, table_of_frame
+from reportgen.data.files.text_piece import decode
+from reportgen.errors import InputError
+from reportgen.settings import Settings
+from reportgen.text import listed
+
+_NO_ANSWER = re.compile(
+    r"(?i)\b(refus|(do ?n.?t|not) know|no (answer|response)|not (appl|asked|answered|stated)"
+    r"|inapplicable|missing|unknown|declined|prefer not|keine angabe)|^\W*(dk|n/?a|niu|iap)\W*$"
+)
+
+
+def _library(name: str, what: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError:
+        raise InputError(f"Reading {what} needs {name}. Run: pip install {name}") from None
+
+
+def _json(content: bytes, _: Settings) -> RawTable:
+    return table_of_frame(pd.DataFrame(json.loads(content)), "JSON")
+
+
+def _json_lines(content: bytes, _: Settings) -> RawTable:
+    frame = pd.DataFrame([json.loads(line) for line in io.BytesIO(content) if line.strip()])
+    return table_of_frame(frame, "JSON Lines")
+
+
+def _stata(content: bytes, _: Settings) -> RawTable:
+    with warnings.catch_warnings(), pd.read_stata(io.BytesIO(content), iterator=True) as reader:
+        warnings.simplefilter("ignore", UnicodeWarning)  # old labels in a newer file are Latin-1
+        frame, sets = reader.read(convert_categoricals=False), reader.value_labels()
+        # Only this private list says which set of labels a variable has.
+        labels = {name: sets.get(own, {}) for name, own in zip(frame, reader._lbllist, strict=True)}
+    return _labelled(frame, "Stata", labels, {})
+
+
+def _readstat(function: str, name: str, content: bytes, _: Settings) -> RawTable:
+    read = getattr(_library("pyreadstat", name), function)
+    frame, about = read(io.BytesIO(content), dates_as_pandas_datetime=True)
+    return _labelled(frame, name, about.variable_value_labels, about.variable_measure)
+
+
+def _labelled(
+    frame: pd.DataFrame,
+    name: str,
+    labels: dict[str, dict[Any, str]],
+    measures: dict[str, str],
+) -> RawTable:
+    """Values stay numbers. Only a fully labelled variable that may be nominal is a category."""
+    by_place = {at: _distinct(labels[own]) for at, own in enumerate(frame) if labels.get(own)}
+    table = table_of_frame(frame, name, by_place)
+    for at, own in by_place.items():
+        present = set(frame.iloc[:, at].dropna().unique().tolist()) - {""}
+        measure = measures.get(frame.columns[at])
+        if present <= set(own) and measure not in ("scale", "ordinal"):
+            table.labelled[at] = measure == "nominal"
+        codes = [v for v, label in own.items() if _NO_ANSWER.search(label) and type(v) is not str]
+        table.codes[at] = tuple(map(float, codes))
+        if met := sorted(present.intersection(codes)):
+            said = f"{table.header[at]} {', '.join(f'{code:.10g}' for code in met)}"
+            table.reading.append(("Labelled as no answer", said))
+    return table
+
+
+def _distinct(labels: dict[Any, str]) -> dict[Any, str]:
+    copies = Counter(labels.values())
+    return {
+        value: label if copies[label] == 1 else f"{label} ({str(value).removesuffix('.0')})"
+        for value, label in labels.items()
+    }
+
+
+def _arff(content: bytes, settings: Settings) -> RawTable:
+    # scikit-learn keeps up liac-arff. SciPy's reader fails on quoted labels, strings and accents.
+    from sklearn.externals import _arff
+
+    text = decode(content, settings.encoding or "utf-8-sig")
+    # It has no dates, so those are read as text, like any others.
+    held = _arff.loads(re.sub(r"(?im)^(@attribute\s+('.*?'|\S+)\s+)date\b.*", r"\1string", text))
+    frame = pd.DataFrame(held["data"], columns=[name for name, _ in held["attributes"]])
+    nominal = [name for name, kind in held["attributes"] if isinstance(kind, list)]
+    frame = frame.astype(dict.fromkeys(nominal, "category"))
+    return table_of_frame(frame, "ARFF")
+
+
+def _r(content: bytes, settings: Settings) -> RawTable:
+    rdata = _library("rdata", "R's files")
+    classes = dict(rdata.conversion.DEFAULT_CLASS_MAP)
+    classes["Date"] = lambda days, _: pd.to_datetime(days, unit="D")
+    classes["POSIXct"] = lambda seconds, _: pd.to_datetime(seconds, unit="s")
+    with warnings.catch_warnings():
+        warnings.simplefilter(
+            "ignore", UserWarning
+        )  # a tibble is read as the data frame that it is
+        parsed = rdata.parser.parse_data(
+            content, extension=".rda" if content[:2] == b"RD" else ".rds"
+        )
+        held = rdata.conversion.convert(parsed, classes)
+    named = held if isinstance(held, dict) else {"": held}
+    frames = {str(name): each for name, each in named.items() if isinstance(each, pd.DataFrame)}
+    name = next(iter(frames)) if len(frames) == 1 else settings.sheet or ""
+    if name not in frames:
+        raise InputError(
+            f"Choose one of its data frames with --sheet: {listed(map(repr, frames), 12, 'or')}."
+            if frames
+            else "It holds no data frame. Save one with saveRDS(as.data.frame(x), file)."
+        )
+    frame = frames[name].where(frames[name].notna())  # NumPy warns of the NaN that is R's NA
+    return table_of_frame(frame, "R")
+
+
+# The first bytes, the name and the reader of each.
+TYPED_FORMATS: list[tuple[bytes, str, Callable[[bytes, Settings], RawTable]]] = [
+    (rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01", "Stata", _stata),
+    (rb"\$FL[23]@", "SPSS", partial(_readstat, "read_sav", "SPSS")),
+    (rb"HEADER RECORD\*{7}LIB", "SAS", partial(_readstat, "read_xport", "SAS")),
+    (rb"\x00{12}\xc2\xea\x81\x60", "SAS", partial(_readstat, "read_sas7bdat", "SAS")),
+    (rb"RD[XA]\d\r?\n|X\n\x00\x00\x00[\x02\x03]|A\n[23]\n\d{6}\n", "an R file", _r),
+    (rb"(?i)(?:\s|%[^\n]*\n)*+@relation\s", "ARFF", _arff),
+    (rb'\s*(\[\s*\{|\{\s*[\r\n]|\{"[^"]*": ?\{"0":)', "JSON", _json),
+    (rb'\s*\{ *"', "JSON Lines", _json_lines),
+]

@@ -1,0 +1,1 @@
+"""How one number, date, time or label is written."""
