@@ -1,7 +1,7 @@
 (() => {
   const part = (name) => document.getElementById(`explorer-${name}`);
   if (!part("data")) return;
-  const { families, floor, points } = JSON.parse(part("data").textContent);
+  const { families, wild, points } = JSON.parse(part("data").textContent);
   const slider = part("alpha");
   const family = () => families[part("family").value];
   const WIDTH = 340;
@@ -59,7 +59,7 @@
   function drawErrors({ alphas, train, cv, colour }, index) {
     const lowest = Math.min(...cv);
     const low = Math.max(Math.min(...train, lowest), lowest / 8, Number.MIN_VALUE);
-    const high = Math.max(low, Math.min(Math.max(...cv, ...train), 2 * Math.max(floor, lowest)));
+    const high = Math.max(low, Math.min(Math.max(...cv, ...train), Math.max(wild, 2 * lowest)));
     const share = (mse) => (Math.log(mse) - Math.log(low)) / (Math.log(high) - Math.log(low) || 1);
     const across = alphas.map((_, i) => 1 - i / (alphas.length - 1 || 1));
     const ends = [alphas.at(-1), alphas[0]].map((alpha) => `α = ${format(alpha, 3)}`);

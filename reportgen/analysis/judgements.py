@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from reportgen.records.results import Importance, Results
+from reportgen.records.results import Comparison, Finding, Importance, Results
 
 ILL_CONDITIONED = 30
 STEADY = 0.9  # of the refits, that keep a term
+TREND_ROWS = 15  # with fewer, a local mean would only join the dots
 _ROUNDING = 1e-13  # of the mean model's loss
 
 
@@ -25,8 +26,41 @@ class Judgements:
             return "exact"
         if ols.train_mse <= 1e-12 * ols.cv_mse:
             return "interpolates"
-        gap = ols.cv_mse / ols.train_mse
+        gap = self.overfitting_ratio
         return "none" if gap <= 1 else "slight" if gap < 1.15 else "marked"
+
+    @property
+    def overfitting_ratio(self) -> float:
+        return self.results.models["ols"].cv_mse / self.results.models["ols"].train_mse
+
+    @property
+    def wild_error(self) -> float:
+        """A CV error above this says only that the fit broke down."""
+        return 2 * self.results.models["mean"].cv_mse
+
+    def overall_ratio(self, pair: Comparison) -> float:
+        """Of the mean errors, which the tables show."""
+        own, other = (self.results.models[key].cv_mse for key in (pair.model, pair.reference))
+        return own / other if other else pair.ratio
+
+    def is_negligible(self, pair: Comparison) -> bool:
+        return pair.ratio_interval[0] > 0.999 and pair.ratio_interval[1] < 1.001
+
+    @property
+    def test_favours(self) -> str | None:
+        """The chosen, ols or neither; None if the test rows give no interval."""
+        versus = self.results.test_comparison
+        if not versus or not versus.interval:
+            return None
+        return (
+            "chosen" if versus.interval[1] < 0 else "ols" if versus.interval[0] > 0 else "neither"
+        )
+
+    @property
+    def on_reading(self) -> list[Finding]:
+        """The findings that even the shortest summary must give."""
+        codes = "unread_column", "censored_values"
+        return [each for each in self.results.findings if each.code in codes]
 
     @property
     def ill_conditioned(self) -> bool:

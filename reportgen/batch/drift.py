@@ -19,6 +19,7 @@ from reportgen.arrays import Floats, Integers
 from reportgen.data.dataset import Block, Dataset
 from reportgen.data.notation.spelling import LABEL_FORMS
 from reportgen.engine.samples import Rows
+from reportgen.records.batch import HeldOut
 from reportgen.records.model import SavedModel
 from reportgen.records.results import Interval, Results
 
@@ -71,14 +72,11 @@ def _error(rmse: float, interval: Interval | None, rows: int) -> Error:
 
 
 def held_out_error(results: Results) -> Error:
-    chosen, split = results.chosen, results.split
-    if chosen.test:
-        return _error(chosen.test.rmse, chosen.test.rmse_interval, split.test_rows)
-    if results.nested:
-        return _error(results.nested.rmse, results.nested.rmse_interval, split.train_rows)
+    chosen, split, error = results.chosen, results.split, HeldOut.of(results)
+    if error.source != "cv":
+        return _error(error.rmse, error.interval, split.test_rows or split.train_rows)
     freedom = 2 * (chosen.cv_mse / chosen.cv_se) ** 2 if chosen.cv_se else math.inf
-    rmse = chosen.out_of_fold.rmse if chosen.out_of_fold else math.sqrt(chosen.cv_mse)
-    return Error(rmse, min(sum(split.fold_rows), max(1, freedom)))
+    return Error(error.rmse, min(sum(split.fold_rows), max(1, freedom)))
 
 
 def error_moved(before: Error, after: Error, target_sd: float) -> Literal["up", "down"] | None:

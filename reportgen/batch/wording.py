@@ -3,10 +3,10 @@
 from typing import Any
 
 from reportgen.records.batch import Changes, Entry, ErrorChange, ModelSummary, Shift
-from reportgen.report.families import LOOKS
-from reportgen.report.numbers import count, digits_to_tell_apart, literal, number
+from reportgen.report.looks import LOOKS
+from reportgen.report.numbers import count, digits_to_tell_apart, number, penalty
 from reportgen.settings import flag
-from reportgen.text import counted
+from reportgen.text import counted, listed
 
 VERDICTS = {
     "helped": "regularization helped",
@@ -14,7 +14,6 @@ VERDICTS = {
     "no_signal": "no signal",
 }
 ERRORS = {"test": "test RMSE", "nested": "nested CV RMSE", "cv": "CV RMSE"}
-_MOST_LISTED = 8
 
 
 def model_name(model: ModelSummary) -> str:
@@ -24,8 +23,7 @@ def model_name(model: ModelSummary) -> str:
 
 
 def model_details(model: ModelSummary) -> str:
-    given = {"alpha": model.alpha, "l1_ratio": model.l1_ratio}
-    parts = [f"{name} {literal(value, 3)}" for name, value in given.items() if value is not None]
+    parts = penalty(model.alpha, model.l1_ratio)
     return ", ".join([*parts, f"{count(model.nonzero)} of {counted(model.terms, 'term')}"])
 
 
@@ -40,10 +38,10 @@ def entry_lines(entry: Entry) -> list[str]:
     ]
     if entry.status == "done" and run.changes:
         lines.append(f"  {change_lines(run.changes)[0]}")
-    return lines + [f"  {line}" for line in serious_lines(entry)]
+    return lines + [f"  {line}" for line in serious_entry_lines(entry)]
 
 
-def serious_lines(entry: Entry) -> list[str]:
+def serious_entry_lines(entry: Entry) -> list[str]:
     return [
         f"SERIOUS in {entry.name} ({finding.code}): {finding.message}"
         for run in entry.runs[-1:]
@@ -67,7 +65,7 @@ def change_lines(changes: Changes) -> list[str]:
             lines.append(f"{label}: from {before} to {after}.")
         elif label == "Model":
             lines.append(f"Model: still {after}.")
-    listed = {
+    lists = {
         "Settings": [
             f"{flag(name)} from {_setting(before)} to {_setting(after)}"
             for name, (before, after) in changes.settings.items()
@@ -81,10 +79,7 @@ def change_lines(changes: Changes) -> list[str]:
         "New findings": changes.findings_added,
         "Findings that went": changes.findings_removed,
     }
-    for label, items in listed.items():
-        more = f" and {count(len(items) - _MOST_LISTED)} more" if items[_MOST_LISTED:] else ""
-        lines += [f"{label}: {', '.join(items[:_MOST_LISTED])}{more}."] if items else []
-    return lines
+    return lines + [f"{label}: {listed(items, 8)}." for label, items in lists.items() if items]
 
 
 def _error_line(error: ErrorChange, drift: bool) -> str:

@@ -13,7 +13,7 @@ from importlib import import_module
 
 from reportgen.batch.job import Job, JobResult
 from reportgen.processes import Worker
-from reportgen.report.document.build import document_formats, load_layout_libraries
+from reportgen.report.document.build import document_formats, load_weasyprint
 
 _workers: set[Worker] = set()
 _idle: list[Worker] = []
@@ -71,7 +71,7 @@ def _prepare(job: Job) -> None:
     if document_formats(job.member.settings):
         with suppress(Exception):  # the study meets the same trouble, and reports it
             import_module("reportgen.report.figures.drawing")
-            load_layout_libraries(job.member.settings)
+            load_weasyprint()
     gc.freeze()  # the collection after each study need not look at the libraries
 
 

@@ -8,7 +8,7 @@ import click
 
 from reportgen.cli.options import GroupedCommand, config_option, scheduler_option, setting_options
 from reportgen.cli.run import SERIOUS_FINDING
-from reportgen.cli.terminal import printable, say, warn
+from reportgen.cli.terminal import say, warn
 from reportgen.errors import OutputError
 from reportgen.settings import parse_values, with_config
 
@@ -61,13 +61,13 @@ def batch(
     def on_entry(entry: "Entry") -> None:
         ended.append(entry.name)
         if entry.cause:
-            warn(printable(f"Error: {entry.name}: {entry.cause}"))
+            warn(f"Error: {entry.name}: {entry.cause}")
         elif entry.status == "done" and not quiet:
-            warn(printable(f"[{len(ended)}/{len(plan.members)}] {entry.name}"))
+            warn(f"[{len(ended)}/{len(plan.members)}] {entry.name}")
 
     def on_wait() -> None:
         if not quiet:
-            warn(printable(f"Waiting for another batch that is writing to {plan.out}"))
+            warn(f"Waiting for another batch that is writing to {plan.out}")
 
     cluster = cluster_executor(scheduler) if scheduler else None
     entries = run_batch(
@@ -78,18 +78,17 @@ def batch(
 
 def _finish(plan: "BatchPlan", entries: "list[Entry]") -> None:
     from reportgen.batch.naming import INDEX
-    from reportgen.batch.wording import entry_lines, serious_lines
+    from reportgen.batch.wording import entry_lines, serious_entry_lines
 
     statuses = Counter(entry.status for entry in entries)
     strict = [
         line
         for member, entry in zip(plan.members, entries, strict=True)
         if member.settings.strict
-        for line in serious_lines(entry)
+        for line in serious_entry_lines(entry)
     ]
     if plan.defaults.quiet:
-        for line in strict:
-            warn(printable(line))
+        warn(*strict)
     else:
         say(*(line for entry in entries for line in entry_lines(entry)))
         say(

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 
 import click
 
-from reportgen.cli.terminal import printable
 from reportgen.records.data import ColumnRecord, DataRecord
-from reportgen.text import quoted
+from reportgen.text import printable, quoted
 
 _WIDEST_ALIGNED = 40  # a longer name pushes only its own line out
 
@@ -45,14 +44,12 @@ def _column_cells(column: ColumnRecord, example: str | None) -> list[str]:
 
 
 def _print_table(rows: list[list[str]], right: tuple[int, ...]) -> None:
-    rows = [[printable(cell) for cell in row] for row in rows]
+    rows = [[printable(cell, spell=True) for cell in row] for row in rows]
     widths = [min(max(map(_width, cells)), _WIDEST_ALIGNED) for cells in zip(*rows, strict=True)]
-    lines = []
     for row in rows:
         pads = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
         cells = [pads[at] + cell if at in right else cell + pads[at] for at, cell in enumerate(row)]
-        lines.append("  ".join(cells).rstrip())
-    click.echo("\n".join(lines))
+        click.echo("  ".join(cells).rstrip())
 
 
 def _width(text: str) -> int:

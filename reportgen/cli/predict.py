@@ -1,6 +1,5 @@
 """The predict command."""
 
-import hashlib
 import sys
 from pathlib import Path
 from typing import Any
@@ -8,8 +7,9 @@ from typing import Any
 import click
 
 from reportgen.cli.options import GroupedCommand, setting_options
-from reportgen.cli.terminal import printable, say, warn
+from reportgen.cli.terminal import say, warn
 from reportgen.errors import InputError
+from reportgen.report.folder.files import sha256_of, write_whole
 from reportgen.settings import Settings
 
 
@@ -28,7 +28,6 @@ def predict(report: Path, new_data: str, out: str | None, **given: Any) -> None:
     from reportgen.analysis.prediction import forecast
     from reportgen.data.load import read_new_rows
     from reportgen.report.export.predictions import forecast_lines, predictions_csv
-    from reportgen.report.folder.files import write_whole
     from reportgen.report.folder.stored import read_model, report_folder
 
     model = read_model(report)
@@ -44,8 +43,7 @@ def predict(report: Path, new_data: str, out: str | None, **given: Any) -> None:
     else:
         sys.stdout.buffer.writelines(chunks)
         sys.stdout.flush()
-        for line in lines:
-            warn(printable(line))
+        warn(*lines)
 
 
 def _refuse_overwriting_inputs(out: Path, new_data: Path, folder: Path) -> None:
@@ -57,9 +55,6 @@ def _refuse_overwriting_inputs(out: Path, new_data: Path, folder: Path) -> None:
     read = [new_data, *(new_data.rglob("*") if new_data.is_dir() else [])]
     clash = any(path.exists() and out.samefile(path) for path in (*read, *own))
     if not clash and (results := folder / "results.json").is_file():
-        with out.open("rb") as existing:
-            clash = (
-                hashlib.file_digest(existing, "sha256").hexdigest().encode() in results.read_bytes()
-            )
+        clash = sha256_of(out).encode() in results.read_bytes()
     if clash:
         raise InputError(f"{out} is an input or a part of the report. Give -o another name.")

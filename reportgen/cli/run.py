@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reportgen.cli.options import GroupedCommand, config_option, scheduler_option, setting_options
-from reportgen.cli.terminal import StatusLine, can_ask, printable, say, warn
+from reportgen.cli.terminal import StatusLine, can_ask, say, warn
 from reportgen.errors import InputError, OutputError
 from reportgen.settings import Settings, with_config
 
@@ -44,8 +44,7 @@ def run(data: str, scheduler: str | None, **given: Any) -> None:
     if not settings.quiet:
         say(*summary_lines(outcome.results))
     elif settings.strict:
-        for line in serious:
-            warn(printable(line))
+        warn(*serious)
     _finish(written, settings)
     if serious and settings.strict:
         raise click.exceptions.Exit(SERIOUS_FINDING)
@@ -71,7 +70,7 @@ def _run_asking_for_target(
             raise
         names = needed.candidates
     for number, name in enumerate(names, 1):
-        warn(f"{number:4}  {printable(name)}")
+        warn(f"{number:4}  {name}")
     answer = click.prompt("Which column should be predicted? Its number or name", err=True).strip()
     if answer not in names and answer.isdecimal() and 1 <= int(answer) <= len(names):
         answer = names[int(answer) - 1]
@@ -79,8 +78,7 @@ def _run_asking_for_target(
 
 
 def _finish(written: "Written", settings: Settings) -> None:
-    for notice in written.notices:
-        warn(printable(notice))
+    warn(*written.notices)
     if not settings.quiet:
         paths = " and ".join(map(str, written.documents or [written.folder / "results.json"]))
         say(f"Wrote {paths}" + (", and replaced the earlier report." if written.replaced else ""))

@@ -8,23 +8,18 @@ from typing import Self
 
 import click
 
-from reportgen import text as plain
+from reportgen.text import printable
 
 _QUIET_SECONDS = 1.5
 
 
-def printable(text: str) -> str:
-    return plain.printable(text, spell=True)
-
-
-def say(*lines: str) -> None:
+def say(*lines: str, err: bool = False) -> None:
     for line in lines:
-        click.echo(printable(line))
+        click.echo(printable(line, spell=True), err=err)
 
 
-def warn(message: str) -> None:
-    for line in message.split("\n"):
-        click.echo(printable(line), err=True)
+def warn(*lines: str) -> None:
+    say(*lines, err=True)
 
 
 def can_ask() -> bool:

@@ -1,8 +1,10 @@
 """Number formats. They give plain ASCII, which any terminal can print."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TypeGuard
+
+from reportgen.text import listed
 
 UNDEFINED = "n/a"
 
@@ -76,8 +78,17 @@ def literal_ratio(share: float, digits: int = 4) -> str:
     return literal(share, min(17, digits + nines))
 
 
+def penalty(alpha: float | None, l1_ratio: float | None) -> list[str]:
+    parts = [] if alpha is None else [f"alpha {literal(alpha, 4)}"]
+    return parts if l1_ratio is None else [*parts, f"l1_ratio {literal_ratio(l1_ratio)}"]
+
+
 def count(value: int) -> str:
     return f"{value:,}"
+
+
+def row_numbers(rows: Collection[int]) -> str:
+    return f"row{'s' * (len(rows) > 1)} {listed(map(str, rows), 10)} (counting from 0)"
 
 
 def percent(share: float | None) -> str:

@@ -6,7 +6,8 @@ import pytest
 from batch.sales import sales, save
 
 import reportgen as package
-from reportgen.batch import drift
+from reportgen.batch import drift, wording
+from reportgen.records.batch import ModelSummary
 
 
 def report(name, *frames, **settings):
@@ -87,3 +88,10 @@ def test_skewed_columns_seldom_shift_by_chance_and_real_shifts_are_found():
     x, z = rng.normal(size=(2, 200))
     before, after = moments(wider=x, same=x, moved=x), moments(wider=2 * z, same=z, moved=z + 3)
     assert drift.shifted_columns(before, after) == ["moved", "wider"]
+
+
+def test_an_l1_ratio_near_1_is_not_printed_as_the_lasso():
+    model = ModelSummary(
+        family="elastic_net", degree=1, alpha=12.3456, l1_ratio=0.999987, terms=9, nonzero=4
+    )
+    assert wording.model_details(model) == "alpha 12.35, l1_ratio 0.999987, 4 of 9 terms"

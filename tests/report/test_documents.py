@@ -16,8 +16,8 @@ from report.studies import AWKWARD, listing, prose
 
 from reportgen.errors import InputError
 from reportgen.records.outcome import Assignment
-from reportgen.report.export.split_csv import split_csv
-from reportgen.report.export.tables import tables
+from reportgen.report.export.safe_csv import csv_chunks
+from reportgen.report.export.tables import split_table, tables
 from reportgen.report.figures.drawing import figures, save_figures
 from reportgen.report.folder.write import check_destination, write_folder
 from reportgen.settings import Settings
@@ -141,7 +141,7 @@ def test_split_csv_over_several_chunks():
     folds = (np.arange(len(rows)) % 14 - 2).astype(np.int8)
     endings = {-2: "train,", -1: "test,"} | {fold: f"train,{fold}" for fold in range(12)}
     expected = [f"{r},{endings[f]}" for r, f in zip(rows.tolist(), folds.tolist(), strict=True)]
-    written = b"".join(split_csv(Assignment(rows, folds))).decode().splitlines()
+    written = b"".join(csv_chunks(split_table(Assignment(rows, folds)))).decode().splitlines()
     assert written == ["row,set,fold", *expected]
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reportgen.report import names, numbers
-from reportgen.report.document.typography import listed, message, opening, typeset
+from reportgen.report.document.typography import listed_html, message, opening, typeset
 from reportgen.report.export.safe_csv import safe_text
 from reportgen.report.figures.sweeps import spread_out
 
@@ -92,7 +92,7 @@ def test_tick_labels():
 
 def test_typesetting():
     assert typeset("-1.5e-9") == "−1.5\u00a0×\u00a010<sup>−9</sup>"
-    assert listed(["<a>", "b", "c", "d"], 2) == "&lt;a&gt;, b and 2 more"
+    assert listed_html(["<a>", "b", "c", "d"], 2) == "&lt;a&gt;, b and 2 more"
     assert opening("One is 0.5. Two is more. Three.", 20) == "One is 0.5."
     assert message("<b> needs --drop.") == "&lt;b&gt; needs <code>--drop</code>."
 

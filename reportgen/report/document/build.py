@@ -41,17 +41,15 @@ def layout_worker(settings: Settings) -> Iterator[Worker | None]:
         if "pdf" in settings.format:
             with suppress(OSError, NotImplementedError):
                 stack.callback((started := Worker()).kill)
-                started.submit(load_layout_libraries, settings)
+                started.submit(load_weasyprint)
                 worker = started
         yield worker
 
 
-def load_layout_libraries(settings: Settings) -> None:
-    from reportgen.report.document import pdf, templating
+def load_weasyprint() -> None:
+    from reportgen.report.document.pdf import import_weasyprint
 
-    for name in templating.built_in_templates():
-        templating.environment(settings.templates).get_template(name)
-    pdf.import_weasyprint()
+    import_weasyprint()
 
 
 def make_documents(results: "Results", settings: Settings, worker: Worker | None) -> Documents:

@@ -3,21 +3,18 @@
 from collections.abc import Iterable
 from typing import Any
 
+from reportgen.analysis.judgements import Judgements
 from reportgen.records.results import Results
 from reportgen.report import names, numbers
-from reportgen.report.families import LOOKS
+from reportgen.report.looks import LOOKS
 
 _TERMS = 15
-
-
-def _compact(values: Iterable[float | None]) -> list[float | None]:
-    return [value and float(f"{value:.5g}") for value in values]
 
 
 def explorer_data(results: Results) -> dict[str, Any]:
     return {
         "families": {family: _family(results, family) for family in results.sweeps},
-        "floor": results.models["mean"].cv_mse,
+        "wild": Judgements(results).wild_error,
         "points": _points(results),
     }
 
@@ -37,7 +34,7 @@ def _family(results: Results, family: str) -> dict[str, Any]:
         "minimum": sweep.minimum,
         "oneSe": sweep.one_se,
         "names": names.shorten(terms, 10.5),
-        "coefficients": [_compact(sweep.coefficients[term]) for term in terms],
+        "coefficients": [sweep.coefficients[term] for term in terms],
         "curves": sweep.curves and [_shares(curve, y) for curve in sweep.curves],
     }
 

@@ -5,18 +5,14 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from reportgen.analysis.judgements import Judgements
+from reportgen.analysis import judgements
 from reportgen.errors import InputError
 from reportgen.records.results import Results
 from reportgen.report.document.explorer import explorer_data
 from reportgen.report.document.templating import environment, template_errors
 from reportgen.report.document.typography import short_names
-from reportgen.report.families import (
-    distinct_models,
-    leading_terms,
-    looks,
-)
 from reportgen.report.figures import plan as figure_plan
+from reportgen.report.looks import distinct_models, leading_terms, looks
 from reportgen.settings import Settings
 from reportgen.version import __version__
 
@@ -69,8 +65,8 @@ def _context(results: Results) -> dict[str, Any]:
         "shown": distinct_models(results),
         "penalized": tuple(results.sweeps),
         "leading_terms": lambda limit: leading_terms(results, limit),
-        "judged": Judgements(results),
-        "weighty": Judgements(results).weighty,
+        "judged": judgements.Judgements(results),
+        "thresholds": judgements,
         "short_names": short_names(column.name for column in data.columns),
         "figures": figure_plan.figure_heights(results),
         "plan": figure_plan,

@@ -4,7 +4,7 @@ import math
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +59,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "ratio": _typeset(lambda share: numbers.literal_ratio(share).replace("e-0", "e-")),
     "thousands": numbers.count,
     "counted": plain.counted,
-    "listed": typography.listed,
+    "listed": typography.listed_html,
     "message": typography.message,
     "name": _name,
     "opening": typography.opening,
@@ -82,33 +82,22 @@ _GLOBALS: dict[str, Any] = {
     "name_column": typography.name_column,
     "number_column": typography.number_column,
     "range_column": typography.range_column,
-    "column_widths": typography.column_widths,
+    "table_size": typography.table_size,
     "digits_to_tell_apart": numbers.digits_to_tell_apart,
 }
 
 
 def environment(overrides: Path | None = None) -> jinja2.Environment:
     """Templates come from `overrides` first. Ours are always there as "builtin/NAME"."""
-    return _environment(overrides, _contents(overrides) if overrides else ())
-
-
-def _contents(folder: Path) -> tuple[tuple[str, int], ...]:
-    """What tells one state of a folder from another, so that a changed one is compiled afresh."""
-    return tuple((name, (folder / name).stat().st_mtime_ns) for name in _overriding(folder))
-
-
-def _overriding(folder: Path) -> list[str]:
-    return [name for name in built_in_templates() if (folder / name).is_file()]
+    return _new_environment(overrides) if overrides else _built_in_environment()
 
 
 @cache
-def built_in_templates() -> list[str]:
-    found = jinja2.FileSystemLoader(BUILT_IN).list_templates()
-    return [name for name in found if name.endswith((".html", ".css", ".js"))]
+def _built_in_environment() -> jinja2.Environment:
+    return _new_environment(None)
 
 
-@lru_cache(maxsize=4)
-def _environment(overrides: Path | None, _contents: object) -> jinja2.Environment:
+def _new_environment(overrides: Path | None) -> jinja2.Environment:
     ours = jinja2.FileSystemLoader(BUILT_IN)
     theirs = [jinja2.FileSystemLoader(overrides, encoding="utf-8-sig")] if overrides else []
     made = (_Sandbox if overrides else jinja2.Environment)(
@@ -129,7 +118,8 @@ def check_templates(folder: Path) -> None:
             f"There is no folder {folder} of templates. Give its path with --templates, or to "
             "`reportgen render` give --no-templates."
         )
-    if not (found := _overriding(folder)):
+    built_in = environment().list_templates(extensions=["html", "css", "js"])
+    if not (found := [name for name in built_in if (folder / name).is_file()]):
         raise InputError(
             f"No file in {folder} has the name of one of the report's templates, such as "
             f"custom.css or sections/summary.html. Copy one from {BUILT_IN} and change it."

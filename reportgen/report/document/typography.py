@@ -1,8 +1,7 @@
-"""Numbers and names as HTML, and table columns with their widths. Templates use these."""
+"""Numbers and names as HTML, and the columns of tables. Templates use these."""
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
@@ -12,11 +11,11 @@ from reportgen.report import names, numbers
 
 _TABLE_EMS = 52  # the text block, in the tables' type size
 _GUTTER = 1.1
-_MOST_SLACK = 4.5  # ems added to a column, beyond which the eye loses its row
+_SLACK = 7  # ems beside a column's cells, beyond which the eye loses its row
+_WRAPPED = 17  # ems, to which a column of long text can shrink
 _MOST_PAD = 4.5  # digits
 _BARE = ("0", numbers.UNDEFINED)
 _LONGEST_NAME = 27  # ems
-_WHOLE_NAME = 19
 
 
 def typeset(text: str) -> Markup:
@@ -60,7 +59,7 @@ def top(items: Sequence[Any], limit: int) -> Sequence[Any]:
     return items if len(items) <= limit + 2 else items[:limit]
 
 
-def listed(items: Iterable[str], limit: int = 0, word: str = "and") -> Markup:
+def listed_html(items: Iterable[str], limit: int = 0, word: str = "and") -> Markup:
     return Markup(plain.listed(map(escape, items), limit, word))
 
 
@@ -85,40 +84,19 @@ class TableCell(NamedTuple):
     pad: float = 0  # digit widths after a number, which line up the decimal points
 
 
-@dataclass(frozen=True)
-class TableColumn:
+class TableColumn(NamedTuple):
     head: str
     cells: list[TableCell]
-    numeric: bool
-    least: float  # ems that it must have
-    most: float  # ems in which nothing wraps
-
-
-def _shown(html: str) -> str:
-    return html.striptags() if isinstance(html, Markup) else html
-
-
-def _column(head: str, cells: list[TableCell], numeric: bool, *, wraps: bool) -> TableColumn:
-    widest = max((names.width(_shown(cell.html)) + cell.pad / 2 for cell in cells), default=0)
-    heading = 1.08 * names.width(head)  # it is bold
-    word = 1.08 * max(map(names.width, head.split(" ")))
-    least = widest
-    if wraps:
-        words = (each for cell in cells for each in _shown(cell.html).split())
-        least = min(widest, max(9, min(17, 1.03 * max(map(names.width, words), default=0))))
-    least = max(least, min(word, heading))
-    return TableColumn(head, cells, numeric, least + _GUTTER, max(widest * 1.03, heading) + _GUTTER)
+    numeric: bool = False
 
 
 def text_column(head: str, values: Iterable[str | None]) -> TableColumn:
-    return _column(head, [TableCell(value or "") for value in values], False, wraps=True)
+    return TableColumn(head, [TableCell(value or "") for value in values])
 
 
 def name_column(head: str, values: Iterable[str], room: float = _LONGEST_NAME) -> TableColumn:
-    """Names shortened to `room` ems. Only long ones may take a second line."""
-    short = names.shorten(values, room)
-    wraps = any(names.width(each) > _WHOLE_NAME for each in short)
-    return _column(head, [TableCell(each) for each in short], False, wraps=wraps)
+    """Names shortened to `room` ems."""
+    return text_column(head, names.shorten(values, room))
 
 
 def number_column(
@@ -148,7 +126,7 @@ def number_column(
         pads = [0] * len(texts)
     pads = [0 if text in _BARE else pad for text, pad in zip(texts, pads, strict=True)]
     cells = [TableCell(*parts) for parts in zip(shown, given, pads, strict=True)]
-    return _column(head, cells, True, wraps=False)
+    return TableColumn(head, cells, numeric=True)
 
 
 def _tail(text: str) -> float:
@@ -170,24 +148,17 @@ def range_column(
         else TableCell("–")
         for ends in given
     ]
-    return _column(head, cells, True, wraps=False)
+    return TableColumn(head, cells, numeric=True)
 
 
-def column_widths(columns: Sequence[TableColumn]) -> tuple[list[float], float, float]:
-    """Percentages of width for each column and for the table, and a factor on its type size.
+def table_size(columns: Sequence[TableColumn]) -> tuple[int, float]:
+    """Its width in percent, and a factor on its type size that keeps long numbers on the page."""
+    widest = list(map(_widest, columns))
+    roomy = sum(ems + _SLACK for ems in widest) / _TABLE_EMS
+    tight = sum(min(ems, _WRAPPED) + _GUTTER for ems in widest) / _TABLE_EMS
+    return 100 if roomy > 0.85 else round(100 * roomy), round(min(1, 1 / tight), 2)
 
-    Fixed widths are much faster to lay out than automatic ones, and no column can be clipped.
-    """
-    least, most = sum(each.least for each in columns), sum(each.most for each in columns)
-    if most <= _TABLE_EMS:
-        slack = min(_MOST_SLACK, (_TABLE_EMS - most) / len(columns))
-        widths = [each.most + slack for each in columns]
-    elif least >= _TABLE_EMS:
-        widths = [each.least for each in columns]
-    else:
-        share = (_TABLE_EMS - least) / (most - least)
-        widths = [each.least + share * (each.most - each.least) for each in columns]
-    total = sum(widths)
-    shares = [round(100 * each / total, 2) for each in widths]
-    extent = 100 if total > 0.85 * _TABLE_EMS else round(100 * total / _TABLE_EMS)
-    return shares, extent, round(min(1, _TABLE_EMS / total), 2)
+
+def _widest(column: TableColumn) -> float:
+    cells = (names.width(escape(cell.html).striptags()) + cell.pad / 2 for cell in column.cells)
+    return max([*cells, *(1.1 * names.width(word) for word in column.head.split())])  # it is bold

@@ -1,20 +1,17 @@
 """Predictions for new rows, as CSV and as a few lines of summary."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from reportgen.analysis.prediction import Forecast
 from reportgen.data.new_rows import NewRows
-from reportgen.report.export.safe_csv import safe_text
-from reportgen.report.numbers import count, number, percent, r_squared
+from reportgen.report.export.safe_csv import csv_chunks, safe_text
+from reportgen.report.numbers import count, number, percent, r_squared, row_numbers
+from reportgen.text import counted
 
 _ADDED = ("prediction", "lower", "upper")
-_CHUNK_ROWS = 50_000
-_NAMED_ROWS = 10
 
 
 def predictions_csv(table: pd.DataFrame, made: Forecast) -> Iterator[bytes]:
@@ -26,16 +23,7 @@ def predictions_csv(table: pd.DataFrame, made: Forecast) -> Iterator[bytes]:
             label = f"input_{label}"
         columns[label] = _safe(cells)
     columns |= {name: getattr(made, name) for name in _ADDED}
-    yield _csv([list(columns)])
-    for start in range(0, len(made.prediction), _CHUNK_ROWS):
-        chunk = (cells[start : start + _CHUNK_ROWS].tolist() for cells in columns.values())
-        yield _csv(zip(*chunk, strict=True))
-
-
-def _csv(rows: Iterable[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode(errors="replace")
+    return csv_chunks(pd.DataFrame(columns, copy=False))
 
 
 def _safe(cells: pd.Series) -> np.ndarray:
@@ -47,16 +35,9 @@ def _safe(cells: pd.Series) -> np.ndarray:
     return safe
 
 
-def _rows(rows: np.ndarray) -> str:
-    more = f" and {count(len(rows) - _NAMED_ROWS)} more" if len(rows) > _NAMED_ROWS else ""
-    named = ", ".join(map(str, rows[:_NAMED_ROWS]))
-    return f"row{'s' * (len(rows) > 1)} {named}{more} (counting from 0)"
-
-
 def forecast_lines(rows: NewRows, made: Forecast) -> list[str]:
     actual = rows.y
-    total = len(made.prediction)
-    lines = [f"Predicted {count(total)} row{'s' * (total != 1)}, each with a 90% interval."]
+    lines = [f"Predicted {counted(len(made.prediction), 'row')}, each with a 90% interval."]
     if made.outside_range:
         lines.append(
             f"Rows with a value outside the training range: {count(made.outside_range)}. "
@@ -65,12 +46,12 @@ def forecast_lines(rows: NewRows, made: Forecast) -> list[str]:
     if made.farthest:
         lines.append(
             "Warning (far_outside_training): values lie far outside the training range in "
-            f"{_rows(made.far_rows)}. In row {made.farthest.row}, {made.farthest}."
+            f"{row_numbers(made.far_rows)}. In row {made.farthest.row}, {made.farthest}."
         )
     if len(made.bounded):
         lines.append(
             "Predictions far beyond the training values of the target were bounded in "
-            f"{_rows(made.bounded)}."
+            f"{row_numbers(made.bounded)}."
         )
     if made.unseen_levels:
         lines.append(f"Rows with a label that the study never saw: {count(made.unseen_levels)}.")

@@ -1,8 +1,10 @@
 """A study in a few lines of plain text."""
 
+from reportgen.analysis.judgements import Judgements
 from reportgen.records.results import Results
-from reportgen.report.families import LOOKS, looks
-from reportgen.report.numbers import count, literal, literal_ratio, number, percent, r_squared
+from reportgen.report.looks import LOOKS, looks
+from reportgen.report.numbers import count, number, penalty, percent, r_squared, row_numbers
+from reportgen.text import counted, listed
 
 _VERDICTS = {
     "helped": "Regularization helped: it clearly beat OLS in cross-validation.",
@@ -21,39 +23,30 @@ def summary_lines(results: Results) -> list[str]:
     rows = f"{count(data.rows_used)} rows"
     if data.rows_used < data.rows_read:
         rows = f"{count(data.rows_used)} of {count(data.rows_read)} rows"
-    left_out = f"; left out: {_some(dropped)}" if dropped else ""
+    left_out = f"; left out: {listed(dropped, 4)}" if dropped else ""
     warnings = [finding.code for finding in results.findings if finding.severity == "warning"]
     unread = [column.name for column in data.columns if column.doubt and column.role == "dropped"]
+    failed = any(finding.code == "worse_than_baseline" for finding in results.findings)
     verdict = _VERDICTS[results.verdict]
     if results.verdict == "no_signal" and dropped:
-        verdict += f" That is without {_some(unread or dropped)}"
+        verdict += f" That is without {listed(unread or dropped, 4)}"
         verdict += ", which could not be read." if unread else "."
     return [
         f"Target: {data.target}{guess}",
         f"Data: {rows} ({count(split.train_rows)} train, {count(split.test_rows)} test), "
-        f"{count(features)} feature{'s' * (features != 1)}{left_out}",
+        f"{counted(features, 'feature')}{left_out}",
         *(f"{label}: {text}" for label, text in data.reading if label == "Not read"),
-        *_failure(results),
+        *(["The chosen model FAILED its test, whatever cross-validation found."] if failed else []),
         verdict,
         f"Chosen: {_model(results)}",
         *_scores(results),
         *([f"Warnings, explained in the report: {', '.join(warnings)}"] if warnings else []),
         *(
             f"Warning ({finding.code}): {finding.message} {finding.remedy}"
-            for finding in results.findings
-            if finding.code in ("unread_column", "censored_values")
+            for finding in Judgements(results).on_reading
         ),
         *serious_lines(results),
     ]
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:4]) + (f" and {count(len(names) - 4)} more" if len(names) > 4 else "")
-
-
-def _failure(results: Results) -> list[str]:
-    failed = any(finding.code == "worse_than_baseline" for finding in results.findings)
-    return ["The chosen model FAILED its test, whatever cross-validation found."] * failed
 
 
 def serious_lines(results: Results) -> list[str]:
@@ -70,11 +63,9 @@ def _model(results: Results) -> str:
     if chosen.family == "mean":
         return "the mean"
     parts = [LOOKS[chosen.family].label, f"degree {chosen.degree}"]
-    parts += [f"alpha {literal(chosen.alpha, 4)}"] if chosen.alpha is not None else []
-    parts += [f"l1_ratio {literal_ratio(chosen.l1_ratio)}"] if chosen.l1_ratio is not None else []
     forced = f" ({count(chosen.forced)} forced by --keep)" if chosen.forced else ""
     kept = f"terms kept: {count(chosen.nonzero)} of {count(chosen.terms)}{forced}"
-    return ", ".join([*parts, kept])
+    return ", ".join([*parts, *penalty(chosen.alpha, chosen.l1_ratio), kept])
 
 
 def _scores(results: Results) -> list[str]:
@@ -100,9 +91,8 @@ def _scores(results: Results) -> list[str]:
             + with_interval(log.rmse, log.rmse_interval)
         )
     if few := results.residuals.dominant:
-        rows = f"row{'s' * (len(few.rows) > 1)} {', '.join(map(str, few.rows))}"
         lines.append(
-            f"{percent(few.share)} of the squared test error is in {rows} (counting from 0). "
+            f"{percent(few.share)} of the squared test error is in {row_numbers(few.rows)}. "
             f"The rest have an RMSE of {number(few.without.rmse)}."
         )
     if results.nested:

@@ -1,8 +1,7 @@
 """Every table of a study in full, for tables/*.csv and for Python."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -10,30 +9,29 @@ from msgspec.structs import astuple
 from reportgen.records.results import Results
 
 if TYPE_CHECKING:
-    from reportgen.records.outcome import Outcome
+    import pandas as pd
 
-SPLIT_HEADER = ("row", "set", "fold")
+    from reportgen.records.outcome import Assignment, Outcome
 
 
-@dataclass(frozen=True)
-class Table:
+class CsvTable(NamedTuple):
     header: tuple[str, ...]
     rows: list[tuple[Any, ...]]
 
 
-def _table(header: str, rows: Any) -> Table:
-    return Table(tuple(header.split()), list(rows))
+def _table(header: str, rows: Any) -> CsvTable:
+    return CsvTable(tuple(header.split()), list(rows))
 
 
 def _fields(record: Struct | None, names: str) -> tuple[Any, ...]:
     return tuple(record and getattr(record, name) for name in names.split())
 
 
-def _records(records: Sequence[Struct], names: str) -> Table:
+def _records(records: Sequence[Struct], names: str) -> CsvTable:
     return _table(names, (_fields(record, names) for record in records))
 
 
-def _columns(results: Results) -> Table:
+def _columns(results: Results) -> CsvTable:
     fields = "name kind role reason unit missing distinct terms"
     strengths = results.profile.strengths
     return _table(
@@ -45,7 +43,7 @@ def _columns(results: Results) -> Table:
     )
 
 
-def _correlations(results: Results) -> Table:
+def _correlations(results: Results) -> CsvTable:
     names, matrix = results.profile.correlation_columns, results.profile.correlations
     return _table(
         "column other correlation",
@@ -57,7 +55,7 @@ def _correlations(results: Results) -> Table:
     )
 
 
-def _scaling(results: Results) -> Table:
+def _scaling(results: Results) -> CsvTable:
     coefficients = "unscaled_coefficient scaled_coefficient"
     return _table(
         f"input min max mean sd scaled_min scaled_max scaled_mean scaled_sd {coefficients}",
@@ -68,7 +66,7 @@ def _scaling(results: Results) -> Table:
     )
 
 
-def _degrees(results: Results) -> Table:
+def _degrees(results: Results) -> CsvTable:
     own, scores = "degree terms gain gain_se skipped", "train_mse cv_mse cv_se"
     return _table(
         f"{own} family {scores}",
@@ -80,7 +78,7 @@ def _degrees(results: Results) -> Table:
     )
 
 
-def _sweeps(results: Results) -> Table:
+def _sweeps(results: Results) -> CsvTable:
     series = "alphas train_mse cv_mse cv_se nonzero"
     return _table(
         "family l1_ratio alpha train_mse cv_mse cv_se nonzero",
@@ -93,15 +91,15 @@ def _sweeps(results: Results) -> Table:
     )
 
 
-def _folds(results: Results) -> Table:
+def _folds(results: Results) -> CsvTable:
     per_model = zip(*(model.fold_mse for model in results.models.values()), strict=True)
-    return Table(
+    return CsvTable(
         ("repeat", "fold", *results.models),
         [(*divmod(index, results.split.folds), *row) for index, row in enumerate(per_model)],
     )
 
 
-def _models(results: Results) -> Table:
+def _models(results: Results) -> CsvTable:
     fields = "degree alpha l1_ratio terms nonzero intercept train_mse train_r2 cv_mse cv_se cv_r2"
     return _table(
         f"model chosen {fields} test_mse test_rmse test_mae test_r2 test_rmse_low test_rmse_high"
@@ -120,7 +118,7 @@ def _models(results: Results) -> Table:
     )
 
 
-def _coefficients(results: Results) -> Table:
+def _coefficients(results: Results) -> CsvTable:
     chosen = results.chosen
     kinds = {"coefficient": chosen.coefficients, "standardized": chosen.standardized}
     if chosen.textbook:
@@ -130,19 +128,19 @@ def _coefficients(results: Results) -> Table:
     return table
 
 
-def _all_coefficients(results: Results) -> Table:
+def _all_coefficients(results: Results) -> CsvTable:
     models = {key: model for key, model in results.models.items() if key != "mean"}
     own_units = {key: model.coefficients for key, model in models.items()}
     return _by_term(own_units | {f"{k}_standardized": m.standardized for k, m in models.items()})
 
 
-def _by_term(columns: dict[str, dict[str, float]]) -> Table:
+def _by_term(columns: dict[str, dict[str, float]]) -> CsvTable:
     terms = dict.fromkeys(term for column in columns.values() for term in column)
     rows = [(term, *(column.get(term) for column in columns.values())) for term in terms]
-    return Table(("term", *columns), rows)
+    return CsvTable(("term", *columns), rows)
 
 
-def _contrasts(results: Results) -> Table:
+def _contrasts(results: Results) -> CsvTable:
     contrasts = results.chosen.contrasts.items()
     return _table(
         "column level effect",
@@ -150,7 +148,7 @@ def _contrasts(results: Results) -> Table:
     )
 
 
-def _stability(results: Results) -> Table:
+def _stability(results: Results) -> CsvTable:
     fields = "term selected low high"
     return _table(
         f"{fields} partners",
@@ -161,11 +159,11 @@ def _stability(results: Results) -> Table:
     )
 
 
-def _series(header: str, record: Struct | None, names: str) -> Table:
+def _series(header: str, record: Struct | None, names: str) -> CsvTable:
     return _table(header, zip(*_fields(record, names), strict=True) if record else ())
 
 
-def _checks(results: Results) -> Table:
+def _checks(results: Results) -> CsvTable:
     found = [
         (each.code, each.severity, "; ".join(each.columns), each.message, each.remedy, each.command)
         for each in results.findings
@@ -174,7 +172,7 @@ def _checks(results: Results) -> Table:
     return _table("code severity columns message remedy command", found + passed)
 
 
-_BUILDERS: dict[str, Callable[[Results], Table]] = {
+_BUILDERS: dict[str, Callable[[Results], CsvTable]] = {
     "columns": _columns,
     "correlations": _correlations,
     "scaling": _scaling,
@@ -200,19 +198,26 @@ _BUILDERS: dict[str, Callable[[Results], Table]] = {
 TABLES = (*_BUILDERS, "split")
 
 
-def result_tables(results: Results) -> dict[str, Table]:
+def result_tables(results: Results) -> dict[str, CsvTable]:
     """The tables that have rows in this study, other than the split."""
     built = {name: build(results) for name, build in _BUILDERS.items()}
     return {name: table for name, table in built.items() if table.rows}
 
 
-def tables(outcome: "Outcome") -> dict[str, Table]:
-    """Every table, by the name of its file in tables/."""
+def split_table(assignment: "Assignment") -> "pd.DataFrame":
+    """It has a line for every row of the data, so its columns are compact."""
+    import pandas as pd
+
     from reportgen.records.outcome import TEST
 
-    rows, folds = outcome.assignment.rows.tolist(), outcome.assignment.folds.tolist()
-    split = [
-        (row, "test" if fold == TEST else "train", fold if fold >= 0 else None)
-        for row, fold in zip(rows, folds, strict=True)
-    ]
-    return result_tables(outcome.results) | {"split": Table(SPLIT_HEADER, split)}
+    folds = pd.Series(assignment.folds).convert_dtypes()
+    sides = pd.Categorical.from_codes((folds == TEST).astype("int8"), pd.Index(["train", "test"]))
+    return pd.DataFrame({"row": assignment.rows, "set": sides, "fold": folds.where(folds >= 0)})
+
+
+def tables(outcome: "Outcome") -> dict[str, CsvTable]:
+    """Every table, by the name of its file in tables/."""
+    split = split_table(outcome.assignment).to_dict("split", index=False)
+    return result_tables(outcome.results) | {
+        "split": CsvTable(tuple(split["columns"]), split["data"])
+    }

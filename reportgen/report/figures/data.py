@@ -5,23 +5,15 @@ import math
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
+from reportgen.analysis.judgements import TREND_ROWS
 from reportgen.records.results import Panel, Profile, Results
 from reportgen.report import names, numbers
 from reportgen.report.figures import axes as ax
-from reportgen.report.figures import marks
-from reportgen.report.figures.plan import (
-    NUMBERED_CORRELATIONS,
-    SCALING_EXTREMES,
-    SCALING_INPUTS,
-    TREND_ROWS,
-    WIDTH,
-    panel_grid,
-)
+from reportgen.report.figures import marks, plan
 from reportgen.report.figures.style import INK, PALE, SLATE
-
-_CORRELATION_STEPS = 5  # shades on each side of zero
 
 
 def target(figure: Figure, results: Results) -> None:
@@ -45,36 +37,29 @@ def _correlations(figure: Figure, axes: Axes, profile: Profile, labels: list[str
     axes.set_xticks(range(size), [str(place + 1) for place in range(size)])
     axes.tick_params(length=0, pad=4, labelsize=7.5)
     axes.spines.bottom.set_visible(False)
-    scale = ax.add_axes(figure, WIDTH - 0.48, 0.37, 0.09, ax.length(axes, "y"))
-    scale.set(ylim=(-1.1, 1.1), frame_on=False)
-    scale.yaxis.tick_right()
-    scale.set_yticks([-1, 0, 1], ["−1", "0", "+1"])
-
     correlations = np.array(profile.correlations)
-    steps = np.rint(correlations * _CORRELATION_STEPS)
-    for step in range(-_CORRELATION_STEPS, _CORRELATION_STEPS + 1):
-        value = step / _CORRELATION_STEPS
-        colour = colormaps["PuOr"](0.5 + 0.42 * value)
-        cells = np.argwhere(steps == step)
-        marks.boxes(axes, [(x - 0.47, x + 0.47, y - 0.47, y + 0.47) for y, x in cells], colour)
-        marks.boxes(scale, [(0, 1, value - 0.1, value + 0.1)], colour)
+    shades = ListedColormap(colormaps["PuOr"](np.linspace(0.08, 0.92, 11)))
+    cells = axes.pcolormesh(
+        range(size), range(size), correlations, cmap=shades, clim=(-1.1, 1.1), ec="white", lw=0.4
+    )
+    scale = ax.add_axes(figure, plan.WIDTH - 0.48, 0.37, 0.09, ax.length(axes, "y"))
+    figure.colorbar(cells, scale).outline.set_visible(False)
+    scale.set_yticks([-1, 0, 1], ["−1", "0", "+1"])
     # The numbers, or without room for them a dash, keep the sign readable in greyscale.
-    for strong, ink in ((False, INK), (True, "white")):
-        inked = (np.abs(steps) > 3) == strong
-        if size > NUMBERED_CORRELATIONS:
-            dashes = [([x - 0.13, x + 0.13], [y, y]) for y, x in np.argwhere(inked & (steps < 0))]
-            marks.lines(axes, dashes, color=ink, linewidth=0.5)
-            continue
-        for y, x in np.argwhere(inked & ~np.eye(size, dtype=bool)):
-            text = numbers.fixed(correlations[y, x], 2).replace("-", "−")
+    for (y, x), value in np.ndenumerate(correlations):
+        ink = "white" if abs(value) > 0.7 else INK
+        if size <= plan.NUMBERED_CORRELATIONS and x != y:
+            text = numbers.fixed(value, 2).replace("-", "−")
             axes.text(x, y, text, color=ink, size=7.5, ha="center", va="center_baseline")
+        elif value < plan.DASHED_BELOW:
+            axes.plot([x - 0.13, x + 0.13], [y, y], color=ink, linewidth=0.5)
 
 
 def features(figure: Figure, results: Results) -> None:
     profile = results.profile
-    rows, columns = panel_grid(len(profile.panels))
+    rows, columns = plan.panel_grid(len(profile.panels))
     left = 1.4 if columns == 1 else 0.58
-    across = (WIDTH - left - (0.9 if columns == 1 else 0)) / columns
+    across = (plan.WIDTH - left - (0.9 if columns == 1 else 0)) / columns
     up = figure.get_figheight() / rows
     titles = names.shorten((panel.column for panel in profile.panels), across / ax.EM - 7.5)
     for index, (panel, title) in enumerate(zip(profile.panels, titles, strict=True)):
@@ -88,7 +73,7 @@ def features(figure: Figure, results: Results) -> None:
         strength = numbers.correlation(panel.strength).replace("-", "−")
         axes.set_title(f"{title}  ({symbol} = {strength})", size=8.5)
     label = marks.target_label(results, figure.get_figheight() / ax.EM - 3)
-    figure.text((left - 0.5) / WIDTH, 0.5, label, rotation=90, ha="center", va="center")
+    figure.text((left - 0.5) / plan.WIDTH, 0.5, label, rotation=90, ha="center", va="center")
 
 
 def _panel(axes: Axes, panel: Panel, y: list[float]) -> None:
@@ -96,14 +81,13 @@ def _panel(axes: Axes, panel: Panel, y: list[float]) -> None:
     if panel.kind == "category":
         _level_axis(axes, panel.levels)
         x += np.random.default_rng(0).uniform(-0.25, 0.25, len(x))
-        means = zip(panel.trend_x, panel.trend_y, strict=True)
-        trend = [([at - 0.33, at + 0.33], [mean, mean]) for at, mean in means]
     else:
         ax.feature(axes, panel.kind, x[np.isfinite(x)].tolist())
-        trend = [(panel.trend_x, panel.trend_y)]
     marks.dots(axes, x, y)
     if len(y) >= TREND_ROWS:
-        marks.lines(axes, trend, color=INK, linewidth=1.1)
+        # Each level has a short line of its own.
+        across = np.add.outer([-0.33, 0.33], panel.trend_x) if panel.levels else panel.trend_x
+        axes.plot(across, np.broadcast_to(panel.trend_y, np.shape(across)), color=INK, lw=1.1)
 
 
 def _level_axis(axes: Axes, levels: list[str]) -> None:
@@ -121,9 +105,7 @@ def _level_axis(axes: Axes, levels: list[str]) -> None:
 
 
 def scaling(figure: Figure, results: Results) -> None:
-    inputs = sorted(results.scaling.inputs, key=lambda each: -each.before.sd)
-    if len(inputs) > SCALING_INPUTS:
-        inputs = inputs[:SCALING_EXTREMES] + inputs[-SCALING_EXTREMES:]
+    inputs = plan.scaling_inputs(results)
     labels = names.shorten((each.name for each in inputs), 14)
     before, after = ax.panels(figure, [ax.margin_for(labels), 0.35])
     ax.rows(before, labels)
@@ -137,5 +119,5 @@ def scaling(figure: Figure, results: Results) -> None:
         ax.linear(axes, "x", [end for each in spreads for end in (each.minimum, each.maximum)])
         ranges = [(s.minimum, s.maximum, row - 0.3, row + 0.3) for row, s in enumerate(spreads)]
         marks.boxes(axes, ranges, PALE)
-        means = [([s.mean] * 2, [row - 0.26, row + 0.26]) for row, s in enumerate(spreads)]
-        marks.lines(axes, means, color=SLATE)
+        rows = np.arange(len(spreads))
+        axes.vlines([each.mean for each in spreads], rows - 0.3, rows + 0.3, color=SLATE)

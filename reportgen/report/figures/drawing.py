@@ -19,10 +19,6 @@ _DRAW: dict[str, Callable[[Figure, Results], None]] = {
     "split": validation.split,
     "scaling": data.scaling,
     "degrees": validation.degrees,
-    "ridge": lambda figure, results: sweeps.sweep(figure, results, "ridge"),
-    "lasso": lambda figure, results: sweeps.sweep(figure, results, "lasso"),
-    "elastic_net": lambda figure, results: sweeps.sweep(figure, results, "elastic_net"),
-    "elastic_net_map": sweeps.ratio_map,
     "folds": validation.folds,
     "comparison": models.comparison,
     "coefficients": models.coefficients,
@@ -40,7 +36,12 @@ def figures(results: Results) -> dict[str, Figure]:
     with house_style(_labels(results)):
         for name, height in figure_heights(results).items():
             drawn[name] = Figure(figsize=(WIDTH, height))
-            _DRAW[name](drawn[name], results)
+            if name in _DRAW:
+                _DRAW[name](drawn[name], results)
+            elif name in results.sweeps:
+                sweeps.sweep(drawn[name], results, name)
+            else:
+                sweeps.ratio_map(drawn[name], results, name.removesuffix("_map"))
     return drawn
 
 

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
 from numpy.typing import ArrayLike
 
 from reportgen.families import Family
@@ -23,22 +22,11 @@ Box = tuple[float, float, float, float]  # left, right, bottom, top
 REFERENCE: dict[str, Any] = {"color": MUTED, "linewidth": 0.6, "zorder": 1.5}
 DASHED = (0, (3.5, 1.8))
 DOTTED = (0, (1, 1.6))
-_DOT_SHADES = ((1, "#93a8bd"), (2, "#62809e"), (4, "#2f4b68"))  # from this many points in a cell
-
-
-def lines(axes: Axes, each: Iterable[tuple[ArrayLike, ArrayLike]], **style: Any) -> None:
-    """Several lines as one artist."""
-    gap = np.full((1, 2), np.nan)
-    points = [part for line in each for part in (np.column_stack(line), gap)]
-    if points:
-        axes.plot(*np.concatenate(points).T, **style)
 
 
 def boxes(axes: Axes, each: Iterable[Box], colour: Any) -> None:
     corners = [[(a, c), (b, c), (b, d), (a, d)] for a, b, c, d in each]
-    if corners:
-        path = Path.make_compound_path_from_polys(np.array(corners, dtype=float))
-        axes.add_artist(PathPatch(path, facecolor=colour, linewidth=0))
+    axes.add_collection(PolyCollection(corners, facecolor=colour, linewidth=0))
 
 
 def band(axes: Axes, x: ArrayLike, middle: ArrayLike, half: ArrayLike, colour: str) -> None:
@@ -47,24 +35,8 @@ def band(axes: Axes, x: ArrayLike, middle: ArrayLike, half: ArrayLike, colour: s
 
 
 def dots(axes: Axes, x: ArrayLike, y: ArrayLike) -> None:
-    """A scatter plot on axes whose limits are set. Points that would overlap darken one dot."""
-    points = np.column_stack([x, y]).astype(float)
-    points = points[np.isfinite(points).all(axis=1)]
-    size = 3.4 if len(points) <= 100 else 2.5 if len(points) <= 400 else 1.9
-    low, high = np.array([axes.get_xlim(), axes.get_ylim()]).T
-    cell = (high - low) * size / 72 / [ax.length(axes, "x"), ax.length(axes, "y")]
-    cells = np.floor((points - low) / cell) @ [1, 1e4]
-    _, first, counts = np.unique(cells, return_index=True, return_counts=True)
-    shades = np.searchsorted([least for least, _ in _DOT_SHADES], counts, side="right") - 1
-    for shade, (_, colour) in enumerate(_DOT_SHADES):
-        centres = points[first[shades == shade]]
-        if len(centres):
-            # A short stroke with round ends is a dot, at a fraction of a marker's size and cost.
-            ends = np.stack([centres, centres + cell * [0.02, 0]], axis=1).reshape(-1, 2)
-            path = Path(ends, np.tile([Path.MOVETO, Path.LINETO], len(centres)))
-            path.should_simplify = False
-            style: dict[str, Any] = {"fill": False, "capstyle": "round", "snap": False}
-            axes.add_artist(PathPatch(path, edgecolor=colour, linewidth=size, **style))
+    size = 3.4 if np.size(y) <= 100 else 2.5 if np.size(y) <= 400 else 1.9
+    axes.plot(x, y, "o", color="#2f5378", alpha=0.5, markersize=size, markeredgewidth=0)
 
 
 def histogram(axes: Axes, counted: Histogram) -> None:

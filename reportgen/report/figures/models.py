@@ -11,15 +11,11 @@ from matplotlib.lines import Line2D
 from reportgen.analysis.judgements import Judgements
 from reportgen.records.results import Importance, Results
 from reportgen.report import names, numbers
-from reportgen.report.families import (
-    distinct_models,
-    leading_terms,
-    looks,
-)
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
 from reportgen.report.figures.plan import COEFFICIENT_TERMS
 from reportgen.report.figures.style import FAINT, MUTED, SLATE
+from reportgen.report.looks import distinct_models, leading_terms, looks
 
 _STRIPE = "#eef2f6"
 _DIRECTIONS = {"up": " (+)", "down": " (−)"}
@@ -151,7 +147,7 @@ def coefficients(figure: Figure, results: Results) -> None:
     axes.axvline(0, **marks.REFERENCE)
     legend: list[Line2D] = []
     for place, (key, x) in enumerate(values.items()):
-        y = np.arange(len(terms)) + 0.2 * (place - 1.5)
+        y = np.arange(len(terms)) + 0.8 / len(keys) * (place - (len(keys) - 1) / 2)
         style = marks.family_style(look[key], linestyle="")
         style["markersize"] *= 0.85
         inside = np.where(np.abs(x) <= reach, x, np.nan)

@@ -1,21 +1,19 @@
 """Which figures a study has, and their sizes. Pages are laid out from this while they are drawn."""
 
-from reportgen.records.results import Results
-from reportgen.report.families import distinct_models, leading_terms
+from reportgen.families import FAMILIES
+from reportgen.records.results import Results, ScaledInput
+from reportgen.report.looks import distinct_models, leading_terms
 
 WIDTH = 6.5  # inches: the text block on A4 and on Letter
 NUMBERED_CORRELATIONS = 6  # with more columns, the cells have no room for numbers
+DASHED_BELOW = -0.1  # and a correlation below this has a dash
 SPLIT_FOLDS = 10
-SCALING_INPUTS = 10  # with more, the widest and the narrowest
-SCALING_EXTREMES = 4
 COEFFICIENT_TERMS = 8
-TREND_ROWS = 15  # with fewer, a local mean would only join the dots
 NUMBERED_FOLDS = 30  # with more, folds are sorted by error and not named
 
 FIGURES = (
-    "summary", "target", "features", "split", "scaling", "degrees", "ridge", "lasso",
-    "elastic_net", "elastic_net_map", "folds", "comparison", "coefficients", "residuals",
-    "learning",
+    "summary", "target", "features", "split", "scaling", "degrees", "folds", "comparison",
+    "coefficients", "residuals", "learning", *FAMILIES, *(f"{family}_map" for family in FAMILIES),
 )  # fmt: skip
 
 
@@ -25,16 +23,20 @@ def panel_grid(panels: int) -> tuple[int, int]:
     return -(-panels // columns), columns
 
 
+def scaling_inputs(results: Results) -> list[ScaledInput]:
+    """The inputs that are shown, by falling spread: of many, the widest and the narrowest."""
+    inputs = sorted(results.scaling.inputs, key=lambda each: -each.before.sd)
+    return inputs if len(inputs) <= 10 else inputs[:4] + inputs[-4:]
+
+
 def figure_heights(results: Results) -> dict[str, float]:
     """The height in inches of each figure that this study has."""
     profile = results.profile
     panel_rows = panel_grid(len(profile.panels))[0]
     correlated = len(profile.correlation_columns)
-    inputs = len(results.scaling.inputs)
-    inputs = inputs if inputs <= SCALING_INPUTS else 2 * SCALING_EXTREMES
+    inputs = len(scaling_inputs(results))
     terms = len(leading_terms(results, COEFFICIENT_TERMS))
     degrees = sum(1 for degree in results.degrees if degree.scores)
-    ratios = len(results.sweeps["elastic_net"].paths)
     heights = {
         "summary": 0.7 + 0.22 * len(distinct_models(results)),
         "target": 2.0 if correlated < 2 else max(1.8, 0.6 + 0.108 * correlated),
@@ -42,14 +44,14 @@ def figure_heights(results: Results) -> dict[str, float]:
         "split": 0.7 + 0.11 * min(results.split.folds, SPLIT_FOLDS),
         "scaling": inputs and 0.65 + 0.125 * inputs,
         "degrees": 2.1 if results.curves else degrees > 1 and 1.8,
-        "ridge": 2.0,
-        "lasso": 2.0,
-        "elastic_net": 2.0,
-        "elastic_net_map": 0.7 + 0.17 * min(ratios, 10),
         "folds": len(results.chosen.fold_mse) > 1 and 1.8,
         "comparison": 2.0 if results.curves else 1.7,
         "coefficients": terms and 0.7 + 0.2 * terms,
         "residuals": 1.9,
         "learning": bool(results.learning_curve or results.bias_variance) and 1.9,
     }
+    for family, sweep in results.sweeps.items():
+        heights[family] = 2.0
+        if sweep.paths[0].l1_ratio is not None:
+            heights[f"{family}_map"] = 0.7 + 0.17 * min(len(sweep.paths), 10)
     return {name: round(height, 1) for name, height in heights.items() if height}

@@ -1,19 +1,20 @@
 """Figures of what happens as a penalty grows."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from scipy.optimize import isotonic_regression
 
+from reportgen.analysis.judgements import Judgements
 from reportgen.arrays import Floats
-from reportgen.families import Family
+from reportgen.families import FAMILIES, Family
 from reportgen.records.results import PenaltyPath, Results, Sweep
 from reportgen.report import names, numbers
-from reportgen.report.families import LOOKS
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
 from reportgen.report.figures.plan import WIDTH
@@ -38,7 +39,7 @@ def alpha_axis(axes: Axes, alphas: Sequence[float]) -> float:
 
 
 def sweep(figure: Figure, results: Results, family: str) -> None:
-    swept, look = results.sweeps[family], LOOKS[family]
+    swept, look = results.sweeps[family], FAMILIES[family]
     path = swept.paths[swept.best_path]
     named = [term for term, values in swept.coefficients.items() if any(values)][:_NAMED_PATHS]
     labels = names.shorten(named, 10)
@@ -53,8 +54,8 @@ def sweep(figure: Figure, results: Results, family: str) -> None:
     point = "o" if len(x) <= 12 else ""
 
     _errors(error, results, path, x, look, point)
-    ax.linear(kept, "y", [0, max(1, *path.nonzero)], pad=0.08, whole=True)
     top = max(1, *path.nonzero)
+    kept.set_ylim(-0.08 * top, 1.08 * top)
     kept.set_yticks([0, top], ["0", numbers.count(top)])
     kept.plot(x, path.nonzero, color=look.colour, marker=point, markersize=2.5)
     kept.set(xlabel=_ALPHA_LABEL, ylabel="Terms")
@@ -78,7 +79,7 @@ def _errors(
 ) -> None:
     # Errors that explode or vanish at weak penalties run off the plot, to keep the minimum clear.
     lowest = min(path.cv_mse)
-    ceiling = 2 * max(results.models["mean"].cv_mse, lowest)
+    ceiling = max(Judgements(results).wild_error, 2 * lowest)
     upper = max(np.add(path.cv_mse, path.cv_se))
     lower = max(min(*path.train_mse, lowest), lowest / 8)
     note = ax.errors(axes, "y", [lower, lowest, min(upper, ceiling)], widest=5)
@@ -101,11 +102,11 @@ def _paths(
     axes.spines.right.set_visible(True)
     axes.set(xlabel=_ALPHA_LABEL, ylabel="Standardized coefficient")
     ax.linear(axes, "y", [0, *ends, *(values[swept.minimum] for values in lines.values())])
-    others = [(x, values) for term, values in lines.items() if term not in labels]
-    marks.lines(axes, others, color=FAINT, linewidth=0.5, marker=point, markersize=1.5)
+    others = [np.column_stack([x, values]) for term, values in lines.items() if term not in labels]
+    axes.add_collection(LineCollection(others, color=FAINT, linewidth=0.5, zorder=1))
     axes.axhline(0, **marks.REFERENCE)
-    style = {"color": look.colour, "marker": point, "markersize": 2.5}
-    marks.lines(axes, [(x, values) for values in in_view], linewidth=1, **style)
+    for values in in_view:
+        axes.plot(x, values, color=look.colour, linewidth=1, marker=point, markersize=2.5)
 
     # Each name stands beside the weak-penalty end of its path, moved just enough to clear the next.
     ordered = sorted(labels, key=lambda term: lines[term][-1])
@@ -114,27 +115,22 @@ def _paths(
     placed = spread_out(wanted, 1.15 * ax.EM / ax.length(axes, "y"))
     reach = -0.13 / ax.length(axes, "x")
     start = to_axes.transform((x[-1], 0))[0]
-    for term, height in zip(ordered, placed, strict=True):
-        axes.text(1.15 * reach, height, labels[term], transform=axes.transAxes, size=8,
+    for term, at, to in zip(ordered, wanted, placed, strict=True):
+        axes.text(1.15 * reach, to, labels[term], transform=axes.transAxes, size=8,
                   ha="right", va="center_baseline")  # fmt: skip
-    leaders = [([reach, 0, start], [to, at, at]) for at, to in zip(wanted, placed, strict=True)]
-    marks.lines(axes, leaders, transform=axes.transAxes, color=MUTED, linewidth=0.4, clip_on=False)
+        axes.plot([reach, 0, start], [to, at, at], transform=axes.transAxes, color=MUTED,
+                  linewidth=0.4, clip_on=False)  # fmt: skip
 
 
 def spread_out(wanted: Sequence[float], gap: float) -> list[float]:
     """Places from 0 to 1, `gap` apart, as near as can be to the rising places wanted."""
-    runs: list[list[float]] = []
-    for index, place in enumerate(wanted):
-        runs.append([place - index * gap])
-        while len(runs) > 1 and np.mean(runs[-2]) > np.mean(runs[-1]):
-            runs[-2:] = [runs[-2] + runs[-1]]
-    highest = 1 - gap * (len(wanted) - 1)
-    starts = [float(np.clip(np.mean(run), 0, highest)) for run in runs for _ in run]
-    return [start + index * gap for index, start in enumerate(starts)]
+    offsets = gap * np.arange(len(wanted))
+    starts = isotonic_regression(wanted - offsets).x if wanted else offsets
+    return list(np.clip(starts, 0, 1 - gap * (len(wanted) - 1)) + offsets)
 
 
-def ratio_map(figure: Figure, results: Results) -> None:
-    swept = results.sweeps["elastic_net"]
+def ratio_map(figure: Figure, results: Results, family: str) -> None:
+    swept = results.sweeps[family]
     [axes] = ax.panels(figure, [0.75], top=0.27)
     step = -(-len(swept.paths) // 10)
     ratios = [numbers.literal_ratio(path.mix or path.l1_ratio or 0, 3) for path in swept.paths]
@@ -144,23 +140,16 @@ def ratio_map(figure: Figure, results: Results) -> None:
 
     lowest = min(min(path.cv_mse) for path in swept.paths)
     limits = [lowest * (1 + excess) for excess in _EXCESS_BANDS]
-    cells: list[list[marks.Box]] = [[] for _ in range(len(limits) + 1)]
+    colours = colormaps["BuGn"](np.linspace(0.92, 0.12, len(limits) + 1))
     for row, path in enumerate(swept.paths):
         logs = np.log10([alpha or zero for alpha in path.alphas])
         half = np.diff(logs) / 2 if len(logs) > 1 else np.array([-0.2])
         edges = 10 ** np.array([logs[0] - half[0], *(logs[1:] - half), logs[-1] + half[-1]])
-        first = 0
-        for shade, run in groupby(np.searchsorted(limits, path.cv_mse)):
-            last = first + len(list(run))
-            cells[shade].append((edges[first], edges[last], row - 0.45, row + 0.45))
-            first = last
-    colours = colormaps["BuGn"](np.linspace(0.92, 0.12, len(cells)))
-    for boxes, colour in zip(cells, colours, strict=True):
-        marks.boxes(axes, boxes, colour)
+        cells = np.column_stack([edges[:-1], np.diff(edges)]).tolist()
+        shade = colours[np.searchsorted(limits, path.cv_mse)]
+        axes.broken_barh(cells, (row - 0.45, 0.9), color=shade, linewidth=0.4)
     best = swept.paths[swept.best_path].alphas[swept.minimum] or zero
-    style = marks.family_style(
-        LOOKS["elastic_net"], hollow=True, color=INK, markersize=5, linestyle=""
-    )
+    style = marks.family_style(FAMILIES[family], hollow=True, color=INK, markersize=5, linestyle="")
     axes.plot(best, swept.best_path, clip_on=False, **style)
     labels = [*(f"≤ {numbers.percent(excess)}" for excess in _EXCESS_BANDS), "More"]
     shades = [Patch(color=c, label=label) for c, label in zip(colours, labels, strict=True)]

@@ -9,14 +9,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from reportgen.analysis.judgements import Judgements
 from reportgen.records.outcome import NEVER_VALIDATED, TEST
 from reportgen.records.results import BiasVariance, Curves, Degree, LearningCurve, Results
-from reportgen.report.families import LOOKS, distinct_models, looks
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
 from reportgen.report.figures.plan import NUMBERED_FOLDS, SPLIT_FOLDS
 from reportgen.report.figures.style import INK, MUTED, PALE, SLATE
 from reportgen.report.figures.sweeps import alpha_axis
+from reportgen.report.looks import LOOKS, distinct_models, looks
 
 _ROLE_COLOURS = {"Fitted on": PALE, "Validated on": SLATE, "Held out for the test": "#E69F00"}
 _CURVE_STYLES = ("-.", marks.DOTTED, marks.DASHED, "-")
@@ -97,7 +98,7 @@ def _degree_errors(
         lines = {f: [getattr(degree.scores[f], field) for degree in tried] for f in families}
         values = [value for line in lines.values() for value in line]
         # An error that explodes runs off the top, so that the others can still be told apart.
-        ceiling = max(2 * results.models["mean"].cv_mse, min(values))
+        ceiling = max(Judgements(results).wild_error, min(values))
         in_view = [value for value in values if value <= ceiling]
         note = ax.errors(axes, "y", in_view, pad=0.1, widest=math.inf if axes is training else 12)
         axes.set_xlim(x[0] - 0.35, x[-1] + 0.35)

@@ -10,8 +10,8 @@ import msgspec
 from reportgen.errors import InputError
 from reportgen.processes import Worker
 from reportgen.report.document.build import document_formats, make_documents
-from reportgen.report.export.safe_csv import csv_bytes
-from reportgen.report.export.tables import result_tables
+from reportgen.report.export.safe_csv import csv_bytes, csv_chunks
+from reportgen.report.export.tables import result_tables, split_table
 from reportgen.report.folder.destination import (
     DOCUMENTS,
     FIGURE_FILES,
@@ -86,9 +86,9 @@ def _holds(out: Path, outcome: "Outcome") -> bool:
 def _number_files(outcome: "Outcome") -> dict[str, Iterable[bytes]]:
     # Imported here, so that a batch with nothing to do loads no numerical library.
     from reportgen.report.export.reproduce import reproduce_script
-    from reportgen.report.export.split_csv import split_csv
 
-    files: dict[str, Iterable[bytes]] = {"tables/split.csv": split_csv(outcome.assignment)}
+    split = csv_chunks(split_table(outcome.assignment))
+    files: dict[str, Iterable[bytes]] = {"tables/split.csv": split}
     files["reproduce.py"] = [reproduce_script(outcome.results, outcome.model).encode()]
     for name, record in (("results.json", outcome.results), ("model.json", outcome.model)):
         files[name] = [msgspec.json.format(msgspec.json.encode(record), indent=1), b"\n"]

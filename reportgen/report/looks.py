@@ -30,8 +30,9 @@ def distinct_models(results: Results) -> list[str]:
 
 
 def leading_terms(results: Results, limit: int) -> list[str]:
-    """The terms that are largest in the chosen model, then those largest in ridge."""
-    chosen, ridge = results.chosen.standardized, results.models["ridge"].standardized
+    """The terms that are largest in the chosen model, then those largest in the first family."""
+    chosen = results.chosen.standardized
+    first = results.models[next(iter(results.sweeps))].standardized
     return sorted(
-        ridge | chosen, key=lambda term: (-abs(chosen.get(term, 0)), -abs(ridge.get(term, 0)))
+        first | chosen, key=lambda term: (-abs(chosen.get(term, 0)), -abs(first.get(term, 0)))
     )[:limit]
