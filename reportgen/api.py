@@ -87,7 +87,7 @@ class Study:
         import pandas as pd
 
         from reportgen.analysis.prediction import forecast
-        from reportgen.data.load import read_new_rows
+        from reportgen.data.new_rows import read_new_rows
 
         model = self.outcome.model
         source = _as_source(data, [rule.name for rule in model.features], self._array_columns())

@@ -2,12 +2,22 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Self
 
 
 class ReportgenError(Exception):
     """Anything that the command line prints without a traceback."""
 
     exit_status = 1
+
+    def noting(self, note: str) -> Self:
+        """Add what only the terminal may show, such as a cell. A batch stores the message."""
+        if note:
+            self.add_note(note)
+        return self
+
+    def in_full(self) -> str:
+        return " ".join([str(self), *getattr(self, "__notes__", ())])
 
 
 class InputError(ReportgenError, ValueError):

@@ -25,7 +25,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except ReportgenError as error:
-            warn(*f"Error: {error}".split("\n"))
+            warn(*f"Error: {error.in_full()}".split("\n"))
             ctx.exit(error.exit_status)
         except MemoryError:
             warn("Error: there is not enough memory. Use fewer columns, or --degrees 1.")

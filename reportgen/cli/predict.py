@@ -26,7 +26,7 @@ def predict(report: Path, new_data: str, out: str | None, **given: Any) -> None:
     Writes CSV: every row of NEW_DATA, then prediction, lower and upper (a 90% prediction interval).
     """
     from reportgen.analysis.prediction import forecast
-    from reportgen.data.load import read_new_rows
+    from reportgen.data.new_rows import read_new_rows
     from reportgen.report.export.predictions import forecast_lines, predictions_csv
     from reportgen.report.folder.stored import read_model, report_folder
 

@@ -54,7 +54,7 @@ def _run_asking_for_target(
     data: str, settings: Settings, worker: "Worker | None", scheduler: str | None
 ) -> "Finished":
     from reportgen.batch.cluster import cluster_executor
-    from reportgen.data.load import TargetNeeded
+    from reportgen.data.columns.roles import TargetNeeded
     from reportgen.pipeline import run_pipeline
     from reportgen.report.folder.files import default_folder
 
@@ -109,7 +109,7 @@ def inspect(data: str, **given: Any) -> None:
         if data == "-":  # it cannot be read a second time
             raise
         print_inspection(describe_data(data, settings))
-        say("", f"A study cannot run on this yet. {obstacle}")
+        say("", f"A study cannot run on this yet. {obstacle.in_full()}")
     else:
         print_inspection(record, dataset.examples)
 

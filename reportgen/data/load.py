@@ -1,9 +1,9 @@
 """From a file, a folder of parts or a DataFrame to the numbers of a study."""
 
-from collections import Counter
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,71 +11,63 @@ from msgspec import structs
 
 from reportgen.arrays import Integers
 from reportgen.data.blocks.column_record import column_record, is_plain, why_constant, with_levels
-from reportgen.data.blocks.gather import Gathered, Tally
+from reportgen.data.blocks.gather import Gathered
 from reportgen.data.blocks.scan import Scan, scan_main_file, scan_test_file
 from reportgen.data.columns.matching import open_test_file
-from reportgen.data.columns.options import ColumnOptions, resolve_options
-from reportgen.data.columns.roles import Column, TargetNeeded
+from reportgen.data.columns.options import resolve_options
+from reportgen.data.columns.roles import Column
 from reportgen.data.columns.schema import Inference
 from reportgen.data.columns.subtotals import SUBTOTAL
 from reportgen.data.columns.values import feature_matrix
 from reportgen.data.dataset import Block, Dataset
 from reportgen.data.files.sources import Source, open_source
-from reportgen.data.new_rows import NewRows, read_new_rows
 from reportgen.errors import InputError
-from reportgen.records.data import ColumnRule, DataRecord, Role, RowsLeftOut
+from reportgen.records.data import ColumnRule, DataRecord, RowsLeftOut
 from reportgen.settings import Settings
 from reportgen.text import counted
-
-__all__ = ["NewRows", "Source", "TargetNeeded", "describe_data", "load_dataset", "read_new_rows"]
 
 _FEWEST_ROWS = 5
 
 
-@dataclass(frozen=True)
-class Loaded:
+class Loaded(NamedTuple):
     inference: Inference
     scans: list[Scan]  # the main file, then any test file
+    gathered: Gathered  # from both
     record: DataRecord
     features: tuple[ColumnRule, ...]
-    arrays: dict[str | int, np.ndarray]
 
 
 def load_dataset(source: Source, settings: Settings, executor: Executor | None = None) -> Dataset:
     """`executor` reads the blocks of a table that is too large for memory."""
-    loaded = _load(source, settings, executor, target_needed=True)
-    record, schema, arrays = loaded.record, loaded.inference.schema, loaded.arrays
-    is_test = arrays.get("test_where")
-    gathered = [block for scan in loaded.scans for block in scan.survey.blocks]
-    rows = np.flatnonzero(np.concatenate([block.used.mask() for block in gathered]))
-    if len(loaded.scans) > 1:
-        is_test = rows >= loaded.scans[0].rows
+    inference, scans, gathered, record, features = _load(source, settings, executor, True)
+    schema, rows = inference.schema, np.flatnonzero(np.concatenate(gathered.used))
+    arrays = {key: np.concatenate(parts) for key, parts in gathered.arrays.items()}
+    is_test = rows >= scans[0].gathered.rows if scans[1:] else arrays.get("test_where")
     _refuse_unusable(record, is_test, settings)
     if record.weights and (lowest := arrays["weights"].min()) < 0:
         raise InputError(
             f"--weights: {record.weights.name!r} holds the negative weight {lowest:g}. "
             "Weights must be 0 or more."
         )
-    target = next(rule for rule in schema.rules if rule.name == record.target)
     entities = [(schema.rules[at].name, _entity_codes(arrays.pop(at))) for at in schema.entities]
     return Dataset(
         record=record,
-        target=target,
-        features=loaded.features,
-        blocks=_blocks(loaded.scans, loaded.features),
+        target=next(rule for rule in schema.rules.values() if rule.name == record.target),
+        features=features,
+        blocks=_blocks(scans, features),
         y=arrays["y"],
         rows=rows,
         fingerprints=arrays["fingerprints"],
         weights=arrays.get("weights"),
-        groups=_group_codes(gathered) if "group" in schema.split else None,
+        groups=_group_codes(arrays["group"]) if "group" in arrays else None,
         times=arrays.get("time"),
         is_test=is_test,
         keep=record.kept,
         entities=tuple(each for each in entities if each[1].max() + 1 <= len(rows) / 1.5),
         examples={
             column.rule.name: example
-            for column in loaded.inference.columns
-            if (example := column.typed.example or column.profile.anomalies.example)
+            for at, column in enumerate(inference.columns)
+            if (example := column.typed.example or gathered.profiles[at].anomalies.example)
         },
     )
 
@@ -93,29 +85,23 @@ def _load(
         options = resolve_options(table, settings)
         sha256 = background.submit(content_hash)
         inference, main = scan_main_file(table, options, settings, executor, target_needed)
-    inference = replace(
-        inference, schema=replace(inference.schema, rules=tuple(map(_with_size, inference.columns)))
-    )
-    schema, scans, tallies = inference.schema, [main], main.survey.tallies
-    roles = _without_constants(inference, tallies, options)
-    kept = [at for at, (role, _) in enumerate(roles) if role == "feature"]
+    schema = replace(inference.schema, rules=dict(enumerate(map(_with_size, inference.columns))))
+    scans, gathered, roles = [main], main.gathered, list(inference.roles)
+    for at in schema.features:
+        reason = why_constant(schema.rules[at], gathered.tallies[at])
+        if reason and (reason != "it is constant" or not options.insists_on(at)):
+            roles[at] = ("dropped", reason)
+    inference = replace(inference, schema=schema, roles=roles)
+    kept = [at for at in schema.features if roles[at][0] == "feature"]
     if settings.test_file and schema.target is not None:
         wanted, target = [schema.rules[at] for at in kept], schema.rules[schema.target]
         test_table = open_test_file(settings.test_file, wanted, target, settings)
         scans.append(scan_test_file(test_table, schema, schema.target, settings, executor))
-        tallies = [a + b for a, b in zip(tallies, scans[1].survey.tallies, strict=True)]
-    gathered = [block for scan in scans for block in scan.survey.blocks]
-    arrays = {
-        key: np.concatenate([block.arrays.pop(key) for block in gathered])
-        for key in list(gathered[0].arrays)
-    }
-    features = tuple(with_levels(schema.rules[at], tallies[at]) for at in kept)
-    if len(scans) > 1:
-        inference = _with_test_oddities(inference, scans[1])
-    record = _record(inference, roles, tallies, scans, arrays.get("y"), sha256.result())
+        gathered += scans[1].gathered
+    features = tuple(with_levels(schema.rules[at], gathered.tallies[at]) for at in kept)
     spared = tuple(rule.name for rule in features if rule.position in options.keep)
-    record = structs.replace(record, kept=spared)
-    return Loaded(inference, scans, record, features, arrays)
+    record = _record(inference, scans, gathered, sha256.result(), spared)
+    return Loaded(inference, scans, gathered, record, features)
 
 
 def _with_size(column: Column) -> ColumnRule:
@@ -123,80 +109,48 @@ def _with_size(column: Column) -> ColumnRule:
     return structs.replace(column.rule, small=True) if small else column.rule
 
 
-def _with_test_oddities(inference: Inference, test: Scan) -> Inference:
-    columns = [
-        replace(
-            column,
-            profile=replace(column.profile, anomalies=column.profile.anomalies + own.anomalies),
-        )
-        for column, own in zip(inference.columns, test.survey.profiles, strict=True)
-    ]
-    return replace(inference, columns=columns)
-
-
-def _without_constants(
-    inference: Inference, tallies: list[Tally], options: ColumnOptions
-) -> list[tuple[Role, str]]:
-    roles = list(inference.roles)
-    for at in inference.schema.features:
-        reason = why_constant(inference.schema.rules[at], tallies[at])
-        if reason and (reason != "it is constant" or not options.insists_on(at)):
-            roles[at] = ("dropped", reason)
-    return roles
-
-
 def _record(
-    inference: Inference,
-    roles: list[tuple[Role, str]],
-    tallies: list[Tally],
-    scans: list[Scan],
-    y: np.ndarray | None,
-    sha256: str,
+    inference: Inference, scans: list[Scan], gathered: Gathered, sha256: str, kept: tuple[str, ...]
 ) -> DataRecord:
-    main, schema, test = scans[0], inference.schema, scans[1] if len(scans) > 1 else None
-    left_out = sum(
-        (block.left_out for scan in scans for block in scan.survey.blocks), Counter[str]()
-    )
-    rows = sum(scan.rows for scan in scans)
-    reading = list(main.table.reading)
+    (main, *tests), schema, left_out = scans, inference.schema, gathered.left_out
+    table, reading = main.table, list(main.table.reading)
     if len(main.readers) > 1:
         reading.append(("Blocks", f"read in {len(main.readers):,} blocks"))
     if main.sampled_rows:
         decided = f"kinds and formats of columns decided from {main.sampled_rows:,} rows"
         reading.append(("Sample", f"{decided}, then checked against all"))
-    if test:
-        reading.append(("Test file", f"{test.table.name}, {counted(test.rows, 'row')}"))
+    for test in tests:
+        reading.append(("Test file", f"{test.table.name}, {counted(test.gathered.rows, 'row')}"))
         reading += [(f"Test file: {label.lower()}", text) for label, text in test.table.reading]
-    used = [at for at, (role, _) in enumerate(roles) if role != "dropped"]
+    used = [at for at, (role, _) in enumerate(inference.roles) if role != "dropped"]
     span = slice(min(used, default=0), max(used, default=0) + 1)
-    plain = main.table.header[span] == main.table.names()[span]
-    plain &= all(is_plain(inference.columns[at], tallies[at]) for at in used)
+    plain = not (tests or left_out[SUBTOTAL]) and table.header[span] == table.names()[span]
+    plain &= all(is_plain(inference.columns[at], gathered.tallies[at]) for at in used)
     return DataRecord(
-        name=main.table.name,
+        name=table.name,
         sha256=sha256,
         reading=tuple(reading),
         target="" if schema.target is None else schema.rules[schema.target].name,
         target_guess=inference.target_guess,
-        target_mean=0.0 if y is None or not len(y) else _mean(y),
-        rows_read=rows,
-        rows_used=rows - left_out.total(),
+        target_mean=_mean(np.concatenate(gathered.arrays.get("y", [[]]))),
+        rows_read=gathered.rows,
+        rows_used=gathered.rows - left_out.total(),
         rows_left_out=tuple(
             RowsLeftOut(count=n, reason=why) for why, n in sorted(left_out.items())
         ),
         columns=tuple(
-            column_record(
-                column, tallies[at], *roles[at], inference.codes[at], main.table.units.get(at)
-            )
-            for at, column in enumerate(inference.columns)
+            column_record(column, gathered, *role, table.units.get(column.rule.position))
+            for column, role in zip(inference.columns, inference.roles, strict=True)
         ),
-        plain=main.table.plain if plain and not (test or left_out[SUBTOTAL]) else None,
+        plain=table.plain if plain else None,
         weights=schema.rules[schema.split["weights"]] if "weights" in schema.split else None,
+        kept=kept,
     )
 
 
 def _mean(y: np.ndarray) -> float:
     with np.errstate(over="ignore", invalid="ignore"):
-        mean = float(y.mean())
+        mean = float(y.mean()) if len(y) else 0.0
     return mean if np.isfinite(mean) else float((y / len(y)).sum())
 
 
@@ -228,14 +182,12 @@ def _refuse_unusable(record: DataRecord, is_test: np.ndarray | None, settings: S
 def _blocks(scans: list[Scan], features: tuple[ColumnRule, ...]) -> tuple[Block, ...]:
     blocks: list[Block] = []
     for scan in scans:
-        own = [scan.schema.rules[rule.position] for rule in features]
         rules = tuple(
-            structs.replace(a, levels=b.levels) if b.levels else a
-            for a, b in zip(own, features, strict=True)
+            structs.replace(scan.schema.rules[rule.position], levels=rule.levels)
+            for rule in features
         )
-        for stretch, gathered in zip(scan.readers, scan.survey.blocks, strict=True):
-            used, start = gathered.used.mask(), blocks[-1].stop if blocks else 0
-            load = partial(stretch.features, rules, gathered.used)
+        for reader, used in zip(scan.readers, scan.gathered.used, strict=True):
+            load, start = partial(reader.features, rules, used), blocks[-1].stop if blocks else 0
             if scan.values:
                 load = partial(np.asarray, feature_matrix(scan.values, rules, used))
             if used.any():
@@ -246,14 +198,11 @@ def _blocks(scans: list[Scan], features: tuple[ColumnRule, ...]) -> tuple[Block,
     return tuple(blocks)
 
 
-def _group_codes(gathered: list[Gathered]) -> Integers:
-    texts = [block.groups for block in gathered if block.groups]
-    labels = sorted({label for text in texts for label in text.cells})
-    numbers = pd.to_numeric(np.array(labels, dtype=object), errors="coerce")
-    if not pd.isna(numbers).any():
-        labels = [labels[index] for index in np.argsort(numbers, kind="stable")]
-    index = pd.Index(labels, dtype=object)
-    return np.concatenate([index.get_indexer(text.cells)[text.codes] for text in texts])
+def _group_codes(groups: np.ndarray) -> Integers:
+    """In the order of the labels, as numbers if they all are."""
+    codes, labels = pd.factorize(groups, sort=True)
+    numbers = pd.to_numeric(labels, errors="coerce")
+    return codes if pd.isna(numbers).any() else numbers.argsort(kind="stable").argsort()[codes]
 
 
 def _entity_codes(values: np.ndarray) -> Integers:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
-from reportgen.data.blocks.survey import BlockReader
+from reportgen.data.blocks.reader import BlockReader
 from reportgen.data.columns.matching import find_columns, fit_rules, open_like
 from reportgen.data.columns.values import convert, feature_matrix
 from reportgen.data.files.cells import Cells, Text

@@ -252,3 +252,14 @@ def test_shell_completion_offers_choices():
     assert (
         CliRunner().invoke(cli, env=words, prog_name="reportgen").stdout.strip() == "plain,holdout"
     )
+
+
+def test_a_refusal_quotes_a_cell_in_the_terminal_but_not_in_a_batch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = "".join(f"{n % 7},{n}-{n + 4071}\n" for n in range(30))
+    (tmp_path / "a.csv").write_text("x,y\n" + rows)
+    assert "'0-4071'" in CliRunner().invoke(cli, ["run", "a.csv", "-t", "y"]).stderr
+    CliRunner().invoke(cli, ["batch", "a.csv", "-t", "y", "--format", "html"])
+    for name in ("summary.json", "index.html"):
+        stored = (tmp_path / "reports" / name).read_text("utf-8")
+        assert "cannot be read" in stored and "0-4071" not in stored

@@ -194,6 +194,14 @@ def test_value_labels(load, tmp_path, suffix):
     assert load(path, target="age", categorical="mood")["mood"][:2] == ["Low", "Fair"]
 
 
+@pytest.mark.parametrize("label", ["Süd".encode(), "Süd ".encode("latin1")])
+def test_stata_labels_in_either_encoding(load, label):
+    saved = io.BytesIO()
+    frame = pd.DataFrame({"größe": pd.Categorical(["Süd", "Ost"] * 4), "y": [1.5, 4, 2, 8] * 2})
+    frame.to_stata(saved, version=118, write_index=False)
+    assert load(saved.getvalue().replace("Süd".encode(), label))["größe"][:2] == ["Süd", "Ost"]
+
+
 def test_user_missing_codes_are_gaps(load, tmp_path):
     pyreadstat.write_sav(
         SURVEY, str(tmp_path / "a.sav"), missing_ranges={"age": [{"lo": 50, "hi": 99}]}

@@ -80,6 +80,12 @@ def test_twin_reads_like_the_clean_file(load, content):
     ("encoding", "name"),
     [
         *[("cp1252", name) for name in ("Größe (m²)", "£", "Tromsø", "µg/m³", "España")],
+        *[("cp1252", name) for name in ("price (£)", "5µm", "O’Neil", "Liège", "año")],
+        *[("cp1250", name) for name in ("wielkość", "Łódź", "výška", "Győr")],
+        ("cp1251", "цена"),
+        ("cp1253", "τιμή"),
+        ("cp1254", "ağırlık"),
+        ("cp1255", "מחיר"),
         ("cp932", "部屋の広さ"),
     ],
 )
@@ -204,10 +210,10 @@ def test_short_rows_that_may_have_shifted_are_refused(load, rows):
 
 
 def test_a_refusal_names_the_encoding_that_was_assumed(load):
-    content = "x,цена\n1.5,2\n2.5,3\n4,9\n".encode("cp1251")
+    content = "x,цена\n1.5,2\n2.5,3\n4,9\n".encode("koi8-r")
     with pytest.raises(InputError, match="--encoding"):
         load(content, target="цена")
-    assert load(content, target="цена", encoding="cp1251").y == [2, 3, 9]
+    assert load(content, target="цена", encoding="koi8-r").y == [2, 3, 9]
 
 
 @pytest.mark.parametrize("names", ["a,b", "a,b,c", "a,b,c,d"])

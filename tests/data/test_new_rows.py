@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.data.load import read_new_rows
+from reportgen.data.new_rows import read_new_rows
 from reportgen.errors import InputError
 from reportgen.settings import Settings
 
@@ -60,7 +60,7 @@ def test_cells_come_back_as_typed_with_the_target(new_rows):
     [
         ("day,area,sise\n,EU,1\n", "lacks the column 'size'. Did you mean 'sise'"),
         ("day,area,size\n45000,EU,1\n", "'day'.*holds numbers"),
-        ("day,area,size\n,EU,12k\n", "'size'.*'12k'"),
+        ("day,area,size\n,EU,12k\n", "(?s)'size'.*'12k'"),
     ],
 )
 def test_refused(new_rows, source, message):

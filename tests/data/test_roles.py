@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.data.load import TargetNeeded, describe_data
+from reportgen.data.columns.roles import TargetNeeded
+from reportgen.data.load import describe_data
 from reportgen.errors import InputError
 from reportgen.settings import Settings
 

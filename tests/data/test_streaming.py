@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.data.blocks import survey
+from reportgen.data.blocks import reader
 from reportgen.data.load import load_dataset
 from reportgen.errors import InputError
 from reportgen.settings import Settings
@@ -62,7 +62,7 @@ def test_blocks_equal_memory(messy, tmp_path, monkeypatch, format, settings, sam
         messy.to_csv(path, index=False)
     whole = load_dataset(path, Settings.parse(settings))
     monkeypatch.setenv("REPORTGEN_BLOCK_ROWS", "7")
-    monkeypatch.setattr(survey, "SAMPLE_ROWS", sample_rows)
+    monkeypatch.setattr(reader, "SAMPLE_ROWS", sample_rows)
     with ThreadPoolExecutor(2) as executor:
         streamed = load_dataset(path, Settings.parse(settings), executor)
     assert_same(streamed, whole)
@@ -108,7 +108,7 @@ def test_parts_of_different_tables_are_refused(load, save):
 )
 def test_a_block_that_contradicts_the_sample_is_refused(load, monkeypatch, usual, later):
     monkeypatch.setenv("REPORTGEN_BLOCK_ROWS", "20")
-    monkeypatch.setattr(survey, "SAMPLE_ROWS", 20)
+    monkeypatch.setattr(reader, "SAMPLE_ROWS", 20)
     cells = [later if 40 <= n < 60 else usual.format(n % 50 + 10) for n in range(100)]
     with pytest.raises(InputError, match=r"'v' was taken to be .* after data row 40"):
         load("v,x,y\n" + "".join(f"{cell},{n % 5},{n / 2}\n" for n, cell in enumerate(cells)))

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 from msgspec import structs
 
-from reportgen.data.blocks.gather import Tally
+from reportgen.data.blocks.gather import Gathered, Tally
 from reportgen.data.columns.roles import Column, is_text
 from reportgen.data.columns.values import Anomalies
 from reportgen.data.limits import MAX_DISTINCT
@@ -22,12 +22,12 @@ def with_levels(rule: ColumnRule, tally: Tally) -> ColumnRule:
     """Each level is shown in its commonest spelling."""
     if rule.kind != "category":
         return rule
-    if tally.spellings is None:
+    if tally.distinct is None:
         raise InputError(
             f"Column {rule.name!r} has more than {MAX_DISTINCT:,} different labels, the limit "
             "for a category. Leave it out with --drop."
         )
-    levels = list(_levels(rule, tally.spellings))
+    levels = list(_levels(rule, tally.spellings or Counter()))
     levels += [MISSING_LEVEL] * (tally.missing > 0)
     return structs.replace(rule, levels=tuple(sorted(levels)))
 
@@ -65,17 +65,13 @@ def why_constant(rule: ColumnRule, tally: Tally) -> str | None:
 
 
 def column_record(
-    column: Column,
-    tally: Tally,
-    role: Role,
-    reason: str,
-    codes: tuple[float, ...],
-    unit: str | None,
+    column: Column, gathered: Gathered, role: Role, reason: str, unit: str | None
 ) -> ColumnRecord:
-    rule, profile = column.rule, column.profile
+    rule, profile, codes = column.rule, column.profile, column.codes
+    tally, anomalies = gathered.tallies[rule.position], gathered.profiles[rule.position].anomalies
     text = role != "feature" and is_text(column)
     coded = sum(profile.suspects[code] for code in codes)
-    notes = [] if column.doubt else _notes(column, codes, coded)
+    notes = [] if column.doubt else _notes(rule, anomalies, codes, coded)
     if role == "feature" and tally.spellings:
         notes += _spelling_notes(rule, tally.spellings)
     return ColumnRecord(
@@ -90,15 +86,17 @@ def column_record(
         notes=tuple(notes),
         codes=codes,
         coded=coded,
-        stray=profile.anomalies.strays,
-        unread=profile.anomalies.unread,
-        censored=profile.anomalies.censored,
+        stray=anomalies.strays,
+        unread=anomalies.unread,
+        censored=anomalies.censored,
         doubt=column.typed.doubt if role == "feature" or reason == column.doubt else "",
     )
 
 
-def _notes(column: Column, codes: tuple[float, ...], coded: int) -> list[str]:
-    rule, anomalies, notes = column.rule, column.profile.anomalies, []
+def _notes(
+    rule: ColumnRule, anomalies: Anomalies, codes: tuple[float, ...], coded: int
+) -> list[str]:
+    notes = []
     if rule.kind == "date":
         first = {"dmy": "day first, ", "mdy": "month first, ", "ymd": "year first, "}
         notes.append(f"{first.get(rule.date_order or '', '')}counted in days")

@@ -1,28 +1,30 @@
 """Reading one file to its end: the main file decides the schema, and a test file follows it."""
 
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 
 from msgspec import structs
 
-from reportgen.data.blocks.gather import gather
-from reportgen.data.blocks.survey import BlockReader, Survey, survey_blocks, take_sample
+from reportgen.data.blocks.gather import Gathered, gather
+from reportgen.data.blocks.reader import BlockReader, take_sample
 from reportgen.data.columns.matching import find_columns, fit_rules
 from reportgen.data.columns.options import ColumnOptions
-from reportgen.data.columns.profile import profile_column
+from reportgen.data.columns.profile import ColumnProfile, profile_columns
 from reportgen.data.columns.schema import (
     Inference,
     Schema,
     infer_schema,
-    schema_for_other_file,
     type_columns,
     wanted_as_text,
 )
 from reportgen.data.columns.subtotals import marks_subtotals
 from reportgen.data.columns.values import Values, convert
+from reportgen.data.files.cells import THREADS
 from reportgen.data.files.table import RawTable, no_rows
 from reportgen.errors import InputError
+from reportgen.records.data import ColumnRule
 from reportgen.settings import Settings
 
 
@@ -30,14 +32,10 @@ from reportgen.settings import Settings
 class Scan:
     table: RawTable
     schema: Schema
-    survey: Survey
+    gathered: Gathered
     readers: list[BlockReader]
-    values: Values | None  # of a file that fits in memory
+    values: Values | None = None  # of a file that fits in memory
     sampled_rows: int | None = None  # when formats were decided from fewer than all rows
-
-    @property
-    def rows(self) -> int:
-        return sum(block.used.rows for block in self.survey.blocks)
 
 
 def scan_main_file(
@@ -48,64 +46,102 @@ def scan_main_file(
     target_needed: bool,
 ) -> tuple[Inference, Scan]:
     numeric = options.numeric if options.target is None else {options.target, *options.numeric}
-    sample = take_sample(table, wanted_as_text(table, options), numeric)
-    if not len(sample.cells.numbers):
+    cells, readers, is_everything = take_sample(table, wanted_as_text(table, options), numeric)
+    if not len(cells.numbers):
         raise no_rows()
-    typed = type_columns(table, sample.cells, options, settings)
-    rules = [each.rule for each in typed]
-    values = convert(sample.cells, rules)
-    for at, rule in enumerate(rules):
-        if not options.insists_on(at) and marks_subtotals(values, rule, rules):
+    typed = type_columns(table, cells, options, settings)
+    rules = {at: each.rule for at, each in enumerate(typed)}
+    values = convert(cells, rules.values())
+    for at, rule in rules.items():
+        if not options.insists_on(at) and marks_subtotals(values, rule, rules.values()):
             rules[at] = structs.replace(rule, subtotals=True)
             typed[at] = typed[at]._replace(rule=rules[at])
-    profiles = [profile_column(values, rule) for rule in rules]
-    planned = partial(infer_schema, table, typed, options=options, settings=settings)
-    readers, sampled = sample.readers, None if sample.is_everything else len(values.numbers)
+    profiles = profile_columns(values, rules)
+    infer = partial(infer_schema, table, typed, options, settings)
     if len(readers) == 1:
-        inference, survey = planned(profiles, target_needed=target_needed), Survey()
-        survey.add(gather(values, inference.schema, profiles), profiles)
-        return inference, Scan(table, inference.schema, survey, readers, values)
+        found = infer(profiles, target_needed)
+        return found, Scan(
+            table, found.schema, gather(values, found.schema, profiles), readers, values
+        )
 
     # The sample nearly always leads to the same schema as all rows do, so one pass is enough.
-    del sample, values
+    sampled = None if is_everything else len(values.numbers)
+    del cells, values
     try:
-        guess = planned(profiles, target_needed=False).schema
+        guess = infer(profiles, target_needed=False).schema
     except InputError:
         if not sampled:
             raise
-        guess = Schema(tuple(rules), None, (), {}, 0, ())
-    survey = survey_blocks(readers, guess, rules, profiles, executor, options.drop)
-    inference = planned(survey.profiles, target_needed=target_needed)
-    if inference.schema != guess:
-        del survey
-        survey = survey_blocks(readers, inference.schema, rules, profiles, executor, options.drop)
-    return inference, Scan(table, inference.schema, survey, readers, None, sampled)
+        guess = Schema(rules, None, (), {}, 0, ())
+    gathered = _one_pass(readers, guess, rules, profiles, executor, options.drop)
+    found = infer(gathered.profiles, target_needed)
+    if found.schema != guess:
+        del gathered
+        gathered = _one_pass(readers, found.schema, rules, profiles, executor, options.drop)
+    return found, Scan(table, found.schema, gathered, readers, None, sampled)
 
 
 def scan_test_file(
     table: RawTable, schema: Schema, target: int, settings: Settings, executor: Executor | None
 ) -> Scan:
-    needed = sorted({*schema.features, *schema.split.values()})
-    rules = [schema.rules[at] for at in (*needed, target)]
+    needed = [*sorted({*schema.features, *schema.split.values()}), target]
+    rules = [schema.rules[at] for at in needed]
     places = find_columns(table, rules[:-1], rules[-1])
     if len(places) < len(rules):
         raise InputError(
             f"{table.name} lacks the target {rules[-1].name!r}, so nothing can be scored on it. "
             "To predict its rows, run the study without --test-file, then `reportgen predict`."
         )
-    labels = [
+    labels = frozenset(
         place
-        for at, place in zip(needed, places, strict=False)
-        if schema.rules[at].kind == "category" or at == schema.split.get("group")
-    ]
-    sample = take_sample(table, frozenset(labels))
-    fitted = fit_rules(table, sample.cells, places, rules, replace(settings, na=()))
-    own = schema_for_other_file(schema, dict(zip((*needed, target), fitted, strict=True)))
-    values = convert(sample.cells, fitted)
-    profiles = [profile_column(values, rule) for rule in own.rules]
-    if len(sample.readers) > 1:
-        survey = survey_blocks(sample.readers, own, list(own.rules), profiles, executor)
-        return Scan(table, own, survey, sample.readers, None)
-    survey = Survey()
-    survey.add(gather(values, own), profiles)
-    return Scan(table, own, survey, sample.readers, values)
+        for rule, place in zip(rules, places, strict=True)
+        if rule.kind == "category" or rule.position == schema.split.get("group")
+    )
+    cells, readers, _ = take_sample(table, labels)
+    fitted = fit_rules(table, cells, places, rules, replace(settings, na=()))
+    own = replace(schema, rules=dict(zip(needed, fitted, strict=True)))
+    values = convert(cells, fitted)
+    profiles = profile_columns(values, own.rules)
+    if len(readers) == 1:
+        return Scan(table, own, gather(values, own, profiles), readers, values)
+    return Scan(table, own, _one_pass(readers, own, own.rules, profiles, executor), readers)
+
+
+def _one_pass(
+    readers: list[BlockReader],
+    schema: Schema,
+    typed: dict[int, ColumnRule],
+    usual: dict[int, ColumnProfile],
+    executor: Executor | None,
+    ignored: frozenset[int] = frozenset(),
+) -> Gathered:
+    """`typed` are the rules before any code was found, and `usual` the sample's profiles."""
+    used = {*schema.features, *schema.split.values(), schema.target}
+    checked = [at for at in usual if at in used or not (usual[at].filled or at in ignored)]
+    total: Gathered | None = None
+    with nullcontext(executor) if executor else ThreadPoolExecutor(THREADS) as pool:
+        for block in pool.map(partial(_gather_block, schema, typed), readers):
+            row = total.rows if total else 0
+            for at in checked:
+                _refuse_contradiction(typed[at], block.profiles[at], usual[at], row)
+            total = total + block if total else block
+    assert total
+    return total
+
+
+def _gather_block(schema: Schema, typed: dict[int, ColumnRule], reader: BlockReader) -> Gathered:
+    values = convert(reader.cells(), schema.rules.values())
+    return gather(values, schema, profile_columns(values, typed))
+
+
+def _refuse_contradiction(
+    rule: ColumnRule, found: ColumnProfile, usual: ColumnProfile, row: int
+) -> None:
+    strays, expected = found.anomalies.strays, usual.anomalies.strays
+    usual_share = expected / max(usual.filled + expected, 1)
+    if strays > 5 + (found.filled + strays) * max(0.05, 2 * usual_share):
+        raise InputError(
+            f"Column {rule.name!r} was taken to be {rule.kind} from a sample of the rows, but "
+            f"{strays:,} cells after data row {row:,} cannot be read so. Write it "
+            "one way throughout, or name it in --categorical or --drop, or its gaps in --na."
+        )

@@ -37,7 +37,6 @@ from reportgen.data.notation.numbers import (
 from reportgen.data.notation.spelling import GAPS_AMONG_NUMBERS, normalize
 from reportgen.records.data import ColumnRule
 from reportgen.settings import Settings
-from reportgen.text import quoted
 
 _SAMPLE_CELLS = 3000
 _FEW_VALUES = 12
@@ -193,7 +192,7 @@ def number_style(column: Uniques, blank: ColumnRule, conventions: Conventions) -
         decimal = _settled_mark(unsure, conventions.earlier)
         if decimal is None:
             doubt = (
-                f"{quoted(unsure)} may have a decimal or a thousands mark; "
+                "its numbers may have a decimal or a thousands mark; "
                 "give the decimal mark with --decimal '.' or --decimal ','"
             )
     decimal = decimal or "."
@@ -205,7 +204,7 @@ def number_style(column: Uniques, blank: ColumnRule, conventions: Conventions) -
         "formatted": decimal == "," or any(cell in read for cell in formatted),
     }
     style["unit"], style["magnitudes"] = _unit(read, conventions.earlier)
-    return Typed(structs.replace(blank, **style), doubt)
+    return Typed(structs.replace(blank, **style), doubt, unsure if doubt and unsure else "")
 
 
 def _mixes_percent_and_shares(numbers: list[Number], decimal: str) -> bool:

@@ -1,6 +1,7 @@
 """What a column's values are like over all rows. The profiles of blocks add up."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,18 +22,12 @@ _SUSPECTS = (_ALL_NINES - {99, 99.9, 99.99}) | {
 
 def distinct_values(values: Floats) -> Floats | None:
     """The sorted values without gaps, or None if there are more than MAX_DISTINCT."""
-    for some in (values[: MAX_DISTINCT + 2000], values):
-        distinct = some.copy()
-        distinct.sort()
-        distinct = distinct[: distinct.searchsorted(np.inf)]
-        differs = distinct[1:] != distinct[:-1]
-        if not differs.all():
-            distinct = np.append(distinct[:-1][differs], distinct[-1])
-        if len(distinct) > MAX_DISTINCT:
-            return None
-        if len(some) == len(values):
+    for some in (values[: MAX_DISTINCT + 2000], values):  # the first rows often settle it
+        ordered = np.sort(some[~np.isnan(some)])  # np.unique is slow on many short columns
+        distinct = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+        if len(distinct) > MAX_DISTINCT or len(some) == len(values):
             break
-    return distinct
+    return distinct if len(distinct) <= MAX_DISTINCT else None
 
 
 def joined_distinct(first: Floats | None, second: Floats | None) -> Floats | None:
@@ -79,9 +74,11 @@ class ColumnProfile:
         )
 
 
-def profile_column(values: Values, rule: ColumnRule) -> ColumnProfile:
-    if rule.position < 0:  # a test file need not have the columns that are not used
-        return ColumnProfile(0, np.empty(0))
+def profile_columns(values: Values, rules: dict[int, ColumnRule]) -> dict[int, ColumnProfile]:
+    return {at: _profile(values, rule) for at, rule in rules.items()}
+
+
+def _profile(values: Values, rule: ColumnRule) -> ColumnProfile:
     column, at = values.column(rule), rule.position
     gaps = np.isnan(column)
     filled = column[~gaps] if gaps.any() else column
@@ -107,7 +104,7 @@ def profile_column(values: Values, rule: ColumnRule) -> ColumnProfile:
     return profile
 
 
-def find_codes(profiles: list[ColumnProfile]) -> list[tuple[float, ...]]:
+def find_codes(profiles: Iterable[ColumnProfile]) -> list[tuple[float, ...]]:
     """Each column's unmistakable missing-value codes."""
     apart = [_standing_apart(profile) if profile.suspects else {} for profile in profiles]
     columns_with = Counter(code for found in apart for code in found)

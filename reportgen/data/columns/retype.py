@@ -14,17 +14,10 @@ from reportgen.data.columns.kinds import (
     filled_cells,
     number_style,
 )
+from reportgen.data.columns.values import read_cells
 from reportgen.data.files.cells import Cells
-from reportgen.data.notation.clock import read_clock
-from reportgen.data.notation.numbers import (
-    factor_for,
-    is_currency,
-    read_number,
-    read_numbers,
-    split_unit,
-)
+from reportgen.data.notation.numbers import factor_for, is_currency, read_number, split_unit
 from reportgen.records.data import ColumnRule
-from reportgen.text import quoted
 
 
 def retype_column(cells: Cells, at: int, earlier: ColumnRule, conventions: Conventions) -> Typed:
@@ -46,15 +39,13 @@ def retype_column(cells: Cells, at: int, earlier: ColumnRule, conventions: Conve
     conventions = replace(conventions, earlier=earlier)
     if earlier.kind == "date":
         return date_style(column, blank, conventions)
-    rule, doubt, _ = number_style(column, blank, conventions)
-    values = (
-        read_clock(column.cells, rule.clock) if rule.clock else read_numbers(column.cells, rule)[0]
-    )
+    rule, doubt, example = number_style(column, blank, conventions)
+    values, _ = read_cells(column.cells, rule)
     if unlike := _unlike_the_study(column, values, rule):
         unit = f" in {earlier.unit}" if earlier.unit else ""
-        doubt = f"it holds {quoted(unlike)}, but the study had numbers{unit}; write it alike"
+        return Typed(rule, f"it differs from the study's numbers{unit}; write it alike", unlike)
     percent = any("%" in cell for cell in column.sample)
-    return Typed(rule, doubt or _changed_scale(values, percent, earlier))
+    return Typed(rule, doubt or _changed_scale(values, percent, earlier), example)
 
 
 def _unlike_the_study(column: Uniques, values: Floats, rule: ColumnRule) -> str | None:

@@ -1,13 +1,12 @@
 """Which column is the target, which are features, and why the others are left out."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reportgen.data.columns.kinds import Typed
 from reportgen.data.columns.options import ColumnOptions
 from reportgen.data.columns.profile import ColumnProfile
-from reportgen.data.limits import MAX_DISTINCT
 from reportgen.data.notation.spelling import normalize, words_of
 from reportgen.errors import InputError
 from reportgen.records.data import ColumnRule, Role
@@ -41,12 +40,9 @@ _SPLIT_REASONS = {
 class TargetNeeded(InputError):
     """No target was named, and none could be guessed."""
 
-    def __init__(self, message: str, candidates: list[str]) -> None:
+    def __init__(self, message: str, candidates: Sequence[str] = ()) -> None:
         super().__init__(message)
-        self.candidates = candidates
-
-    def __reduce__(self) -> tuple[type, tuple[str, list[str]]]:
-        return TargetNeeded, (str(self), self.candidates)
+        self.candidates = list(candidates)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +50,7 @@ class Column:
     typed: Typed
     profile: ColumnProfile
     unnamed: bool  # the header leaves it without a name
+    codes: tuple[float, ...]  # the missing-value codes that were found, not given
 
     @property
     def rule(self) -> ColumnRule:
@@ -138,14 +135,11 @@ def _text(column: Column) -> str | None:
     return None
 
 
-_UNUSABLE: list[Callable[[Column], str | None]] = [_named_identifier, _row_counter, _text]
-
-
 def why_unusable(column: Column) -> str | None:
     reason = column.doubt or _empty(column) or _side_note(column)
     if reason or not (column.is_labels or column.is_whole):
         return reason or None
-    return next(filter(None, (step(column) for step in _UNUSABLE)), None)
+    return _named_identifier(column) or _row_counter(column) or _text(column)
 
 
 def is_text(column: Column) -> bool:
@@ -193,8 +187,7 @@ def guess_target(columns: list[Column], options: ColumnOptions) -> tuple[int, st
     if not names:
         raise TargetNeeded(
             "No column holds numbers to predict, and regression needs a numeric target. "
-            "`reportgen inspect` shows how the file was read.",
-            [],
+            "`reportgen inspect` shows how the file was read."
         )
     raise TargetNeeded(
         f"Name the column to predict with --target: {listed(map(repr, names), 30, 'or')}.", names
@@ -219,8 +212,8 @@ def check_target(column: Column) -> None:
 
 def refuse_doubt(typed: Typed) -> None:
     if typed.doubt:
-        example = f" It holds {quoted(typed.example)}." if typed.example else ""
-        raise InputError(f"Column {typed.rule.name!r} cannot be read: {typed.doubt}.{example}")
+        error = InputError(f"Column {typed.rule.name!r} cannot be read: {typed.doubt}.")
+        raise error.noting(typed.example and f"It holds {quoted(typed.example)}.")
 
 
 def assign_roles(
@@ -252,11 +245,6 @@ def _role(column: Column, options: ColumnOptions, target: int | None) -> tuple[R
     insisted = options.insists_on(at) or at in options.numeric
     if column.doubt and (insisted or (column.rule.kind == "numeric" and column.profile.filled)):
         refuse_doubt(column.typed)
-    if insisted and column.is_labels and column.profile.distinct is None:
-        raise InputError(
-            f"Column {column.rule.name!r} has more than {MAX_DISTINCT:,} different labels, the "
-            "limit for a category. Leave it out, or merge its labels."
-        )
     reason = _empty(column) if insisted else why_unusable(column)
     return ("dropped", reason) if reason else ("feature", "")
 

@@ -1,6 +1,6 @@
 """Everything that is decided about the columns before their rows are gathered."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from msgspec import structs
@@ -40,7 +40,7 @@ from reportgen.settings import Settings, flag
 class Schema:
     """What to gather from each block. Equal schemas gather the same."""
 
-    rules: tuple[ColumnRule, ...]  # of every column; the other fields index into these
+    rules: dict[int, ColumnRule]  # by place in the main file, as the other fields give columns
     target: int | None
     features: tuple[int, ...]
     split: dict[str, int]
@@ -54,7 +54,6 @@ class Inference:
     columns: list[Column]
     roles: list[tuple[Role, str]]
     target_guess: str | None
-    codes: list[tuple[float, ...]]  # the missing-value codes that were found, not given
 
 
 def wanted_as_numbers(table: RawTable, options: ColumnOptions) -> frozenset[int]:
@@ -109,24 +108,19 @@ def type_columns(
 def infer_schema(
     table: RawTable,
     typed: list[Typed],
-    profiles: list[ColumnProfile],
     options: ColumnOptions,
     settings: Settings,
+    profiles: dict[int, ColumnProfile],
     target_needed: bool,
 ) -> Inference:
-    codes = [() if settings.keep_codes else found for found in find_codes(profiles)]
-    if "group" in options.split:
-        codes[options.split["group"]] = ()
-    columns = [
-        Column(
-            own._replace(rule=structs.replace(own.rule, codes=own.rule.codes + found))
-            if found
-            else own,
-            profile,
-            unnamed=not table.headerless and not name.strip(),
-        )
-        for own, profile, found, name in zip(typed, profiles, codes, table.header, strict=True)
-    ]
+    columns = []
+    for at, codes in enumerate(find_codes(profiles.values())):
+        codes = () if settings.keep_codes or at == options.split.get("group") else codes
+        own = typed[at]
+        if codes:
+            own = own._replace(rule=structs.replace(own.rule, codes=own.rule.codes + codes))
+        unnamed = not table.headerless and not table.header[at].strip()
+        columns.append(Column(own, profiles[at], unnamed, codes))
     target, guess = options.target, None
     try:
         if target is None:
@@ -144,7 +138,7 @@ def infer_schema(
             wanted = "numbers" if option == "weights" else "numbers or dates such as 2024-01-31"
             raise InputError(f"{flag(option)} needs {wanted}, which {rule.name!r} does not hold.")
     roles = assign_roles(columns, options, target)
-    rules = tuple(column.rule for column in columns)
+    rules = {at: column.rule for at, column in enumerate(columns)}
     where = options.split.get("test_where")
     schema = Schema(
         rules=rules,
@@ -154,7 +148,7 @@ def infer_schema(
         test_value=np.nan if where is None else _value_of(options.test_value, rules[where]),
         entities=() if "group" in options.split else tuple(find_entities(columns, roles)),
     )
-    return Inference(schema, columns, roles, guess, codes)
+    return Inference(schema, columns, roles, guess)
 
 
 def _value_of(text: str, rule: ColumnRule) -> float:
@@ -170,15 +164,3 @@ def _value_of(text: str, rule: ColumnRule) -> float:
             "can hold. Give one of its values."
         )
     return float(values.numbers[0, 0])
-
-
-def schema_for_other_file(schema: Schema, rules: dict[int, ColumnRule]) -> Schema:
-    """The same columns at their places in another file. Only `rules` are read from it."""
-    return replace(
-        schema,
-        rules=tuple(rules.get(at, _absent(rule)) for at, rule in enumerate(schema.rules)),
-    )
-
-
-def _absent(rule: ColumnRule) -> ColumnRule:
-    return ColumnRule(name=rule.name, kind="text", position=-1)

@@ -2,11 +2,11 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Flags, Floats
 from reportgen.data.columns.values import Values
 from reportgen.data.files.cells import Text
 from reportgen.data.files.footer import TOTAL
@@ -18,12 +18,12 @@ _LABEL = re.compile(rf"total\b|ergebnis\b|summe\b|^\W*({TOTAL.pattern}|sum|totaa
 _LOOKED_AT = 20  # marked rows, and columns of numbers
 
 
-def marked_rows(text: Text) -> NDArray[np.bool_] | None:
+def marked_rows(text: Text) -> Flags | None:
     cells = [at for at, cell in enumerate(text.cells) if _LABEL.search(cell[:70].lower())]
     return np.isin(text.codes, cells) if cells else None
 
 
-def marks_subtotals(values: Values, rule: ColumnRule, rules: list[ColumnRule]) -> bool:
+def marks_subtotals(values: Values, rule: ColumnRule, rules: Iterable[ColumnRule]) -> bool:
     """Among labels, "Subtotal" may be a kind of surgery: only the sums can tell."""
     if rule.kind != "category" or (marked := marked_rows(values.texts[rule.position])) is None:
         return False
@@ -32,7 +32,7 @@ def marks_subtotals(values: Values, rule: ColumnRule, rules: list[ColumnRule]) -
     return any(_sums(values.numbers[:, at], marked) >= enough for at in numeric)
 
 
-def _sums(column: Floats, marked: NDArray[np.bool_]) -> int:
+def _sums(column: Floats, marked: Flags) -> int:
     """How many marked rows hold the sum of the group above or below, of all so far, or of all."""
     rows = np.flatnonzero(marked)[: _LOOKED_AT + 1]
     groups = np.split(np.where(marked, 0, np.nan_to_num(column, posinf=0, neginf=0)), rows)

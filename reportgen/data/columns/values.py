@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -79,7 +78,7 @@ def convert(cells: Cells, rules: Iterable[ColumnRule]) -> Values:
     values = Values(cells.numbers, cells.texts)
     for rule in rules:
         if text := cells.texts.get(rule.position):
-            if rule.kind in ("category", "text"):
+            if rule.kind == "category":
                 distinct = label_hashes(text.cells, rule.missing, rule.match)
             else:
                 distinct, values.anomalies[rule.position] = _read_text(text, rule)
@@ -91,14 +90,15 @@ def convert(cells: Cells, rules: Iterable[ColumnRule]) -> Values:
     return values
 
 
-def _read_text(text: Text, rule: ColumnRule) -> tuple[Floats, Anomalies]:
-    bounds: list[int] = []
+def read_cells(cells: Sequence[str], rule: ColumnRule) -> tuple[Floats, list[int]]:
+    """Each cell's date, time or number, or NaN, and which of the cells are bounds."""
     if rule.kind == "date":
-        distinct = read_dates(text.cells, rule.date_formats)
-    elif rule.clock:
-        distinct = read_clock(text.cells, rule.clock)
-    else:
-        distinct, bounds = read_numbers(text.cells, rule)
+        return read_dates(cells, rule.date_formats), []
+    return (read_clock(cells, rule.clock), []) if rule.clock else read_numbers(cells, rule)
+
+
+def _read_text(text: Text, rule: ColumnRule) -> tuple[Floats, Anomalies]:
+    distinct, bounds = read_cells(text.cells, rule)
     if rule.missing:
         named = set(map(normalize, rule.missing))
         distinct[[index for index, cell in enumerate(text.cells) if normalize(cell) in named]] = (
@@ -119,20 +119,6 @@ def _read_text(text: Text, rule: ColumnRule) -> tuple[Floats, Anomalies]:
         censored=int(counts[bounds].sum()),
         bounds=frozenset(distinct[bounds].tolist()),
     )
-
-
-class Selection(NamedTuple):
-    """Which rows of a block are used, packed so that it travels cheaply."""
-
-    bits: bytes
-    rows: int
-
-    @classmethod
-    def of(cls, used: np.ndarray) -> "Selection":
-        return cls(np.packbits(used).tobytes(), len(used))
-
-    def mask(self) -> np.ndarray:
-        return np.unpackbits(np.frombuffer(self.bits, np.uint8), count=self.rows).astype(bool)
 
 
 def feature_matrix(values: Values, rules: Sequence[ColumnRule], used: np.ndarray) -> Floats:

@@ -44,8 +44,8 @@ class Piece(Protocol):
     def rows(self) -> int:
         """How many, or an estimate for text files."""
 
-    def read(self, as_text: frozenset[int]) -> Cells:
-        """The rows, with at least the columns `as_text` as text."""
+    def read(self, as_text: frozenset[int]) -> pd.DataFrame:
+        """The rows, with no number parsed in the columns `as_text`."""
 
     def as_typed(self) -> pd.DataFrame:
         """The rows with every cell as the file has it."""
@@ -60,20 +60,18 @@ class FramePiece:
     def rows(self) -> int:
         return len(self.frame)
 
-    def read(self, as_text: frozenset[int]) -> Cells:
-        cells = cells_of(self.frame, as_text)
+    def read(self, as_text: frozenset[int]) -> pd.DataFrame:
+        frame = self.frame.copy(deep=False)
         for at in as_text.intersection(self.labels):
-            labels = {_spelled(value): label for value, label in self.labels[at].items()}
-            codes, values = cells.texts[at]
-            cells.texts[at] = Text(codes, [labels.get(value, value) for value in values])
-            cells.categories |= {at}
-        return cells
+            labelled = frame.iloc[:, at].astype(object).replace(self.labels[at])
+            frame.isetitem(at, labelled.astype("category"))
+        return frame
 
     def as_typed(self) -> pd.DataFrame:
         return self.frame
 
 
-def text_of(column: pd.Series) -> Text:
+def _text_of(column: pd.Series) -> Text:
     if column.dtype == object and pd.api.types.infer_dtype(column) not in ("string", "empty"):
         # Lists cannot be hashed, and True would be taken for 1.
         column = column.map(_spelled, na_action="ignore")
@@ -93,7 +91,7 @@ def _spelled(value: Any) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def cells_of(frame: pd.DataFrame, as_text: frozenset[int]) -> Cells:
+def _cells_of(frame: pd.DataFrame, as_text: frozenset[int]) -> Cells:
     """A copy of the frame's cells."""
     types = frame.dtypes.tolist()
     plain = [
@@ -113,7 +111,7 @@ def cells_of(frame: pd.DataFrame, as_text: frozenset[int]) -> Cells:
         if isinstance(dtype, pd.CategoricalDtype):
             cells.categories |= {index}
         if index in as_text or dtype.kind not in "fiuM":
-            cells.texts[index] = text_of(column)
+            cells.texts[index] = _text_of(column)
         elif dtype.kind == "M":
             cells.numbers[:, index] = days_since_1970(column)
             cells.dates |= {index}
@@ -124,15 +122,18 @@ def cells_of(frame: pd.DataFrame, as_text: frozenset[int]) -> Cells:
 
 def read_together(pieces: Sequence[Piece], as_text: frozenset[int]) -> Cells:
     """The pieces' rows in order. A column that is text in any piece is text throughout."""
+
+    def read(piece: Piece, as_text: frozenset[int] = as_text) -> Cells:
+        return _cells_of(piece.read(as_text), as_text)
+
     if len(pieces) == 1:
-        return pieces[0].read(as_text)
+        return read(pieces[0])
     with ThreadPoolExecutor(THREADS) as pool:
-        parts = pool.map(lambda piece: piece.read(as_text), pieces)
-        joined, texts = _stacked(parts, sum(piece.rows for piece in pieces))
+        joined, texts = _stacked(pool.map(read, pieces), sum(piece.rows for piece in pieces))
         text_columns = as_text.union(*texts)
 
         def complete(piece: Piece, own: dict[int, Text]) -> dict[int, Text]:
-            return piece.read(text_columns).texts if text_columns.difference(own) else own
+            return read(piece, text_columns).texts if text_columns.difference(own) else own
 
         texts = list(pool.map(complete, pieces, texts))
     joined.texts = {column: _joined([each[column] for each in texts]) for column in text_columns}

@@ -24,10 +24,9 @@ SEPARATOR_NAMES = {
     ALIGNED: "two or more spaces",
     NO_SEPARATOR: "none (one column)",
 }
-# No rival of Windows-1252: on a table's few letters, the detector takes £ for Ł or Ј, and ø for ř.
 _ENCODINGS = [
-    *["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1256"],
-    *["cp932", "cp949", "gb18030", "big5hkscs"],
+    *["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1250"],
+    *["cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5hkscs"],
 ]
 _UNFIT = (0.0, False, 0.0)
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?![^ \t\r\n])|([^ \t\r\n]+)')

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-import numpy as np
 import pandas as pd
 
-from reportgen.data.files.cells import Cells, Piece, Text
+from reportgen.data.files.cells import Piece
 from reportgen.data.files.formats import is_data_file, open_file, reading
 from reportgen.data.files.table import Expected, RawTable, no_rows
 from reportgen.data.limits import check_unpacked
@@ -40,29 +39,17 @@ class PartPiece:
     def rows(self) -> int:
         return self.piece.rows
 
-    def read(self, as_text: frozenset[int]) -> Cells:
-        order = self.order
+    def read(self, as_text: frozenset[int]) -> pd.DataFrame:
+        own = frozenset(place for at, place in enumerate(self.order) if at in as_text)
         with reading(self.name):
-            cells = self.piece.read(frozenset(order[at] for at in as_text if at < len(order)))
-        if order == tuple(range(cells.numbers.shape[1])) and not self.partition:
-            return cells
-        rows, place = len(cells.numbers), {own: at for at, own in enumerate(order)}
-        texts = {place[own]: text for own, text in cells.texts.items()}
-        for at, value in enumerate(self.partition, len(order)):
-            texts[at] = Text(np.zeros(rows, np.int32), [value])
-        return Cells(
-            np.asfortranarray(cells.numbers[:, order + (0,) * len(self.partition)]),
-            texts,
-            frozenset(place[own] for own in cells.dates),
-            frozenset(place[own] for own in cells.categories),
-        )
+            return self._arranged(self.piece.read(own))
 
     def as_typed(self) -> pd.DataFrame:
-        frame = self.piece.as_typed().iloc[:, list(self.order)]
-        frame = frame.set_axis(range(len(self.order)), axis=1)
-        for value in self.partition:
-            frame[frame.shape[1]] = value
-        return frame
+        return self._arranged(self.piece.as_typed())
+
+    def _arranged(self, frame: pd.DataFrame) -> pd.DataFrame:
+        keys = pd.DataFrame(dict(enumerate(self.partition)), frame.index)
+        return pd.concat([frame.iloc[:, list(self.order)], keys], axis=1)
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
@@ -124,7 +111,18 @@ def _with_part(
         whole = replace(part, header=header, pieces=[], parts=[], as_text=frozenset(), bytes_held=0)
         whole.keys |= {at for at, each in enumerate(header) if f"/{each}=" in f"/{unquote(name)}"}
     values = tuple(value.replace("__HIVE_DEFAULT_PARTITION__", "") for value in keys.values())
-    _add_part(whole, part, name, _order_of(part, [*keys], whole), values)
+    order = _order_of(part, [*keys], whole)
+    if not whole.decimal:
+        whole.decimal, whole.parser_decimal = part.decimal, part.parser_decimal
+    elif part.decimal not in (None, whole.decimal):
+        raise InputError("Its decimal mark differs from the first part's. Save the parts alike.")
+    if whole.parts:
+        whole.reading += [(k, f"{name}: {text}") for k, text in part.reading if k == "Not data"]
+    whole.parts.append(name)
+    whole.pieces += [PartPiece(piece, name, order, values) for piece in part.pieces]
+    whole.as_text |= {order.index(own) for own in part.as_text}
+    whole.bytes_held += part.bytes_held
+    check_unpacked(whole.bytes_held)
     return whole
 
 
@@ -141,21 +139,3 @@ def _order_of(part: RawTable, keys: list[str], whole: RawTable) -> tuple[int, ..
             "use `reportgen batch` for separate studies."
         )
     return tuple(map(own.index, wanted[:width]))
-
-
-def _add_part(
-    whole: RawTable, part: RawTable, name: str, order: tuple[int, ...], partition: tuple[str, ...]
-) -> None:
-    if part.decimal and whole.decimal and part.decimal != whole.decimal:
-        raise InputError("Its decimal mark differs from the first part's. Save the parts alike.")
-    if not whole.decimal:
-        whole.decimal, whole.parser_decimal = part.decimal, part.parser_decimal
-    whole.pieces += [PartPiece(piece, name, order, partition) for piece in part.pieces]
-    whole.parts.append(name)
-    whole.as_text |= {order.index(own) for own in part.as_text}
-    whole.bytes_held += part.bytes_held
-    check_unpacked(whole.bytes_held)
-    if len(whole.parts) > 1:
-        whole.reading += [
-            (label, f"{name}: {text}") for label, text in part.reading if label == "Not data"
-        ]

@@ -12,11 +12,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from reportgen.data.files.parquet import open_parquet
 from reportgen.data.files.table import Expected, RawTable
 from reportgen.data.files.text import open_text
 from reportgen.data.files.text_piece import open_bytes
-from reportgen.data.files.typed_formats import TYPED_FORMATS
+from reportgen.data.files.typed_formats import TYPED_FORMATS, library
 from reportgen.data.files.workbook import check_sheet_sizes, open_workbook
 from reportgen.data.limits import check_unpacked
 from reportgen.errors import InputError
@@ -59,6 +58,8 @@ def reading(name: str) -> Iterator[None]:
 def open_file(content: Path | bytes, settings: Settings, expected: Expected) -> RawTable:
     try:
         content, compression = _unpacked(content)
+        if compression:  # it may have held a workbook, whose size needs checking too
+            _unpacked(content)
     except _DAMAGE as error:
         raise InputError(
             f"The archive or workbook is damaged, cut off or locked ({error}). "
@@ -85,10 +86,8 @@ def read_whole(stream: IO[bytes]) -> bytes:
 
 
 def _whole(content: Path | bytes) -> bytes:
-    if isinstance(content, bytes):
-        return content
-    check_unpacked(content.stat().st_size)
-    return content.read_bytes()
+    with open_bytes(content) as file:
+        return read_whole(file)
 
 
 def _unpacked(content: Path | bytes) -> tuple[Path | bytes, str | None]:
@@ -101,15 +100,11 @@ def _unpacked(content: Path | bytes) -> tuple[Path | bytes, str | None]:
         if not opening.startswith(b"PK\x03\x04"):
             return content, None
         with zipfile.ZipFile(file) as archive:
-            if _is_workbook(archive):
+            check_unpacked(sum(each.file_size for each in archive.infolist()))
+            if {"[Content_Types].xml", "mimetype"}.intersection(archive.namelist()):
+                check_sheet_sizes(archive)
                 return content, None
-            member = _only_table(archive)
-            check_unpacked(archive.getinfo(member).file_size)
-            return archive.read(member), "zip"
-
-
-def _is_workbook(archive: zipfile.ZipFile) -> bool:
-    return bool({"[Content_Types].xml", "mimetype"}.intersection(archive.namelist()))
+            return archive.read(_only_table(archive)), "zip"
 
 
 def is_data_file(path: str) -> bool:
@@ -133,16 +128,12 @@ def _open_unpacked(content: Path | bytes, settings: Settings, expected: Expected
     for magic, what in _NOT_TABLES.items():
         if re.match(magic, opening, re.DOTALL):
             raise InputError(f"This is {what}, not a table. Give a CSV, Excel or Parquet file.")
-    if opening.startswith(b"PK\x03\x04"):
-        try:
-            with open_bytes(content) as file, zipfile.ZipFile(file) as archive:
-                check_unpacked(sum(each.file_size for each in archive.infolist()))
-                check_sheet_sizes(archive)
-        except _DAMAGE as error:
-            raise InputError(f"The workbook is damaged ({error}). Save it again.") from None
     if opening.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return open_workbook(_whole(content), settings, expected)
     if opening.startswith(b"PAR1\x15"):
+        library("pyarrow", "Parquet")
+        from reportgen.data.files.parquet import open_parquet
+
         return open_parquet(content)
     for magic, name, read in TYPED_FORMATS:
         if re.match(magic, _opening(content, 1 << 16), re.DOTALL):
@@ -152,7 +143,7 @@ def _open_unpacked(content: Path | bytes, settings: Settings, expected: Expected
                 raise
             except Exception as e:  # each library has its own, and few document them
                 raise InputError(
-                    f"This looks like {name}, but cannot be read as a table ({str(e)[:200]}). "
+                    f"This looks like {name}, but cannot be read as a table. "
                     "Save it again, or as CSV."
-                ) from None
+                ).noting(f"Its reader says: {str(e)[:200]}") from None
     return open_text(content, settings, expected)

@@ -2,13 +2,16 @@
 
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow
+import pyarrow.parquet
 
-from reportgen.data.files.cells import Cells, Piece, cells_of
+from reportgen.data.files.cells import Piece
 from reportgen.data.files.table import RawTable, block_rows, check_shape, table_of_frame
 from reportgen.data.files.text_piece import open_bytes
 from reportgen.errors import InputError
@@ -38,26 +41,18 @@ class ParquetPiece:
     def rows(self) -> int:
         return min(self.step, self.group_rows - self.batch * self.step)
 
-    def read(self, as_text: frozenset[int]) -> Cells:
-        import pyarrow
-
-        cells = cells_of(self.as_typed(), as_text)
-        if self.group_rows > self.step:
-            pyarrow.default_memory_pool().release_unused()  # it would keep hundreds of megabytes
-        return cells
+    def read(self, as_text: frozenset[int]) -> pd.DataFrame:
+        return self.as_typed()
 
     def as_typed(self) -> pd.DataFrame:
-        import pyarrow
-
-        try:
-            with _paused_lock:
-                batch = self._next_batch()
-            return _frame_of(batch)
-        except (OSError, UnicodeError, pyarrow.ArrowException) as error:
-            raise _damaged(error) from None
+        with _refusing_damage(), _paused_lock:
+            frame = _frame_of(self._next_batch())
+        if self.group_rows > self.step:
+            pyarrow.default_memory_pool().release_unused()  # it would keep hundreds of megabytes
+        return frame
 
     def _next_batch(self) -> Any:
-        group = ParquetPiece(self.path, self.modified, self.group, self.group_rows, self.step, 0)
+        group = replace(self, batch=0)
         done = max((at for key, at in _paused if key == group and at <= self.batch), default=0)
         batches = _paused.pop((group, done), None) or self._batches()
         for _ in range(done, self.batch):
@@ -70,9 +65,6 @@ class ParquetPiece:
         return batch
 
     def _batches(self) -> Iterator[Any]:
-        import pyarrow
-        import pyarrow.parquet
-
         if self.path.stat().st_mtime_ns != self.modified:
             raise InputError(f"{self.path.name} changed while it was being read. Run again.")
         with pyarrow.parquet.ParquetFile(
@@ -91,8 +83,6 @@ class ParquetPiece:
 
 def _take(batches: list[Any], rows: int) -> Any:
     """Remove the first rows from `batches`, so that a paused reader does not keep them alive."""
-    import pyarrow
-
     table = pyarrow.Table.from_batches(batches)
     batches[:] = table.slice(rows).to_batches() if len(table) > rows else []
     return table.slice(0, rows)
@@ -103,26 +93,25 @@ def _frame_of(table: Any) -> pd.DataFrame:
     return table.to_pandas(ignore_metadata=True, date_as_object=False, use_threads=False)
 
 
-def _damaged(error: Exception) -> InputError:
-    return InputError(f"The Parquet file is damaged or cut off ({error}). Write it again.")
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, UnicodeError, pyarrow.ArrowException) as error:
+        raise InputError(
+            f"The Parquet file is damaged or cut off ({error}). Write it again."
+        ) from None
 
 
 def open_parquet(content: Path | bytes) -> RawTable:
-    try:
-        import pyarrow.parquet
-    except ImportError:
-        raise InputError("Reading Parquet needs pyarrow. Run: pip install pyarrow") from None
-
-    try:
-        with open_bytes(content) as stream, pyarrow.parquet.ParquetFile(stream, **_OPTIONS) as file:
-            names, metadata = file.schema_arrow.names, file.metadata
-            check_shape(metadata.num_rows, len(names))
-            index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-            keys = frozenset(at for at, name in enumerate(names) if name in index)
-            if isinstance(content, bytes):
-                return replace(table_of_frame(_frame_of(file.read()), "Parquet"), keys=keys)
-    except (OSError, UnicodeError, pyarrow.ArrowException) as error:
-        raise _damaged(error) from None
+    with _refusing_damage(), open_bytes(content) as stream:
+        file = pyarrow.parquet.ParquetFile(stream, **_OPTIONS)
+        names, metadata = file.schema_arrow.names, file.metadata
+        check_shape(metadata.num_rows, len(names))
+        index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        keys = frozenset(at for at, name in enumerate(names) if name in index)
+        if isinstance(content, bytes):
+            return replace(table_of_frame(_frame_of(file.read()), "Parquet"), keys=keys)
     step, modified = block_rows(len(names)), content.stat().st_mtime_ns
     sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
     pieces: list[Piece] = [

@@ -13,6 +13,7 @@ import pandas as pd
 from reportgen.data.files.folder import open_folder
 from reportgen.data.files.formats import open_file, read_whole, reading
 from reportgen.data.files.table import Expected, RawTable, hash_of_frame, table_of_frame
+from reportgen.data.files.text_piece import open_bytes
 from reportgen.data.notation.spelling import tidy
 from reportgen.errors import InputError, suggest
 from reportgen.records.data import PlainFile
@@ -68,9 +69,7 @@ def _not_found(path: Path) -> InputError:
 def _hash_of(contents: list[Path | bytes]) -> str:
     digest = hashlib.sha256()
     for content in contents:
-        if isinstance(content, bytes):
-            digest.update(content)
-        else:
-            with content.open("rb") as file:
-                hashlib.file_digest(file, lambda: digest)
+        with open_bytes(content) as file:
+            while chunk := file.read(1 << 20):
+                digest.update(chunk)
     return digest.hexdigest()

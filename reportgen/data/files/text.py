@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, islice, zip_longest
+from itertools import accumulate, filterfalse, islice, zip_longest
 from pathlib import Path
 from typing import BinaryIO
 
@@ -29,6 +29,10 @@ _PIECE_BYTES = 4_000_000  # small enough for the parser to work in the processor
 _LAYOUT_LINES = 300
 _HEAD_LINES = 3000  # of a file that is longer than the window
 _CONTROL_BYTES = bytes([*range(9), *range(14, 27)])
+_WORD = re.compile(rb"[0-9@-~\x80-\xff]+")
+# ASCII with Windows-1252's signs (€ ’ ¥ ° ½, £5, µg, m²), which other code pages use for letters.
+_TELLS_NOTHING = re.compile(rb"(m[\xb2\xb3]|\xb5[A-z]|\xa3(?![a-z])|[0-~\x80\x92\xa5\xb0\xbd])++")
+_PRIOR = b"name and value of the"  # English, so that Windows-1252 wins where letters leave doubt
 
 
 @dataclass(frozen=True)
@@ -114,15 +118,11 @@ def _with_encoding(content: Path | bytes, named: str | None) -> tuple[Path | byt
         opening = file.read(4096)
         wide = opening.count(0) > len(opening) / 4 or opening[:2] in (b"\xff\xfe", b"\xfe\xff")
         file.seek(0)
-        # Given a whole file of mostly digits, the detector has too little to go on.
-        sample = opening if wide else b"" if named else _non_ascii_lines(file)
-        encoding = (
-            dialect.named_encoding(named)
-            if named
-            else dialect.detect_encoding(sample)
-            if sample
-            else "utf-8"
-        )
+        if named:
+            encoding = dialect.named_encoding(named)
+        else:
+            sample = opening if wide else _telling_words(file)
+            encoding = dialect.detect_encoding(sample) if sample else "utf-8"
         if encoding.startswith(("utf-16", "utf-32")):
             limits.check_unpacked(file.seek(0, io.SEEK_END))
             file.seek(0)
@@ -132,14 +132,15 @@ def _with_encoding(content: Path | bytes, named: str | None) -> tuple[Path | byt
     return content, encoding, encoding.removesuffix("-sig")
 
 
-def _non_ascii_lines(file: BinaryIO) -> bytes:
-    found = b""
-    while len(found) < 50_000 and (chunk := file.read(_WINDOW_BYTES)):
+def _telling_words(file: BinaryIO) -> bytes:
+    """Each word of the lines that are not ASCII, once: digits and repeats mislead the detector."""
+    lines: list[bytes] = []
+    while len(lines) < 300 and (chunk := file.read(_WINDOW_BYTES)):
         if not chunk.isascii():
             chunk += file.readline(_WINDOW_BYTES)  # the rest of a character that was cut
-            lines = (line for line in chunk.splitlines(keepends=True) if not line.isascii())
-            found += b"".join(islice(lines, 300))
-    return found.translate(None, _CONTROL_BYTES + b"\0\x1b")
+            lines += filterfalse(bytes.isascii, chunk.splitlines())
+    words = dict.fromkeys(_WORD.findall(b" ".join(lines[:300])))
+    return b" ".join([*filterfalse(_TELLS_NOTHING.fullmatch, words), _PRIOR]) if lines else b""
 
 
 def _first_lines(content: Path | bytes, header_line: int) -> tuple[int, list[bytes]]:

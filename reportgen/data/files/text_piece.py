@@ -1,13 +1,14 @@
 """A stretch of a text file's rows, parsed by pandas and checked for rows of the wrong width."""
 
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import pandas as pd
+from pandas.api.types import infer_dtype
 
-from reportgen.data.files.cells import Cells, cells_of, text_of
 from reportgen.data.files.dialect import ALIGNED, SPACES, aligned_to_tabs, split_lines
 from reportgen.data.files.header import filled, is_blank
 from reportgen.data.limits import check_columns
@@ -53,34 +54,27 @@ class TextPiece:
     syntax: Syntax
     lines_before: int = 0  # before `content`, when that is only a part of the file
 
-    def read(self, as_text: frozenset[int]) -> Cells:
+    def read(self, as_text: frozenset[int]) -> pd.DataFrame:
         data = self._utf8()
         frame, fields = self._checked_frame(
             data, na_values=_QUICK_GAPS, dtype=dict.fromkeys(as_text, object) or None
         )
-        cells = cells_of(frame, as_text)
+        texts = [at for at, dtype in enumerate(frame.dtypes) if dtype.kind not in "fiu"]
         # The parser respells TRUE, and takes labels such as NA for gaps: read those as typed.
-        respelled = {"", "True", "False"}
-        if again := [
-            at for at, text in cells.texts.items() if not respelled.isdisjoint(text.cells)
-        ]:
-            typed = self._parse(data, fields, usecols=again, dtype=object, na_filter=False)
-            cells.texts |= {column: text_of(typed[column]) for column in again}
-        if b'"' in data:
-            for column, text in cells.texts.items():
-                self._refuse_swallowed_rows(column, text.cells)
-        return cells
+        if again := [at for at in texts if infer_dtype(frame[at].to_numpy(), False) != "string"]:
+            frame[again] = self._parse(data, fields, usecols=again, dtype=object, na_filter=False)
+        if b'"' in data and data.count(b"\n") >= len(frame) + data.endswith(b"\n"):
+            for column in texts:
+                self._refuse_swallowed_rows(column, frame[column].unique())
+        return frame
 
     def as_typed(self) -> pd.DataFrame:
         return self._checked_frame(self._utf8(), dtype=object, na_values=[""])[0].fillna("")
 
     def _utf8(self) -> bytes:
-        try:
-            with open_bytes(self.content) as file:
-                file.seek(self.start)
-                data = file.read(self.stop - self.start)
-        except OSError as error:
-            raise InputError(f"Cannot read {self.content!s}: {error.strerror}.") from None
+        with open_bytes(self.content) as file:
+            file.seek(self.start)
+            data = file.read(self.stop - self.start)
         if len(data) != self.stop - self.start:
             raise InputError("The file changed while it was being read. Run the study again.")
         data = data if data.isascii() else decode(data, self.syntax.encoding).encode()
@@ -146,7 +140,7 @@ class TextPiece:
         check_columns(most)
         return most
 
-    def _refuse_swallowed_rows(self, column: int, cells: list[str]) -> None:
+    def _refuse_swallowed_rows(self, column: int, cells: Iterable[str]) -> None:
         """Two stray quotes in one column make the rows between them one valid cell."""
         sep, width = self.syntax.sep, self.syntax.width
         for cell in (each for each in cells if "\n" in each):
@@ -155,9 +149,9 @@ class TextPiece:
             numbers = sum(bool(read_number(field)) for line in lines for field in line)
             if list(map(len, lines)) == widths and numbers >= max(2, len(lines) - 1):
                 raise InputError(
-                    f'The cell {quoted(cell)} holds whole rows, because of a stray quote (") at '
+                    'A cell holds whole rows, because of a stray quote (") at '
                     'its start. Remove the quote, or write it as four: """".'
-                )
+                ).noting(f"The cell is {quoted(cell)}.")
 
     def _first_line(self) -> int:
         feeds = returns = 0

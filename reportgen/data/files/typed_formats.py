@@ -24,11 +24,12 @@ _NO_ANSWER = re.compile(
 )
 
 
-def _library(name: str, what: str) -> Any:
+def library(name: str, what: str, package: str = "") -> Any:
     try:
         return import_module(name)
     except ImportError:
-        raise InputError(f"Reading {what} needs {name}. Run: pip install {name}") from None
+        package = package or name
+        raise InputError(f"Reading {what} needs {package}. Run: pip install {package}") from None
 
 
 def _json(content: bytes, _: Settings) -> RawTable:
@@ -44,22 +45,22 @@ def _stata(content: bytes, _: Settings) -> RawTable:
     with warnings.catch_warnings(), pd.read_stata(io.BytesIO(content), iterator=True) as reader:
         warnings.simplefilter("ignore", UnicodeWarning)  # old labels in a newer file are Latin-1
         frame, sets = reader.read(convert_categoricals=False), reader.value_labels()
-        # Only this private list says which set of labels a variable has.
-        labels = {name: sets.get(own, {}) for name, own in zip(frame, reader._lbllist, strict=True)}
-    return _labelled(frame, "Stata", labels, {})
+    # pandas does not tell which set of labels a variable has. As Latin-1, any bytes can be read.
+    read = import_module("pyreadstat").read_dta
+    about = read(io.BytesIO(content), metadataonly=True, encoding="latin1")[1]
+    sets |= {name.encode().decode("latin1"): each for name, each in sets.items()}
+    labels = (sets.get(about.variable_to_label.get(name), {}) for name in about.column_names)
+    return _labelled(frame, "Stata", dict(zip(frame, labels, strict=True)), {})
 
 
 def _readstat(function: str, name: str, content: bytes, _: Settings) -> RawTable:
-    read = getattr(_library("pyreadstat", name), function)
+    read = getattr(import_module("pyreadstat"), function)
     frame, about = read(io.BytesIO(content), dates_as_pandas_datetime=True)
     return _labelled(frame, name, about.variable_value_labels, about.variable_measure)
 
 
 def _labelled(
-    frame: pd.DataFrame,
-    name: str,
-    labels: dict[str, dict[Any, str]],
-    measures: dict[str, str],
+    frame: pd.DataFrame, name: str, labels: dict[str, dict[Any, str]], measures: dict[str, str]
 ) -> RawTable:
     """Values stay numbers. Only a fully labelled variable that may be nominal is a category."""
     by_place = {at: _distinct(labels[own]) for at, own in enumerate(frame) if labels.get(own)}
@@ -86,12 +87,11 @@ def _distinct(labels: dict[Any, str]) -> dict[Any, str]:
 
 
 def _arff(content: bytes, settings: Settings) -> RawTable:
-    # scikit-learn keeps up liac-arff. SciPy's reader fails on quoted labels, strings and accents.
-    from sklearn.externals import _arff
-
+    # SciPy's reader fails on quoted labels, strings and accents.
+    arff = library("arff", "ARFF", "liac-arff")
     text = decode(content, settings.encoding or "utf-8-sig")
     # It has no dates, so those are read as text, like any others.
-    held = _arff.loads(re.sub(r"(?im)^(@attribute\s+('.*?'|\S+)\s+)date\b.*", r"\1string", text))
+    held = arff.loads(re.sub(r"(?im)^(@attribute\s+('.*?'|\S+)\s+)date\b.*", r"\1string", text))
     frame = pd.DataFrame(held["data"], columns=[name for name, _ in held["attributes"]])
     nominal = [name for name, kind in held["attributes"] if isinstance(kind, list)]
     frame = frame.astype(dict.fromkeys(nominal, "category"))
@@ -99,14 +99,12 @@ def _arff(content: bytes, settings: Settings) -> RawTable:
 
 
 def _r(content: bytes, settings: Settings) -> RawTable:
-    rdata = _library("rdata", "R's files")
+    rdata = library("rdata", "R's files")
     classes = dict(rdata.conversion.DEFAULT_CLASS_MAP)
     classes["Date"] = lambda days, _: pd.to_datetime(days, unit="D")
     classes["POSIXct"] = lambda seconds, _: pd.to_datetime(seconds, unit="s")
-    with warnings.catch_warnings():
-        warnings.simplefilter(
-            "ignore", UserWarning
-        )  # a tibble is read as the data frame that it is
+    # It warns that a tibble is read as the data frame that it is.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
         parsed = rdata.parser.parse_data(
             content, extension=".rda" if content[:2] == b"RD" else ".rds"
         )

@@ -6,6 +6,7 @@ Users' text reaches the script through `repr` alone, and never its comments.
 import re
 from collections.abc import Sequence
 from functools import cache
+from pprint import pformat
 from typing import Any
 
 import jinja2
@@ -120,10 +121,5 @@ def _wrapped(items: Sequence[object], indent: int = 0) -> str:
     """A list literal, on several lines if it is long."""
     if len(text := repr(list(items))) < 70:
         return text
-    lines = [""]
-    for item in items:
-        if lines[-1] and len(lines[-1]) + len(repr(item)) > 88 - indent:
-            lines.append("")
-        lines[-1] += f"{item!r}, "
-    margin = " " * indent
-    return "[\n" + "".join(f"{margin}    {line.rstrip()}\n" for line in lines) + f"{margin}]"
+    lines = pformat(list(items), indent + 4, width=96, compact=True)
+    return f"[\n {lines[1:-1]},\n{' ' * indent}]"
