@@ -44,7 +44,7 @@ def lost(stored, opened):
     return [
         path
         for path, value in leaves(stored).items()
-        if path != ("format",) and found.get(path) != value
+        if path != ("format",) and (path not in found or found[path] != value)
     ]
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from oracle import estimator, folds_of, mixed_frame, numeric_frame, pipeline
+from scipy import stats
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, train_test_split
@@ -21,6 +22,7 @@ def assert_same_models(study, frame, families, *middle):
         theirs = pipeline(family, model, *middle)
         scores = -cross_val_score(theirs, x.iloc[train], y.iloc[train], cv=cv, scoring=MSE)
         np.testing.assert_allclose(model.fold_mse, scores, rtol=2e-4)
+        assert model.cv_se == pytest.approx(stats.sem(scores), rel=1e-3)
         errors = theirs.fit(x.iloc[train], y.iloc[train]).predict(x.iloc[test]) - y.iloc[test]
         assert model.test.mse == pytest.approx(np.mean(errors**2), rel=1e-7)
         assert model.test.mae == pytest.approx(np.mean(abs(errors)), rel=1e-7)
@@ -48,6 +50,8 @@ def test_sweeps_equal_grid_search(shape):
             np.testing.assert_allclose(
                 np.take(ours, at), -search.cv_results_[key], rtol=1e-4, atol=1e-5
             )
+        by_fold = [search.cv_results_[f"split{fold}_test_score"] for fold in range(10)]
+        np.testing.assert_allclose(np.take(path.cv_se, at), stats.sem(by_fold), rtol=1e-3)
         assert search.best_params_["model__alpha"] == model.alpha
         best = search.best_estimator_
         coefficients = best[-1].coef_

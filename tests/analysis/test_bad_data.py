@@ -26,11 +26,11 @@ def assert_sound(study):
 @pytest.mark.parametrize(
     ("frame", "message"),
     [
-        (FRAME[:1], "row"),
+        (FRAME[:1], "at least 5 rows"),
         (FRAME[:3], "at least 5 rows"),
         (FRAME[["y"]], "No column is left"),
         (FRAME.assign(y=4.0), "one value|constant"),
-        (FRAME.assign(y=np.nan), "y"),
+        (FRAME.assign(y=np.nan), "holds no numbers"),
         (FRAME.assign(x0=1, x1=2, x2=3), "No column is left"),
         (FRAME * 1e150, "too large"),
         (FRAME * 1e-150, "too small"),
@@ -97,7 +97,8 @@ def test_options_combine_or_are_refused(rows, seed, options):
     frame = mixed_frame(rows, seed).assign(unit=np.arange(rows) // 2 * 1.5)
     try:
         study = reportgen.study(frame, target="y", **{"degrees": [1, 2]} | options)
-    except InputError:
+    except InputError as refusal:
+        assert rows < 24 or "cannot be combined" in str(refusal)
         return
     assert_sound(study)
     assert np.isfinite(study.predict_interval(pd.concat([frame, frame[:1]]))).all(axis=None)

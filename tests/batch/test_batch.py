@@ -92,6 +92,7 @@ def test_new_rows_are_scored_with_the_previous_model(reportgen, out):
     assert (grown["error"]["new_rows"], grown["drift"], grown["shifted"]) == (50, False, [])
 
     shutil.copytree(out / "a", "old")
+    shutil.copy("a.csv", "earlier.csv")
     odd = sales(80, seed=2, price_effect=-2, price_mean=14)
     drifted = changes(sales(), sales(50, seed=1), odd)
     expected = ((package.load("old").predict(odd) - odd.revenue) ** 2).mean() ** 0.5
@@ -99,6 +100,10 @@ def test_new_rows_are_scored_with_the_previous_model(reportgen, out):
     assert (drifted["drift"], drifted["sign_flips"]) == (True, ["price"])
     assert {shift["column"] for shift in drifted["shifted"]} == {"price", "revenue"}
     assert json.loads(reportgen("compare", "old", out / "a", "--json").stdout) == drifted
+    # That was read from the batch's history. Without it, the same is worked out from the data.
+    shutil.rmtree(out / "a/history")
+    afresh = reportgen("compare", "old", out / "a", "--old-data", "earlier.csv", "--json")
+    assert json.loads(afresh.stdout) == drifted
     assert "Drift. On 80 new rows" in (out / "index.html").read_text("utf-8")
 
 

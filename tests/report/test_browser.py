@@ -81,7 +81,14 @@ def test_tables_sort_by_value(visit, report):
     for descending in (False, True):
         page.press("#table-models th:nth-child(6) button", "Enter")
         values = [float(text) for text in cells.all_inner_texts()]
-        assert values == sorted(values, reverse=descending)
+        assert len(set(values)) > 2 and values == sorted(values, reverse=descending)
+
+
+def test_the_navigation_leads_to_a_section_and_marks_it(visit, report):
+    page = visit(report)
+    page.click(".side a[href='#comparison']")
+    page.wait_for_selector(".side a[href='#comparison'][aria-current]", timeout=5000)
+    assert 0 <= page.locator("#comparison h2").bounding_box()["y"] < 100
 
 
 def test_it_fits_a_phone_and_is_whole_without_scripts(visit, report):

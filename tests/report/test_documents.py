@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pikepdf
 import pytest
 from pypdf import PdfReader
@@ -19,6 +20,7 @@ from reportgen.records.outcome import Assignment
 from reportgen.report.export.safe_csv import csv_chunks
 from reportgen.report.export.tables import split_table, tables
 from reportgen.report.figures.drawing import figures, save_figures
+from reportgen.report.figures.style import house_style
 from reportgen.report.folder.write import check_destination, write_folder
 from reportgen.settings import Settings
 
@@ -108,12 +110,10 @@ def test_awkward_names_stay_text_everywhere(outcome_of, tmp_path):
 
 @pytest.mark.parametrize("case", ["five rows", "grids", "exact", "loo", "one feature", "huge"])
 def test_no_label_falls_off_its_figure(outcome_of, case):
-    for name, svg in save_figures(figures(outcome_of(case).results), pdf=False)[0].items():
-        root = ElementTree.fromstring(svg)
-        width, height = map(float, root.get("viewBox").split()[2:])
-        for label in root.iterfind(".//{*}text[@x]"):
-            assert 0 <= float(label.get("x")) <= width, (name, label.text)
-            assert 0 <= float(label.get("y")) <= height, (name, label.text)
+    for name, figure in figures(outcome_of(case).results).items():
+        with house_style():
+            drawn = figure.get_tightbbox()
+        assert min(*drawn.min, *(figure.get_size_inches() - drawn.max)) > -0.01, name
 
 
 def test_figures_neither_use_nor_change_the_callers_style(outcome, report):
@@ -134,6 +134,28 @@ def test_the_csv_files_hold_the_tables_in_full(outcome, report):
         written = csv.reader(io.StringIO((report / f"tables/{name}.csv").read_text("utf-8-sig")))
         cells = [["" if cell is None else str(cell) for cell in row] for row in table.rows]
         assert list(written) == [list(table.header), *cells]
+
+
+def test_the_csv_files_put_each_number_of_results_json_under_its_name(report):
+    results = json.loads((report / "results.json").read_bytes())
+
+    def read(name, **options):
+        return pd.read_csv(report / f"tables/{name}.csv", **options)
+
+    models, folds = read("models", index_col="model"), read("folds")
+    for key, model in results["models"].items():
+        row, test = models.loc[key], model["test"]
+        assert [row.cv_mse, row.cv_se] == pytest.approx([model["cv_mse"], model["cv_se"]])
+        assert [row.test_rmse_low, row.test_rmse_high] == pytest.approx(test["rmse_interval"])
+        assert folds[key].tolist() == pytest.approx(model["fold_mse"])
+    [path], lasso = results["sweeps"]["lasso"]["paths"], read("sweeps").query("family == 'lasso'")
+    assert [*lasso.alpha, *lasso.cv_mse] == pytest.approx(path["alphas"] + path["cv_mse"])
+    first, row = results["scaling"]["inputs"][0], read("scaling").iloc[0]
+    assert row["max"] == pytest.approx(first["before"]["maximum"])
+    assert row.scaled_min == pytest.approx(first["after"]["minimum"])
+    chosen = results["chosen"]
+    expected = {"(intercept)": chosen["intercept"], **chosen["coefficients"]}
+    assert read("coefficients", index_col="term").coefficient.to_dict() == pytest.approx(expected)
 
 
 def test_split_csv_over_several_chunks():

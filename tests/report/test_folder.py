@@ -87,10 +87,13 @@ def test_a_file_cannot_hold_a_report(tmp_path):
         check_destination(tmp_path / "file" / "out", Settings())
 
 
-def test_a_read_only_folder_is_refused(tmp_path):
+def test_a_read_only_folder_is_refused(tmp_path, monkeypatch):
+    def denied(path):
+        raise PermissionError(13, "Permission denied", str(path))
+
     tmp_path.chmod(0o500)
-    if os.access(tmp_path, os.W_OK):
-        pytest.skip("this user can write anywhere")
+    if os.access(tmp_path, os.W_OK):  # as root can
+        monkeypatch.setattr(Path, "touch", denied)
     with pytest.raises(InputError, match="Cannot write to"):
         check_destination(tmp_path / "out", Settings())
 

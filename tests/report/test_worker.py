@@ -18,6 +18,7 @@ def test_a_worker_gives_the_same_bytes_and_prints_nothing(
 ):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
     with layout_worker(Settings()) as worker:
+        assert worker.submit(os.getpid).result() != os.getpid()
         write_folder(outcome, tmp_path, Settings(), worker=worker)
     assert listing(tmp_path) == listing(report)
     assert capfd.readouterr() == ("", "")
