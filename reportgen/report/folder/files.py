@@ -40,7 +40,7 @@ def write_whole(path: Path, chunks: Iterable[bytes]) -> None:
     except OSError as error:
         raise OutputError(
             f"Cannot write {path}: {error.strerror}. Check that the disk has room and that no "
-            "other program has the file open."
+            "other program has the file open, or choose another place with -o."
         ) from None
     finally:
         if not direct:
