@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reportgen.processes import Worker
-from reportgen.report.folder.write import Written, check_destination, write_folder
+from reportgen.report.folder.destination import Written
+from reportgen.report.folder.write import check_destination, write_folder
 from reportgen.settings import Settings
 
 if TYPE_CHECKING:

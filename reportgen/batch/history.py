@@ -41,11 +41,12 @@ def read_runs(report: Path) -> list[Run]:
     return sorted(runs, key=lambda run: run.number)
 
 
-def holds(report: Path, run: Run) -> bool:
-    """Whether the report folder is still, and wholly, what this run wrote."""
-    with suppress(OSError):
-        whole = all((report / name).is_file() for name in run.files)
-        return whole and sha256_of(report / "results.json") == run.results_sha256
+def is_current(report: Path, key: str | None) -> bool:
+    """Whether the last run had these inputs, and the folder is still, and wholly, what it wrote."""
+    with suppress(OSError, IndexError):
+        last = read_runs(report)[-1]
+        whole = key and last.key == key and all((report / name).is_file() for name in last.files)
+        return bool(whole) and sha256_of(report / "results.json") == last.results_sha256
     return False
 
 

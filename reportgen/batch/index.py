@@ -24,6 +24,7 @@ FORMAT = 1
 _GENERATOR = "reportgen batch"
 _LINKS = {"html": "report.html", "pdf": "report.pdf", "results": "results.json"}
 _OF_LAST_RUN = ("time", "target", "rows", "verdict", "model", "test", "error", "changes")
+_OF_EACH_RUN = ("time", "data", "target", "rows", "model", "error")
 
 
 def write_index(plan: BatchPlan, entries: list[Entry]) -> tuple[str, ...]:
@@ -62,12 +63,7 @@ def _study(entry: Entry) -> dict[str, Any]:
         "history": [
             {
                 "run": run.number,
-                "time": run.time,
-                "data": run.data,
-                "target": run.target,
-                "rows": run.rows,
-                "model": run.model,
-                "error": run.error,
+                **{name: getattr(run, name) for name in _OF_EACH_RUN},
                 "drift": bool(run.changes and run.changes.drift),
                 "results": (run_folder(folder, run.number) / "results.json").as_posix(),
             }

@@ -14,8 +14,7 @@ from msgspec import structs
 from reportgen.batch import history
 from reportgen.batch.changes import DriftInputs, find_changes
 from reportgen.batch.drift import row_hashes
-from reportgen.batch.job import Job, JobResult
-from reportgen.batch.plan import Member
+from reportgen.batch.plan import Job, JobResult, Member
 from reportgen.data.columns.options import Names
 from reportgen.data.dataset import Dataset
 from reportgen.data.files.sources import open_source
@@ -23,10 +22,9 @@ from reportgen.errors import InputError, ReportgenError
 from reportgen.pipeline import run_pipeline
 from reportgen.records.batch import Changes, HeldOut, ModelSummary, Run
 from reportgen.records.results import Results
-from reportgen.report.folder.destination import STATE
+from reportgen.report.folder.destination import STATE, Written
 from reportgen.report.folder.files import sha256_of
 from reportgen.report.folder.stored import read_model, read_results
-from reportgen.report.folder.write import Written
 from reportgen.settings import Settings
 
 

@@ -46,21 +46,20 @@ def longer_names(path: Path) -> list[str]:
     return [stem, stem + kind, *within, *(name + kind for name in within)]
 
 
-def distinct_names(choices: Sequence[list[str]], fixed: Sequence[bool]) -> list[str]:
-    """A name for each study, from its choices. A `fixed` name, which the user chose, is kept."""
-    options = [[safe_name(name) for name in each] for each in choices]
+def distinct_names(studies: Sequence[tuple[str, list[str]]]) -> list[str]:
+    """A name for each study, from the user's name for it and its choices. The user's is kept."""
+    options = [[safe_name(name) for name in choices] for _, choices in studies]
     names = [each[0] for each in options]
     uses = Counter(map(casefolded, names))
     rivals: dict[str, list[int]] = {}
-    for at, name in enumerate(names):
-        if uses[casefolded(name)] > 1 and not fixed[at]:
-            rivals.setdefault(casefolded(name), []).append(at)
-    moving = {at for group in rivals.values() for at in group}
     taken: set[str] = set()
-    for name in (name for at, name in enumerate(names) if at not in moving):
-        if casefolded(name) in taken:
+    for at, (name, (given, choices)) in enumerate(zip(names, studies, strict=True)):
+        if uses[casefolded(name)] > 1 and choices[0] != given:
+            rivals.setdefault(casefolded(name), []).append(at)
+        elif casefolded(name) in taken:
             raise InputError(f"Two studies are named {name!r}, whatever the case. Rename one.")
-        taken.add(casefolded(name))
+        else:
+            taken.add(casefolded(name))
     for group in rivals.values():
         for at, name in zip(group, _told_apart([options[at] for at in group], taken), strict=True):
             unique, number = name, 1

@@ -41,10 +41,21 @@ class BatchPlan:
 
 
 @dataclass(frozen=True)
-class _Unnamed:
+class Job:
+    """What a worker is sent for one study."""
+
     member: Member
-    choices: list[str]
-    fixed: bool
+    folder: Path
+    key: str | None
+    threads: int
+    timeout: float | None
+
+
+@dataclass(frozen=True)
+class JobResult:
+    cause: str | None = None  # of its failure
+    report_written: bool = False  # even if it failed, for want of the PDF
+    notices: tuple[str, ...] = ()
 
 
 def read_plan(arguments: Sequence[str], given: Mapping[str, Any], **limits: Any) -> BatchPlan:
@@ -53,13 +64,12 @@ def read_plan(arguments: Sequence[str], given: Mapping[str, Any], **limits: Any)
     limits = _limits(limits, "--")
     plans = [Path(each) for each in arguments if each.lower().endswith(".toml")]
     if not plans:
-        studies = [{"data": list(arguments)}]
-        return _plan({"study": studies}, Path(), given, limits, numbered=False)
+        return _plan({"study": [{"data": list(arguments)}]}, None, given, limits)
     if len(arguments) > 1:
         raise InputError(f"Give either one plan, such as {plans[0]}, or data files, not both.")
     table = read_toml(plans[0])
     with _within(str(plans[0])):
-        return _plan(table, plans[0].parent, given, limits, numbered=True)
+        return _plan(table, plans[0], given, limits)
 
 
 @contextmanager
@@ -71,11 +81,7 @@ def _within(place: str) -> Iterator[None]:
 
 
 def _plan(
-    table: dict[str, Any],
-    folder: Path,
-    given: dict[str, Any],
-    limits: dict[str, Any],
-    numbered: bool,
+    table: dict[str, Any], file: Path | None, given: dict[str, Any], limits: dict[str, Any]
 ) -> BatchPlan:
     for key in (key for key in table if key not in _PLAN_KEYS):
         hint = " Put it under [defaults]." if key.replace("-", "_") in OPTIONS else ""
@@ -86,18 +92,18 @@ def _plan(
         raise InputError('There is no study. Add a line [[study]], and under it data = "FILE".')
     if not isinstance(shared, dict):
         raise InputError("defaults must be a table. Start it with a line [defaults].")
-    limits = _limits(table, "") | limits
+    limits, folder = _limits(table, "") | limits, file.parent if file else Path()
     out = given.pop("out") or parse_table({"out": table.get("out", "reports")}, folder)["out"]
     folder = folder.absolute()
     with _within("[defaults]"):
         defaults = _over(given, _settings(shared, folder))
-    found: list[_Unnamed] = []
+    found: list[tuple[Member, list[str]]] = []
     for number, entry in enumerate(entries, 1):
         label = f" ({entry['name']})" if "name" in entry else ""
-        with _within(f"study {number}{label}" if numbered else ""):
+        with _within(f"study {number}{label}" if file else ""):
             found += _members(entry, defaults, folder, out)
-    names = naming.distinct_names([each.choices for each in found], [each.fixed for each in found])
-    members = [replace(each.member, name=name) for each, name in zip(found, names, strict=True)]
+    names = naming.distinct_names([(each.name, choices) for each, choices in found])
+    members = [replace(each, name=name) for (each, _), name in zip(found, names, strict=True)]
     plan = BatchPlan(out, tuple(members), Settings.parse(defaults), **limits)
     _check_places(plan)
     return plan
@@ -150,7 +156,8 @@ def _texts(value: Any, key: str) -> list[str]:
 
 def _members(
     entry: dict[str, Any], defaults: dict[str, Any], folder: Path, out: Path
-) -> Iterator[_Unnamed]:
+) -> Iterator[tuple[Member, list[str]]]:
+    """Each study of an entry, under the entry's name if any, with the names that it could have."""
     own = {key: value for key, value in entry.items() if key not in _STUDY_KEYS}
     settings = Settings.parse(_over(_settings(own, folder), defaults))
     name = naming.check_name(entry["name"]) if "name" in entry else None
@@ -162,10 +169,9 @@ def _members(
     for path, stems in _files(entry, name, folder, out):
         for target in wanted:
             others = tuple(each for each in targets if each != target)
-            member = Member("", path, replace(settings, target=target), others)
+            member = Member(name or "", path, replace(settings, target=target), others)
             with_target = [f"{stem}-{target}" for stem in stems] if target else []
-            choices = with_target if others else [*stems, *with_target]
-            yield _Unnamed(member, choices, fixed=choices[0] == name)
+            yield member, with_target if others else [*stems, *with_target]
 
 
 def _files(

@@ -11,7 +11,7 @@ from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
-from reportgen.batch.job import Job, JobResult
+from reportgen.batch.plan import Job, JobResult
 from reportgen.processes import Worker
 from reportgen.report.document.build import document_formats, load_weasyprint
 

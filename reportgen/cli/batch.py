@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,10 +11,6 @@ from reportgen.cli.run import SERIOUS_FINDING
 from reportgen.cli.terminal import say, warn
 from reportgen.errors import OutputError
 from reportgen.settings import parse_values, with_config
-
-if TYPE_CHECKING:
-    from reportgen.batch.plan import BatchPlan
-    from reportgen.records.batch import Entry
 
 _PATH = click.Path(readable=False, path_type=Path)
 
@@ -51,35 +47,26 @@ def batch(
     A study whose data and settings have not changed since its last run is skipped.
     """
     from reportgen.batch.cluster import cluster_executor
+    from reportgen.batch.naming import INDEX
     from reportgen.batch.plan import read_plan
     from reportgen.batch.runner import run_batch
+    from reportgen.batch.wording import entry_lines, serious_entry_lines
+    from reportgen.records.batch import Entry
 
     defaults = with_config({"config": config}).changed() | parse_values(given)
     plan = read_plan(inputs, defaults, jobs=jobs, timeout=timeout, history=history)
     quiet, ended = plan.defaults.quiet, list[str]()
 
-    def on_entry(entry: "Entry") -> None:
+    def on_entry(entry: Entry) -> None:
         ended.append(entry.name)
         if entry.cause:
             warn(f"Error: {entry.name}: {entry.cause}")
         elif entry.status == "done" and not quiet:
             warn(f"[{len(ended)}/{len(plan.members)}] {entry.name}")
-
-    def on_wait() -> None:
-        if not quiet:
-            warn(f"Waiting for another batch that is writing to {plan.out}")
+        warn(*entry.notices)
 
     cluster = cluster_executor(scheduler) if scheduler else None
-    entries = run_batch(
-        plan, force=force, cluster=cluster, on_wait=on_wait, on_notice=warn, on_entry=on_entry
-    )
-    _finish(plan, entries)
-
-
-def _finish(plan: "BatchPlan", entries: "list[Entry]") -> None:
-    from reportgen.batch.naming import INDEX
-    from reportgen.batch.wording import entry_lines, serious_entry_lines
-
+    entries = run_batch(plan, force, cluster, on_notice=warn, on_entry=on_entry)
     statuses = Counter(entry.status for entry in entries)
     strict = [
         line
@@ -87,7 +74,7 @@ def _finish(plan: "BatchPlan", entries: "list[Entry]") -> None:
         if member.settings.strict
         for line in serious_entry_lines(entry)
     ]
-    if plan.defaults.quiet:
+    if quiet:
         warn(*strict)
     else:
         say(*(line for entry in entries for line in entry_lines(entry)))

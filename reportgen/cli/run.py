@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reportgen.cli.options import GroupedCommand, config_option, scheduler_option, setting_options
-from reportgen.cli.terminal import StatusLine, can_ask, say, warn
+from reportgen.cli.terminal import can_ask, say, status_line, warn
 from reportgen.errors import InputError, OutputError
 from reportgen.settings import Settings, with_config
 
 if TYPE_CHECKING:
     from reportgen.pipeline import Finished
     from reportgen.processes import Worker
-    from reportgen.report.folder.write import Written
+    from reportgen.report.folder.destination import Written
 
 SERIOUS_FINDING = 3
 _PATH = click.Path(readable=False)
@@ -61,7 +61,7 @@ def _run_asking_for_target(
     out = settings.out or default_folder(data if data == "-" else Path(data).resolve().name)
     cluster = cluster_executor(scheduler) if scheduler else None
     try:
-        with StatusLine(not settings.quiet) as status:
+        with status_line(not settings.quiet) as status:
             return run_pipeline(
                 data, settings, out, worker=worker, cluster=cluster, progress=status
             )

@@ -4,7 +4,9 @@ import shutil
 import sys
 import threading
 import time
-from typing import Self
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import click
 
@@ -26,35 +28,25 @@ def can_ask() -> bool:
     return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
 
-class StatusLine:
-    """Shows what is going on, at a terminal, once the work has gone on for a while."""
+@contextmanager
+def status_line(wanted: bool) -> Iterator[Callable[[str], None]]:
+    """Shows the latest stage, at a terminal, once the work has gone on for a while."""
+    stages, done = ["Starting"], threading.Event()
 
-    def __init__(self, wanted: bool = True) -> None:
-        self._text, self._width = "Starting", 0
-        self._done = threading.Event()
-        self._ticker = (
-            threading.Thread(target=self._tick) if wanted and sys.stderr.isatty() else None
-        )
-
-    def __call__(self, text: str) -> None:
-        self._text = text
-
-    def __enter__(self) -> Self:
-        if self._ticker:
-            self._ticker.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._done.set()
-        if self._ticker:
-            self._ticker.join()
-        if self._width:
-            click.echo(f"\r{'':{self._width}}\r", err=True, nl=False)
-
-    def _tick(self) -> None:
-        started, wait = time.monotonic(), _QUIET_SECONDS
-        while not self._done.wait(wait):
-            line = f"{printable(self._text)} ({time.monotonic() - started:.0f} s)"
+    def tick() -> None:
+        started, width = time.monotonic(), 0
+        while not done.wait(0.2 if width else _QUIET_SECONDS):
+            line = f"{printable(stages[-1])} ({time.monotonic() - started:.0f} s)"
             line = line[: shutil.get_terminal_size().columns - 1]
-            click.echo(f"\r{line:{self._width}}", err=True, nl=False)
-            self._width, wait = max(self._width, len(line)), 0.2
+            click.echo(f"\r{line:{width}}", err=True, nl=False)
+            width = max(width, len(line))
+        if width:
+            click.echo(f"\r{'':{width}}\r", err=True, nl=False)
+
+    with ThreadPoolExecutor(1) as ticker:
+        if wanted and sys.stderr.isatty():
+            ticker.submit(tick)
+        try:
+            yield stages.append
+        finally:
+            done.set()

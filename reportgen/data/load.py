@@ -116,7 +116,7 @@ def _record(
     table, reading = main.table, list(main.table.reading)
     if len(main.readers) > 1:
         reading.append(("Blocks", f"read in {len(main.readers):,} blocks"))
-    if main.sampled_rows:
+    if 0 < main.sampled_rows < main.gathered.rows:
         decided = f"kinds and formats of columns decided from {main.sampled_rows:,} rows"
         reading.append(("Sample", f"{decided}, then checked against all"))
     for test in tests:

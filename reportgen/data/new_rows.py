@@ -73,7 +73,7 @@ def _restore_labels(cells: Cells, places: list[int], rules: Sequence[ColumnRule]
 
 def _as_typed(table: RawTable) -> pd.DataFrame:
     names = table.names() if table.headerless else table.header
-    frames = [piece.as_typed().set_axis(range(len(names)), axis=1) for piece in table.pieces]
+    frames = [piece.read(None).set_axis(range(len(names)), axis=1) for piece in table.pieces]
     frame = pd.concat(frames, ignore_index=True)
     # Separators at the ends of lines make columns without a name or a value.
     shown = [at for at, name in enumerate(names) if name.strip() or (frame[at] != "").any()]

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
-from itertools import takewhile
+from os.path import commonprefix
 
 from reportgen.text import printable
 
@@ -56,8 +56,7 @@ def shorten(names: Iterable[str], room: float) -> list[str]:
     short: dict[str, str] = {}
     used = set()
     for clipped, group in alike.items():
-        places = map(set, zip(*group, strict=False))
-        shared = len(list(takewhile(lambda letters: len(letters) == 1, places)))
+        shared = len(commonprefix(group))  # noqa: RUF071 (letter by letter is what is meant)
         for name in group:
             label = clipped
             if len(group) > 1 and width(name) > room:

@@ -38,7 +38,7 @@ def test_expected_entry(entry):
 def test_csv_spectrum_cells(path):
     expected = json.loads((path.parents[1] / "json" / f"{path.stem}.json").read_text("utf-8"))
     table, _ = open_source(path, Settings())
-    rows = table.pieces[0].as_typed().set_axis(table.header, axis=1).to_dict("records")
+    rows = table.pieces[0].read(None).set_axis(table.header, axis=1).to_dict("records")
     assert rows == expected
 
 

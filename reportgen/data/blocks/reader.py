@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import accumulate
 
 from reportgen.arrays import Flags, Floats
 from reportgen.data.columns.values import convert, feature_matrix
@@ -30,27 +30,21 @@ class BlockReader:
         return feature_matrix(convert(self.cells(), rules), rules, used)
 
 
-class Sample(NamedTuple):
-    """The rows from which the columns' kinds and formats are decided."""
+def take_sample(
+    table: RawTable, as_text: frozenset[int], numeric: Iterable[int] = ()
+) -> tuple[Cells, list[BlockReader]]:
+    """The rows that decide the columns' kinds and formats, and a reader for each block.
 
-    cells: Cells
-    readers: list[BlockReader]
-    is_everything: bool
-
-
-def take_sample(table: RawTable, as_text: frozenset[int], numeric: Iterable[int] = ()) -> Sample:
-    """All rows, or the first blocks and the last of a table that is read in blocks."""
+    Of a table that is read in blocks, those rows are the first blocks and the last.
+    """
     blocks = table.blocks()
     wanted = min(SAMPLE_ROWS, 10_000_000 // len(table.header))
-    count = rows = 0
-    while count < len(blocks) and (rows < wanted * 0.9 or not count):
-        rows += sum(piece.rows for piece in blocks[count])
-        count += 1
+    totals = accumulate(sum(piece.rows for piece in block) for block in blocks)
+    count = 1 + sum(rows < wanted * 0.9 for rows in totals)
     chosen = blocks[:count] + blocks[count:][-1:]
     pieces = tuple(piece for block in chosen for piece in block)
     as_text |= table.as_text
     cells = BlockReader(table.name, pieces, as_text).cells()
     if more := (cells.categories | compact_dates(cells.numbers)).difference(cells.texts, numeric):
         cells = BlockReader(table.name, pieces, as_text | more).cells()
-    readers = [BlockReader(table.name, block, frozenset(cells.texts)) for block in blocks]
-    return Sample(cells, readers, len(chosen) == len(blocks))
+    return cells, [BlockReader(table.name, block, frozenset(cells.texts)) for block in blocks]

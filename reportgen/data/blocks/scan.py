@@ -35,7 +35,7 @@ class Scan:
     gathered: Gathered
     readers: list[BlockReader]
     values: Values | None = None  # of a file that fits in memory
-    sampled_rows: int | None = None  # when formats were decided from fewer than all rows
+    sampled_rows: int = 0  # from which the formats were decided, if it is read in blocks
 
 
 def scan_main_file(
@@ -46,7 +46,7 @@ def scan_main_file(
     target_needed: bool,
 ) -> tuple[Inference, Scan]:
     numeric = options.numeric if options.target is None else {options.target, *options.numeric}
-    cells, readers, is_everything = take_sample(table, wanted_as_text(table, options), numeric)
+    cells, readers = take_sample(table, wanted_as_text(table, options), numeric)
     if not len(cells.numbers):
         raise no_rows()
     typed = type_columns(table, cells, options, settings)
@@ -60,18 +60,15 @@ def scan_main_file(
     infer = partial(infer_schema, table, typed, options, settings)
     if len(readers) == 1:
         found = infer(profiles, target_needed)
-        return found, Scan(
-            table, found.schema, gather(values, found.schema, profiles), readers, values
-        )
+        gathered = gather(values, found.schema, profiles)
+        return found, Scan(table, found.schema, gathered, readers, values)
 
     # The sample nearly always leads to the same schema as all rows do, so one pass is enough.
-    sampled = None if is_everything else len(values.numbers)
+    sampled = len(values.numbers)
     del cells, values
     try:
         guess = infer(profiles, target_needed=False).schema
-    except InputError:
-        if not sampled:
-            raise
+    except InputError:  # all rows may yet settle what the sample could not
         guess = Schema(rules, None, (), {}, 0, ())
     gathered = _one_pass(readers, guess, rules, profiles, executor, options.drop)
     found = infer(gathered.profiles, target_needed)
@@ -97,7 +94,7 @@ def scan_test_file(
         for rule, place in zip(rules, places, strict=True)
         if rule.kind == "category" or rule.position == schema.split.get("group")
     )
-    cells, readers, _ = take_sample(table, labels)
+    cells, readers = take_sample(table, labels)
     fitted = fit_rules(table, cells, places, rules, replace(settings, na=()))
     own = replace(schema, rules=dict(zip(needed, fitted, strict=True)))
     values = convert(cells, fitted)

@@ -14,7 +14,6 @@ from msgspec import structs
 from reportgen.arrays import Floats, Integers
 from reportgen.data.columns.labels import are_codes, label_match, names_a_code
 from reportgen.data.files.cells import Cells, Text
-from reportgen.data.files.table import RawTable
 from reportgen.data.notation.clock import clock_unit, read_clock
 from reportgen.data.notation.dates import (
     SEASON,
@@ -36,7 +35,6 @@ from reportgen.data.notation.numbers import (
 )
 from reportgen.data.notation.spelling import GAPS_AMONG_NUMBERS, normalize
 from reportgen.records.data import ColumnRule
-from reportgen.settings import Settings
 
 _SAMPLE_CELLS = 3000
 _FEW_VALUES = 12
@@ -60,10 +58,6 @@ class Conventions:
     date_order: str | None
     parser_decimal: str = "."  # of the columns that arrive as numbers
     earlier: ColumnRule | None = None
-
-    @classmethod
-    def of(cls, table: RawTable, settings: Settings) -> "Conventions":
-        return cls(table.decimal, settings.date_order, table.parser_decimal)
 
 
 @dataclass
@@ -114,9 +108,7 @@ def type_column(
     if at not in cells.texts:
         if at in cells.dates:
             return Typed(structs.replace(blank, kind="date"))
-        return Typed(
-            blank if conventions.parser_decimal == "." else structs.replace(blank, decimal=",")
-        )
+        return Typed(structs.replace(blank, decimal=conventions.parser_decimal))
     column = filled_cells(cells.texts[at], blank)
     typed = next(filter(None, (step(column, blank, conventions) for step in steps)), None)
     if typed and typed.rule.kind != "category":
@@ -185,12 +177,13 @@ def number_style(column: Uniques, blank: ColumnRule, conventions: Conventions) -
     read = {cell: n for cell in {*column.sample, *formatted} if (n := read_number(cell))}
     proofs = marks_proved(read.values())
     unsure = min((cell for cell, number in read.items() if number.ambiguous), default=None)
-    decimal, doubt = conventions.decimal, ""
+    decimal, earlier, doubt = conventions.decimal, conventions.earlier, ""
     if proofs:
         decimal = max((decimal or ".", OTHER_MARK[decimal or "."]), key=proofs.__getitem__)
     elif decimal is None and unsure:
-        decimal = _settled_mark(unsure, conventions.earlier)
-        if decimal is None:
+        if earlier and (earlier.decimal in unsure or earlier.formatted or earlier.decimal == ","):
+            decimal = earlier.decimal  # the study's own data had cells such as 1,234 too
+        else:
             doubt = (
                 "its numbers may have a decimal or a thousands mark; "
                 "give the decimal mark with --decimal '.' or --decimal ','"
@@ -203,7 +196,7 @@ def number_style(column: Uniques, blank: ColumnRule, conventions: Conventions) -
         "both_marks": len(proofs) > 1,
         "formatted": decimal == "," or any(cell in read for cell in formatted),
     }
-    style["unit"], style["magnitudes"] = _unit(read, conventions.earlier)
+    style["unit"], style["magnitudes"] = _unit(read, earlier)
     return Typed(structs.replace(blank, **style), doubt, unsure if doubt and unsure else "")
 
 
@@ -213,13 +206,6 @@ def _mixes_percent_and_shares(numbers: list[Number], decimal: str) -> bool:
         for unit in ("%", "")
     )
     return bool(percent) and 0 < max(bare, default=0) < 1 and median(percent) > 5
-
-
-def _settled_mark(cell: str, earlier: ColumnRule | None) -> str | None:
-    """The decimal mark for a cell such as 1,234, if the study's own data was written alike."""
-    if earlier and (earlier.decimal in cell or earlier.formatted or earlier.decimal == ","):
-        return earlier.decimal
-    return None
 
 
 def _unit(read: dict[str, Number], earlier: ColumnRule | None) -> tuple[str, bool]:
@@ -247,11 +233,8 @@ def _as_dates(column: Uniques, blank: ColumnRule, conventions: Conventions) -> T
 
 def date_style(column: Uniques, blank: ColumnRule, conventions: Conventions) -> Typed:
     """The reading that suits most cells. Among equals, the user's or the study's order decides."""
-    blank, earlier, given = (
-        structs.replace(blank, kind="date"),
-        conventions.earlier,
-        conventions.date_order,
-    )
+    blank = structs.replace(blank, kind="date")
+    earlier, given = conventions.earlier, conventions.date_order
     known = earlier.date_formats if earlier and given in (None, earlier.date_order) else ()
     if known and not np.isnan(read_dates(column.cells, known)).any():
         return Typed(structs.replace(blank, date_formats=known))

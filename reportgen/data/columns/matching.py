@@ -70,7 +70,7 @@ def fit_rules(
     settings: Settings,
 ) -> list[ColumnRule]:
     """The rules as they apply to this table."""
-    conventions = Conventions.of(table, settings)
+    conventions = Conventions(table.decimal, settings.date_order, table.parser_decimal)
     missing = Names(table.names(), table.aliases).missing_values(settings.na)
     fitted = []
     for at, rule in zip(places, rules, strict=True):

@@ -43,14 +43,13 @@ class Names:
         return matches[0] if matches else None
 
     def require(self, name: str, option: str) -> int:
-        index = self.find(name)
-        if index is None:
-            hint = (
-                suggest(name, self.names)
-                or f" The columns are {listed(map(repr, self.names), 12)}."
-            )
-            raise InputError(f"{flag(option)}: there is no column {name!r}.{hint}")
+        if (index := self.find(name)) is None:
+            raise self.unknown(name, option)
         return index
+
+    def unknown(self, name: str, option: str) -> InputError:
+        hint = suggest(name, self.names) or f" The columns are {listed(map(repr, self.names), 12)}."
+        return InputError(f"{flag(option)}: there is no column {name!r}.{hint}")
 
     def require_all(self, items: Sequence[str], option: str) -> frozenset[int]:
         names = self._rejoined(items, lambda text: self.find(text) is not None)
@@ -116,11 +115,9 @@ def resolve_options(table: RawTable, settings: Settings) -> ColumnOptions:
     }
     value = ""
     if condition := settings.test_where:
-        name = condition[: condition.index("=", 1)]
-        split["test_where"], value = names.condition(condition) or (
-            names.require(name, "test_where"),
-            "",
-        )
+        if not (found := names.condition(condition)):
+            raise names.unknown(condition[: condition.index("=", 1)], "test_where")
+        split["test_where"], value = found
     lists = {
         option: names.require_all(getattr(settings, option), option)
         for option in ("features", "drop", "categorical", "numeric", "keep")

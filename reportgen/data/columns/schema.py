@@ -21,7 +21,6 @@ from reportgen.data.columns.profile import ColumnProfile, find_codes
 from reportgen.data.columns.retype import retype_column
 from reportgen.data.columns.roles import (
     Column,
-    TargetNeeded,
     assign_roles,
     check_target,
     find_entities,
@@ -80,7 +79,8 @@ def wanted_as_text(table: RawTable, options: ColumnOptions) -> frozenset[int]:
 def type_columns(
     table: RawTable, cells: Cells, options: ColumnOptions, settings: Settings
 ) -> list[Typed]:
-    conventions, numbers = Conventions.of(table, settings), wanted_as_numbers(table, options)
+    conventions = Conventions(table.decimal, settings.date_order, table.parser_decimal)
+    numbers = wanted_as_numbers(table, options)
     listed = cells.categories - {options.target, *options.split.values(), *options.numeric}
     aliases: dict[int, tuple[str, ...]] = {}
     for alias, at in table.aliases.items():
@@ -126,8 +126,8 @@ def infer_schema(
         if target is None:
             target, guess = guess_target(columns, options)
         check_target(columns[target])
-    except InputError as error:
-        if target_needed or (options.target is not None and not isinstance(error, TargetNeeded)):
+    except InputError:
+        if target_needed or options.target is not None:
             raise
         target = guess = None
     for option, kinds in [("weights", ["numeric"]), ("time", ["numeric", "date"])]:

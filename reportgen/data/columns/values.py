@@ -101,9 +101,7 @@ def _read_text(text: Text, rule: ColumnRule) -> tuple[Floats, Anomalies]:
     distinct, bounds = read_cells(text.cells, rule)
     if rule.missing:
         named = set(map(normalize, rule.missing))
-        distinct[[index for index, cell in enumerate(text.cells) if normalize(cell) in named]] = (
-            np.nan
-        )
+        distinct[[at for at, cell in enumerate(text.cells) if normalize(cell) in named]] = np.nan
     gaps = gaps_among_numbers(rule)
     empty, counts = np.flatnonzero(np.isnan(distinct)).tolist(), text.counts()
     strays = {at: text.cells[at] for at in empty if normalize(text.cells[at]) not in gaps}

@@ -44,11 +44,8 @@ class Piece(Protocol):
     def rows(self) -> int:
         """How many, or an estimate for text files."""
 
-    def read(self, as_text: frozenset[int]) -> pd.DataFrame:
-        """The rows, with no number parsed in the columns `as_text`."""
-
-    def as_typed(self) -> pd.DataFrame:
-        """The rows with every cell as the file has it."""
+    def read(self, as_text: frozenset[int] | None) -> pd.DataFrame:
+        """The rows, with no number parsed in the columns `as_text`. None leaves all as typed."""
 
 
 @dataclass(frozen=True)
@@ -60,15 +57,12 @@ class FramePiece:
     def rows(self) -> int:
         return len(self.frame)
 
-    def read(self, as_text: frozenset[int]) -> pd.DataFrame:
+    def read(self, as_text: frozenset[int] | None) -> pd.DataFrame:
         frame = self.frame.copy(deep=False)
-        for at in as_text.intersection(self.labels):
+        for at in self.labels.keys() & (as_text or ()):
             labelled = frame.iloc[:, at].astype(object).replace(self.labels[at])
             frame.isetitem(at, labelled.astype("category"))
         return frame
-
-    def as_typed(self) -> pd.DataFrame:
-        return self.frame
 
 
 def _text_of(column: pd.Series) -> Text:

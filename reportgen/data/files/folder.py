@@ -39,15 +39,10 @@ class PartPiece:
     def rows(self) -> int:
         return self.piece.rows
 
-    def read(self, as_text: frozenset[int]) -> pd.DataFrame:
-        own = frozenset(place for at, place in enumerate(self.order) if at in as_text)
+    def read(self, as_text: frozenset[int] | None) -> pd.DataFrame:
+        own = as_text and frozenset(place for at, place in enumerate(self.order) if at in as_text)
         with reading(self.name):
-            return self._arranged(self.piece.read(own))
-
-    def as_typed(self) -> pd.DataFrame:
-        return self._arranged(self.piece.as_typed())
-
-    def _arranged(self, frame: pd.DataFrame) -> pd.DataFrame:
+            frame = self.piece.read(own)
         keys = pd.DataFrame(dict(enumerate(self.partition)), frame.index)
         return pd.concat([frame.iloc[:, list(self.order)], keys], axis=1)
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
+from statistics import median_high
 
 from reportgen.data.files.table import Expected, no_rows, unique_names
 from reportgen.data.limits import check_columns
@@ -76,9 +77,7 @@ class Body:
         check_columns(max(map(len, rows)))
         self.rows = [row for row in later if len(row) == self.width]
         self.used_width = max(map(_used_length, self.rows))
-        self.typical_filled = sorted(len(filled(row)) for row in self.rows[:9])[
-            len(self.rows[:9]) // 2
-        ]
+        self.typical_filled = median_high(len(filled(row)) for row in self.rows[:9])
         columns = range(self.used_width)
         self.value_shapes: dict[int, str] = {}  # of the columns that hold numbers or dates
         self.word_columns: list[int] = []
@@ -131,7 +130,7 @@ def find_header(
     rows: Sequence[Row], body: Body, row: int | None, absent: bool, expected: Expected
 ) -> Header:
     """`row` and `absent` are the user's word."""
-    wanted = expected.names | expected.aliases
+    wanted, known = expected.names | expected.aliases, None
     if row is None and not absent and wanted:
         holding = (
             index
@@ -139,8 +138,6 @@ def find_header(
             if 2 * len(wanted.intersection(map(normalize, cells))) > len(expected.names)
         )
         known = next(holding, None)
-    else:
-        known = None
     start = row if row is not None else _after_titles(rows, body)
     if known is not None and not start <= known < start + _MAX_HEADER_ROWS:
         start = known

@@ -41,10 +41,7 @@ class ParquetPiece:
     def rows(self) -> int:
         return min(self.step, self.group_rows - self.batch * self.step)
 
-    def read(self, as_text: frozenset[int]) -> pd.DataFrame:
-        return self.as_typed()
-
-    def as_typed(self) -> pd.DataFrame:
+    def read(self, as_text: frozenset[int] | None) -> pd.DataFrame:
         with _refusing_damage(), _paused_lock:
             frame = _frame_of(self._next_batch())
         if self.group_rows > self.step:

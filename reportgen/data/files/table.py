@@ -134,10 +134,8 @@ def _label(label: object) -> str:
 def hash_of_frame(table: RawTable) -> str:
     digest = hashlib.sha256(repr(table.header).encode())
     for piece in table.pieces:
-        frame = piece.as_typed()
-        loose = [index for index, dtype in enumerate(frame.dtypes) if dtype.kind in "Oc"]
-        frame = frame.set_axis(range(frame.shape[1]), axis=1)
-        for index in loose:
-            frame[index] = frame[index].map(ascii).astype(object)
+        frame = piece.read(None).set_axis(range(len(table.header)), axis=1)
+        for at in [at for at, dtype in enumerate(frame.dtypes) if dtype.kind in "Oc"]:
+            frame[at] = frame[at].map(ascii).astype(object)
         digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
     return digest.hexdigest()

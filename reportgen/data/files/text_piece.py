@@ -54,8 +54,10 @@ class TextPiece:
     syntax: Syntax
     lines_before: int = 0  # before `content`, when that is only a part of the file
 
-    def read(self, as_text: frozenset[int]) -> pd.DataFrame:
+    def read(self, as_text: frozenset[int] | None) -> pd.DataFrame:
         data = self._utf8()
+        if as_text is None:
+            return self._checked_frame(data, dtype=object, na_values=[""])[0].fillna("")
         frame, fields = self._checked_frame(
             data, na_values=_QUICK_GAPS, dtype=dict.fromkeys(as_text, object) or None
         )
@@ -67,9 +69,6 @@ class TextPiece:
             for column in texts:
                 self._refuse_swallowed_rows(column, frame[column].unique())
         return frame
-
-    def as_typed(self) -> pd.DataFrame:
-        return self._checked_frame(self._utf8(), dtype=object, na_values=[""])[0].fillna("")
 
     def _utf8(self) -> bytes:
         with open_bytes(self.content) as file:

@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Callable
 
 # Colour codes, control characters and zero-width marks, which a reader of the cell cannot see.
-INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\ufeff]"
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\ufeff]")
 # 7, 07 and 7.0 are one label, and so are "north" and "north."
-PADDING = r"^0+(?=\d+$)|(?<=\d)\.00?$|(?<=\w)\.$"
+_PADDING = re.compile(r"^0+(?=\d+$)|(?<=\d)\.00?$|(?<=\w)\.$")
 
 # In normalized form. These are gaps in any column.
 GAPS = frozenset(
@@ -23,13 +23,11 @@ GAPS_AMONG_NUMBERS = (
     | {f".{letter}" for letter in string.ascii_lowercase}  # Stata and SAS
 )
 
-_invisible, _padding = re.compile(INVISIBLE), re.compile(PADDING)
-
 
 def tidy(text: str) -> str:
     """The text as it is shown: visible characters, with single spaces between words."""
     if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFC", _invisible.sub("", text))
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
         text = text.encode(errors="replace").decode()  # JSON cannot hold half a surrogate pair
     return " ".join(text.split())
 
@@ -50,7 +48,7 @@ def plain(text: str) -> str:
 def normalize(text: str) -> str:
     """The form in which labels and column names are compared."""
     text = plain(text).casefold()
-    return _padding.sub("", text) if text[:1] == "0" or "." in text else text
+    return _PADDING.sub("", text) if text[:1] == "0" or "." in text else text
 
 
 # For each `ColumnRule.match`, the form in which labels are compared, from the most forgiving.

@@ -20,7 +20,9 @@ from PIL import Image
 
 from reportgen.errors import OutputError
 from reportgen.records.results import Results
+from reportgen.report.document.html import document
 from reportgen.report.figures.plan import WIDTH, figure_heights
+from reportgen.settings import Settings
 
 _FACES = {"STIXGeneral": "", "STIXGeneralBol": "font-weight: bold",
           "STIXGeneralItalic": "font-style: italic",
@@ -85,8 +87,9 @@ def _render(weasyprint: Any, html: str) -> bytes:
     )
 
 
-def lay_out(html: str, results: Results) -> bytes:
+def lay_out(results: Results, settings: Settings) -> bytes:
     """The pages, in which each figure is a blank image whose pixels spell out its number."""
+    html = document(results, settings, "print")
     for number, (name, height) in enumerate(figure_heights(results).items()):
         size = round(WIDTH * _BLANK_PIXELS_PER_INCH), round(height * _BLANK_PIXELS_PER_INCH)
         png = io.BytesIO()
@@ -102,9 +105,9 @@ def lay_out(html: str, results: Results) -> bytes:
             raise OutputError(f"WeasyPrint could not lay out the PDF ({error!r}).") from error
 
 
-def place_figures(document: bytes, pages: bytes) -> bytes:
+def place_figures(laid_out: bytes, pages: bytes) -> bytes:
     """Put each page of `pages` in the place of its blank, inside the same tag and alt text."""
-    with pikepdf.open(io.BytesIO(document)) as report, pikepdf.open(io.BytesIO(pages)) as figures:
+    with pikepdf.open(io.BytesIO(laid_out)) as report, pikepdf.open(io.BytesIO(pages)) as figures:
         # A style such as opacity moves an image from its page into a group, so all are searched.
         for image in list(report.objects):
             if isinstance(image, pikepdf.Stream) and (number := _blank_number(image)) is not None:

@@ -4,7 +4,6 @@ import math
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -89,12 +88,7 @@ _GLOBALS: dict[str, Any] = {
 
 def environment(overrides: Path | None = None) -> jinja2.Environment:
     """Templates come from `overrides` first. Ours are always there as "builtin/NAME"."""
-    return _new_environment(overrides) if overrides else _built_in_environment()
-
-
-@cache
-def _built_in_environment() -> jinja2.Environment:
-    return _new_environment(None)
+    return _new_environment(overrides) if overrides else _BUILT_IN_ENVIRONMENT
 
 
 def _new_environment(overrides: Path | None) -> jinja2.Environment:
@@ -109,6 +103,9 @@ def _new_environment(overrides: Path | None) -> jinja2.Environment:
     made.filters |= _FILTERS
     made.globals.update(_GLOBALS)
     return made
+
+
+_BUILT_IN_ENVIRONMENT = _new_environment(None)  # it keeps what it has compiled
 
 
 def check_templates(folder: Path) -> None:
@@ -140,18 +137,12 @@ def template_errors(overrides: Path | None) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if overrides is None:
+        stack = traceback.extract_tb(error.__traceback__)
+        frames = [frame for frame in stack if not frame.filename.endswith(".py")]
+        if overrides is None or not frames:
             raise
-        frames = [
-            frame
-            for frame in traceback.extract_tb(error.__traceback__)
-            if not frame.filename.endswith(".py")
-        ]
-        theirs = [
-            f for f in frames if Path(f.filename).resolve().is_relative_to(overrides.resolve())
-        ]
-        if not frames:
-            raise
+        folder = overrides.resolve()
+        theirs = [each for each in frames if Path(each.filename).resolve().is_relative_to(folder)]
         frame = (theirs or frames)[-1]
         problem = error.message if isinstance(error, jinja2.TemplateError) else None
         if isinstance(error, jinja2.TemplateNotFound):

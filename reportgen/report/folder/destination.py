@@ -39,9 +39,16 @@ _SIGNATURES = {
 
 
 @dataclass(frozen=True)
-class Published:
+class Written:
+    folder: Path
+    files: tuple[str, ...]
     replaced: bool  # an earlier report was there
     notices: tuple[str, ...]  # of each edited file, and where its copy is
+    pdf_error: str | None = None  # why there is no PDF, and what to do; all else was written
+
+    @property
+    def documents(self) -> tuple[Path, ...]:
+        return tuple(self.folder / name for name in DOCUMENTS if name in self.files)
 
 
 def check_folder(out: Path, names: Collection[str], protect: Iterable[Path] = ()) -> None:
@@ -65,7 +72,7 @@ def publish(
     files: Mapping[str, Iterable[bytes]],
     protect: Iterable[Path] = (),
     keep: bool = False,
-) -> Published:
+) -> Written:
     """Make these files the folder's report. The earlier one's other files go, unless `keep`."""
     made = [folder for folder in (out / STATE, out, *out.parents) if not folder.exists()]
     try:
@@ -107,7 +114,7 @@ def _transaction(out: Path) -> Iterator[Transaction]:
 
 def _replace(
     out: Path, files: Mapping[str, Iterable[bytes]], transaction: Transaction, keep: bool
-) -> Published:
+) -> Written:
     group, manifest = _group_of(files), _manifest(out)
     earlier = [name for name in group if name in manifest and (out / name).is_file()]
     changing = [name for name in group if name in files or (name in earlier and not keep)]
@@ -122,7 +129,8 @@ def _replace(
     transaction.stage({_MANIFEST: [f"{n}\t{listed[n]}\n".encode() for n in sorted(listed)]})
     with transaction.applied([_MANIFEST, *changing]):
         notices = tuple(_keep_copy(transaction.old / name, out / name) for name in edited)
-    return Published(group[-1] in earlier, notices)
+    shown = tuple(name for name in files if name != OUTPUT_SETTINGS)
+    return Written(out, shown, group[-1] in earlier, notices)
 
 
 def _is_edited(out: Path, name: str, written: str, coming: str | None) -> bool:

@@ -1,7 +1,7 @@
 """Writes a study's report folder."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,10 +13,10 @@ from reportgen.report.document.build import document_formats, make_documents
 from reportgen.report.export.safe_csv import csv_bytes, csv_chunks
 from reportgen.report.export.tables import result_tables, split_table
 from reportgen.report.folder.destination import (
-    DOCUMENTS,
     FIGURE_FILES,
     NUMBER_FILES,
     OUTPUT_SETTINGS,
+    Written,
     check_folder,
     publish,
 )
@@ -25,16 +25,6 @@ from reportgen.settings import Settings
 
 if TYPE_CHECKING:
     from reportgen.records.outcome import Outcome
-
-
-@dataclass(frozen=True)
-class Written:
-    folder: Path
-    files: tuple[str, ...]
-    documents: tuple[Path, ...]
-    notices: tuple[str, ...]  # of edited files, and where their copies are
-    replaced: bool  # an earlier report was there
-    pdf_error: str | None  # why there is no PDF, and what to do; all else was written
 
 
 def check_destination(out: Path, settings: Settings, protect: tuple[Path, ...] = ()) -> None:
@@ -63,15 +53,12 @@ def write_folder(
     A `redraw` of the study that the folder holds leaves the documents of other formats there.
     """
     check_destination(out, settings, protect)
-    made = make_documents(outcome.results, settings, worker)
+    made, pdf_error = make_documents(outcome.results, settings, worker)
     files = _number_files(outcome)
-    files |= {name: [content] for name, content in made.files.items()}
-    kept = {OUTPUT_SETTINGS: [encode_output_settings(settings, out)]}
-    published = publish(out, files | kept, protect, keep=redraw and _holds(out, outcome))
-    documents = tuple(out / name for name in DOCUMENTS if name in files)
-    return Written(
-        out, tuple(files), documents, published.notices, published.replaced, made.pdf_error
-    )
+    files |= {name: [content] for name, content in made.items()}
+    files[OUTPUT_SETTINGS] = [encode_output_settings(settings, out)]
+    written = publish(out, files, protect, keep=redraw and _holds(out, outcome))
+    return replace(written, pdf_error=pdf_error)
 
 
 def _holds(out: Path, outcome: "Outcome") -> bool:
