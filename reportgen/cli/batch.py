@@ -7,22 +7,14 @@ from typing import Any
 import click
 
 from reportgen.cli.options import GroupedCommand, config_option, scheduler_option, setting_options
-from reportgen.cli.run import SERIOUS_FINDING
+from reportgen.cli.run import PATH, SERIOUS_FINDING, SOURCE
 from reportgen.cli.terminal import say, warn
 from reportgen.errors import OutputError
 from reportgen.settings import parse_values, with_config
 
-_PATH = click.Path(readable=False, path_type=Path)
-
 
 @click.command(cls=GroupedCommand)
-@click.argument(
-    "inputs",
-    metavar="PLAN.toml | FILE...",
-    nargs=-1,
-    required=True,
-    type=click.Path(readable=False),
-)
+@click.argument("inputs", metavar="PLAN.toml | FILE...", nargs=-1, required=True, type=SOURCE)
 @setting_options("Columns", "Reading", "Splitting", "Models", "Output", without=("out",))
 @config_option
 @click.option("-o", "--out", metavar="DIR", help="The folder for all reports (reports).")
@@ -31,16 +23,7 @@ _PATH = click.Path(readable=False, path_type=Path)
 @click.option("--history", type=int, metavar="N", help="Earlier results to keep of a study (20).")
 @click.option("--force", is_flag=True, help="Rerun studies that have not changed, too.")
 @scheduler_option
-def batch(
-    inputs: tuple[str, ...],
-    force: bool,
-    scheduler: str | None,
-    config: str | None,
-    jobs: int | None,
-    timeout: float | None,
-    history: int | None,
-    **given: Any,
-) -> None:
+def batch(inputs: tuple[str, ...], force: bool, scheduler: str | None, **given: Any) -> None:
     """Run many studies and write index.html.
 
     Give a TOML plan, or data files and patterns. The options of `run` are the studies' defaults.
@@ -53,8 +36,9 @@ def batch(
     from reportgen.batch.wording import entry_lines, serious_entry_lines
     from reportgen.records.batch import Entry
 
-    defaults = with_config({"config": config}).changed() | parse_values(given)
-    plan = read_plan(inputs, defaults, jobs=jobs, timeout=timeout, history=history)
+    limits = {name: given.pop(name) for name in ("jobs", "timeout", "history")}
+    stored = with_config({"config": given.pop("config")}).changed()
+    plan = read_plan(inputs, stored | parse_values(given), **limits)
     quiet, ended = plan.defaults.quiet, list[str]()
 
     def on_entry(entry: Entry) -> None:
@@ -91,10 +75,10 @@ def batch(
 
 
 @click.command(cls=GroupedCommand)
-@click.argument("old_report", type=_PATH)
-@click.argument("new_report", type=_PATH)
-@click.option("--old-data", type=_PATH, metavar="FILE", help="The data of OLD_REPORT.")
-@click.option("--new-data", type=_PATH, metavar="FILE", help="The data of NEW_REPORT.")
+@click.argument("old_report", type=PATH)
+@click.argument("new_report", type=PATH)
+@click.option("--old-data", type=PATH, metavar="FILE", help="The data of OLD_REPORT.")
+@click.option("--new-data", type=PATH, metavar="FILE", help="The data of NEW_REPORT.")
 @click.option("--json", "as_json", is_flag=True, help="Print every change, as JSON.")
 def compare(
     old_report: Path, new_report: Path, old_data: Path | None, new_data: Path | None, as_json: bool

@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     from reportgen.report.folder.destination import Written
 
 SERIOUS_FINDING = 3
-_PATH = click.Path(readable=False)
+PATH = click.Path(readable=False, path_type=Path)
+SOURCE = click.Path(readable=False)  # as typed, since it may be "-" or a pattern
 
 
 @click.command(cls=GroupedCommand)
-@click.argument("data", type=_PATH)
+@click.argument("data", type=SOURCE)
 @setting_options("Columns", "Reading", "Splitting", "Models", "Output")
 @config_option
 @scheduler_option
@@ -89,7 +90,7 @@ def _finish(written: "Written", settings: Settings) -> None:
 
 
 @click.command(cls=GroupedCommand)
-@click.argument("data", type=_PATH)
+@click.argument("data", type=SOURCE)
 @setting_options(
     "Columns", "Reading", "test_size", "test_where", "test_file", "group", "time", "seed"
 )
@@ -115,7 +116,7 @@ def inspect(data: str, **given: Any) -> None:
 
 
 @click.command(cls=GroupedCommand)
-@click.argument("report", type=click.Path(readable=False, path_type=Path))
+@click.argument("report", type=PATH)
 @setting_options("Output", without=("strict", "out"))
 @click.option("--full", is_flag=True, help="Write the whole report of a study run with --brief.")
 @click.option("--no-templates", is_flag=True, help="Go back to the built-in templates.")

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -52,9 +53,7 @@ class ParquetPiece:
         group = replace(self, batch=0)
         done = max((at for key, at in _paused if key == group and at <= self.batch), default=0)
         batches = _paused.pop((group, done), None) or self._batches()
-        for _ in range(done, self.batch):
-            next(batches)
-        batch = next(batches)
+        batch = next(islice(batches, self.batch - done, None))
         if (self.batch + 1) * self.step < self.group_rows:
             _paused[group, self.batch + 1] = batches
             if len(_paused) > _MAX_PAUSED:
@@ -74,8 +73,7 @@ class ParquetPiece:
                 held.append(batch)
                 while sum(map(len, held)) >= self.step:
                     yield _take(held, self.step)
-            if sum(map(len, held)):
-                yield _take(held, self.step)
+            yield _take(held, self.step)  # the rest, which is asked for only if there is one
 
 
 def _take(batches: list[Any], rows: int) -> Any:

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, filterfalse, islice, zip_longest
 from pathlib import Path
 from typing import BinaryIO
@@ -18,7 +18,7 @@ from reportgen.data.files.cells import Piece
 from reportgen.data.files.footer import find_footer, is_leading_total
 from reportgen.data.files.header import Body, Header, Row, find_header, is_blank, omits_empty_ends
 from reportgen.data.files.table import Expected, RawTable, no_rows
-from reportgen.data.files.text_piece import Syntax, TextPiece, decode, open_bytes
+from reportgen.data.files.text_piece import TextPiece, decode, open_bytes
 from reportgen.errors import InputError
 from reportgen.records.data import PlainFile
 from reportgen.settings import Settings
@@ -72,11 +72,10 @@ def open_text(content: Path | bytes, settings: Settings, expected: Expected) -> 
         head.rows[first : first + kept if whole else -1], header, body
     )
     width = len(header.names)
-    syntax = Syntax(
-        working, sep, mark, width, header.fields_needed, ragged, expected.every_row and width == 1
-    )
+    needed, blank_rows = header.fields_needed, expected.every_row and width == 1
+    uncut = TextPiece(content, begin, end, working, sep, mark, width, needed, ragged, blank_rows)
     row_bytes = (head.offsets[-1] - begin) / max(len(head.rows) - first, 1)
-    pieces = list(_cut(content, begin, end, max(row_bytes, 1), syntax, head.lines[first]))
+    pieces = list(_cut(uncut, max(row_bytes, 1), head.lines[first]))
     points, padded = sep == ";" and not decimal, re.search(rb"0(?<![\w.]0)\d", b"".join(lines))
     is_plain = (header.row, first, len(sep)) == (0, 1, 1) and set(footer) <= {"empty"}
     return RawTable(
@@ -216,15 +215,13 @@ def _last_rows(content: Path | bytes, size: int, encoding: str, sep: str) -> Win
     return _window(lines, size - sum(map(len, lines)), encoding, sep)
 
 
-def _cut(
-    content: Path | bytes, start: int, end: int, row_bytes: float, syntax: Syntax, line: int
-) -> Iterator[Piece]:
+def _cut(uncut: TextPiece, row_bytes: float, line: int) -> Iterator[Piece]:
     """Pieces that end where rows do: at a line feed outside quotes."""
     forced = limits.forced_block_rows()
-    step = int(forced * row_bytes * 1.5) + 100 if forced else _PIECE_BYTES
     # Each piece costs pandas some work per column.
-    step = step if forced else max(step, 4000 * syntax.width)
-    with open_bytes(content) as file:
+    step = int(forced * row_bytes * 1.5) + 100 if forced else max(_PIECE_BYTES, 4000 * uncut.width)
+    start, end = uncut.start, uncut.stop
+    with open_bytes(uncut.content) as file:
         while start < end:
             size, length = step, 0
             while not length:
@@ -235,11 +232,12 @@ def _cut(
                     length = _after_last_line(data)
                 size *= 2
             rows = forced or round(length / row_bytes)
-            if isinstance(content, bytes):
-                yield TextPiece(data[:length], 0, length, rows, syntax, line)
-                line += data.count(b"\n", 0, length)
+            if isinstance(uncut.content, bytes):
+                data = data[:length]
+                yield replace(uncut, content=data, start=0, stop=length, rows=rows, line=line)
+                line += data.count(b"\n")
             else:
-                yield TextPiece(content, start, start + length, rows, syntax)
+                yield replace(uncut, start=start, stop=start + length, rows=rows)
             start += length
 
 

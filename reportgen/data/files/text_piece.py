@@ -35,7 +35,10 @@ def decode(data: bytes, encoding: str) -> str:
 
 
 @dataclass(frozen=True)
-class Syntax:
+class TextPiece:
+    content: Path | bytes
+    start: int
+    stop: int
     encoding: str
     sep: str
     decimal: str
@@ -43,16 +46,8 @@ class Syntax:
     fields_needed: int
     ragged: bool  # rows leave out their last empty fields
     blank_rows: bool  # an empty line is a row whose one cell is empty
-
-
-@dataclass(frozen=True)
-class TextPiece:
-    content: Path | bytes
-    start: int
-    stop: int
-    rows: int
-    syntax: Syntax
-    lines_before: int = 0  # before `content`, when that is only a part of the file
+    rows: int = 0
+    line: int = 0  # at which `content` starts, from 0, when that is only a part of the file
 
     def read(self, as_text: frozenset[int] | None) -> pd.DataFrame:
         data = self._utf8()
@@ -76,33 +71,32 @@ class TextPiece:
             data = file.read(self.stop - self.start)
         if len(data) != self.stop - self.start:
             raise InputError("The file changed while it was being read. Run the study again.")
-        data = data if data.isascii() else decode(data, self.syntax.encoding).encode()
+        data = data if data.isascii() else decode(data, self.encoding).encode()
         # Some versions of the C parser end a cell at a NUL, but not at other control characters.
         return data.replace(b"\0", b"\1") if b"\0" in data else data
 
     def _checked_frame(self, data: bytes, **options: Any) -> tuple[pd.DataFrame, int]:
-        syntax = self.syntax
         try:
-            frame = self._parse(data, syntax.width, **options)
+            frame = self._parse(data, self.width, **options)
         except pd.errors.ParserError:
             fields = self._check_widths(data)
             try:
-                return self._parse(data, fields, **options).iloc[:, : syntax.width], fields
+                return self._parse(data, fields, **options).iloc[:, : self.width], fields
             except pd.errors.ParserError:
                 raise InputError(
                     'A quote (") is opened and never closed, so the rows after it cannot be told '
                     "apart. Close or remove it; the file may also have been cut off."
                 ) from None
         # pandas pads a short row in silence, which leaves a gap in the last column.
-        if not syntax.ragged and frame.iloc[:, syntax.fields_needed - 1].isna().any():
-            expected = len(frame) * (syntax.width - 1)
-            countable = len(syntax.sep) == 1 and b'"' not in data
-            if not countable or data.count(syntax.sep.encode()) != expected:
+        if not self.ragged and frame.iloc[:, self.fields_needed - 1].isna().any():
+            expected = len(frame) * (self.width - 1)
+            countable = len(self.sep) == 1 and b'"' not in data
+            if not countable or data.count(self.sep.encode()) != expected:
                 self._check_widths(data)
-        return frame, syntax.width
+        return frame, self.width
 
     def _parse(self, data: bytes, fields: int, **options: Any) -> pd.DataFrame:
-        sep = self.syntax.sep
+        sep = self.sep
         if sep == ALIGNED:
             data, sep = "".join(map(aligned_to_tabs, _lines(data))).encode(), "\t"
         # A first row of empty cells fixes the width, so that pandas refuses any longer row.
@@ -110,10 +104,10 @@ class TextPiece:
         return pd.read_csv(
             io.BytesIO(first.encode() + data),
             sep=sep,
-            decimal=self.syntax.decimal,
+            decimal=self.decimal,
             header=None,
             skipinitialspace=b" " in data,  # it slows the parser
-            skip_blank_lines=not self.syntax.blank_rows,
+            skip_blank_lines=not self.blank_rows,
             keep_default_na=False,
             low_memory=False,
             **options,
@@ -121,10 +115,10 @@ class TextPiece:
 
     def _check_widths(self, data: bytes) -> int:
         """Refuse a row that has lost or gained a field. Gives the most fields in any row."""
-        syntax, most, line = self.syntax, self.syntax.width, 0
-        for row, end in split_lines(_lines(data), syntax.sep):
-            short = len(row) < syntax.fields_needed and not (syntax.ragged or is_blank(row))
-            if short or filled(row[syntax.width :]):
+        most, line = self.width, 0
+        for row, end in split_lines(_lines(data), self.sep):
+            short = len(row) < self.fields_needed and not (self.ragged or is_blank(row))
+            if short or filled(row[self.width :]):
                 advice = (
                     "Write an empty field or NA for each missing value and close any open quote"
                     if short
@@ -132,7 +126,7 @@ class TextPiece:
                 )
                 raise InputError(
                     f"Line {self._first_line() + line:,} has {counted(len(row), 'field')}, but "
-                    f"the table has {counted(syntax.fields_needed, 'column')}. {advice}, or "
+                    f"the table has {counted(self.fields_needed, 'column')}. {advice}, or "
                     "remove the line. If the layout was misjudged, set --sep or --header-row."
                 )
             most, line = max(most, len(row)), end
@@ -141,7 +135,7 @@ class TextPiece:
 
     def _refuse_swallowed_rows(self, column: int, cells: Iterable[str]) -> None:
         """Two stray quotes in one column make the rows between them one valid cell."""
-        sep, width = self.syntax.sep, self.syntax.width
+        sep, width = self.sep, self.width
         for cell in (each for each in cells if "\n" in each):
             lines = [line.split(sep) for line in cell.split("\n")]
             widths = [width - column, *[width] * (len(lines) - 2), column + 1]
@@ -157,7 +151,7 @@ class TextPiece:
         with open_bytes(self.content) as file:
             while chunk := file.read(min(self.start - file.tell(), 1 << 24)):
                 feeds, returns = feeds + chunk.count(b"\n"), returns + chunk.count(b"\r")
-        return self.lines_before + (feeds or returns) + 1
+        return self.line + (feeds or returns) + 1
 
 
 def _lines(data: bytes) -> io.StringIO:
