@@ -49,8 +49,7 @@ def read(data: Any, **settings: Any) -> "pd.DataFrame":
 
 def load(folder: PathLike) -> "Study":
     """Open a report folder."""
-    from reportgen.report.folder.output_settings import with_output_settings
-    from reportgen.report.folder.stored import read_outcome, report_folder
+    from reportgen.report.folder.stored import read_outcome, report_folder, with_output_settings
 
     outcome = read_outcome(Path(folder))
     settings = with_output_settings(stored_settings(outcome.results), report_folder(Path(folder)))

@@ -69,12 +69,9 @@ def _error_and_shifts(
     old: Results, new: Results, inputs: DriftInputs | None, remodelled: bool
 ) -> tuple[ErrorChange, list[Shift]]:
     same_rows, fresh = same_file(old, new), None
-    if inputs and not same_rows:
-        hashes = drift.row_hashes(inputs.model, inputs.dataset)
-        if hashes is not None:
-            unseen = drift.unseen_rows(inputs.seen, hashes)
-            fresh = drift.score_new_rows(inputs.model, inputs.dataset, unseen)
-            same_rows = fresh is None
+    if inputs and not same_rows and (later := drift.as_model_reads(inputs.model, inputs.dataset)):
+        fresh = drift.score_new_rows(inputs.model, later, inputs.seen)
+        same_rows = fresh is None
     before = drift.held_out_error(old)
     after = fresh.error if fresh else drift.held_out_error(new)
     only_resplit = same_rows and not remodelled

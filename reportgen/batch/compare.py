@@ -7,7 +7,7 @@ from pathlib import Path
 from reportgen.api import stored_settings
 from reportgen.batch import history
 from reportgen.batch.changes import DriftInputs, find_changes, same_file
-from reportgen.batch.drift import row_hashes
+from reportgen.batch.drift import as_model_reads, row_hashes
 from reportgen.data.dataset import Dataset
 from reportgen.data.load import load_dataset
 from reportgen.errors import InputError
@@ -29,8 +29,8 @@ def compare_reports(
         earlier, later = _dataset(old, before, old_data), _dataset(new, after, new_data)
         if earlier and later:
             model = read_model(old)
-            seen = row_hashes(model, earlier)
-            inputs = None if seen is None else DriftInputs(model, seen, later)
+            seen = as_model_reads(model, earlier)
+            inputs = DriftInputs(model, row_hashes(seen), later) if seen else None
     return find_changes(before, after, inputs)
 
 

@@ -1,7 +1,7 @@
 """Whether a later study's rows and errors differ from an earlier one's by more than noise."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
@@ -89,7 +89,7 @@ def error_moved(before: Error, after: Error, target_sd: float) -> Literal["up", 
     return "down" if ratio < min(low, 1 / _SMALLEST_CHANGE) else None
 
 
-def as_model_reads(model: SavedModel, dataset: Dataset) -> RowBlocks | None:
+def as_model_reads(model: SavedModel, dataset: Dataset) -> Dataset | None:
     """The dataset in the model's columns and category codes; None if it lacks one of them."""
     places = {(rule.name, rule.kind): at for at, rule in enumerate(dataset.features)}
     columns, codes = [], {}
@@ -102,29 +102,23 @@ def as_model_reads(model: SavedModel, dataset: Dataset) -> RowBlocks | None:
             known = {form(level): code for code, level in enumerate(rule.levels)}
             levels = dataset.features[at].levels
             codes[own] = np.array([*(known.get(form(level), -1) for level in levels), -1])
-    blocks = (
-        Block(each.start, each.stop, partial(_recoded, each, columns, codes))
-        for each in dataset.blocks
-    )
-    return RowBlocks(tuple(blocks), dataset.y, dataset.weights)
+
+    def recoded(block: Block) -> Floats:
+        x = block.load()[:, columns]
+        for column, code in codes.items():
+            x[:, column] = code[x[:, column].astype(np.intp)]
+        return x
+
+    blocks = tuple(replace(each, load=partial(recoded, each)) for each in dataset.blocks)
+    return replace(dataset, features=model.features, blocks=blocks)
 
 
-def _recoded(block: Block, columns: list[int], codes: dict[int, Integers]) -> Floats:
-    x = block.load()[:, columns]
-    for column, code in codes.items():
-        x[:, column] = code[x[:, column].astype(np.intp)]
-    return x
-
-
-def row_hashes(model: SavedModel, dataset: Dataset) -> Hashes | None:
-    """Unlike `Dataset.fingerprints`, these stay the same when columns are added or moved."""
-    source = as_model_reads(model, dataset)
-    if source is None:
-        return None
-    hashes = np.empty(len(source.y), np.uint64)
-    for block in source.blocks:
+def row_hashes(dataset: Dataset) -> Hashes:
+    """Unlike `Dataset.fingerprints`, these depend only on the columns that a model reads."""
+    hashes = np.empty(len(dataset.y), np.uint64)
+    for block in dataset.blocks:
         span = slice(block.start, block.stop)
-        cells = np.column_stack([block.load(), source.y[span]]) + 0.0  # -0 becomes 0
+        cells = np.column_stack([block.load(), dataset.y[span]]) + 0.0  # -0 becomes 0
         cells[np.isnan(cells)] = np.inf  # NaNs have many forms
         hashes[span] = pd.util.hash_pandas_object(pd.DataFrame(cells, copy=False), index=False)
     return hashes
@@ -144,12 +138,13 @@ def unseen_rows(seen: Hashes, hashes: Hashes) -> Integers:
     return unseen
 
 
-def score_new_rows(model: SavedModel, dataset: Dataset, unseen: Integers) -> NewRowScores | None:
-    source = as_model_reads(model, dataset)
-    if source is None or not len(unseen):
+def score_new_rows(model: SavedModel, dataset: Dataset, seen: Hashes) -> NewRowScores | None:
+    """`dataset` is as the model reads it. None if it has no row beyond those `seen`."""
+    unseen = unseen_rows(seen, row_hashes(dataset))
+    if not len(unseen):
         return None
     index = unseen[:: math.ceil(len(unseen) * len(model.features) / _MOST_CELLS)]
-    rows = source.take(index)
+    rows = RowBlocks(dataset.blocks, dataset.y, dataset.weights).take(index)
     predicted = forecast(model, rows.x).prediction
     units = pd.factorize(index if dataset.groups is None else dataset.groups[index])[0]
     weights = np.ones(len(index)) if rows.weights is None else rows.weights

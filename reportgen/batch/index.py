@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 from urllib.parse import quote
 
 import msgspec
@@ -12,9 +12,8 @@ from reportgen.batch import wording
 from reportgen.batch.history import run_folder
 from reportgen.batch.naming import INDEX, SUMMARY
 from reportgen.batch.plan import BatchPlan
-from reportgen.batch.sparkline import sparkline
 from reportgen.errors import InputError, OutputError
-from reportgen.records.batch import Entry, Status
+from reportgen.records.batch import Entry, HeldOut, Status
 from reportgen.report.document.templating import environment, template_errors
 from reportgen.report.folder.destination import publish
 from reportgen.version import __version__
@@ -25,6 +24,7 @@ _GENERATOR = "reportgen batch"
 _LINKS = {"html": "report.html", "pdf": "report.pdf", "results": "results.json"}
 _OF_LAST_RUN = ("time", "target", "rows", "verdict", "model", "test", "error", "changes")
 _OF_EACH_RUN = ("time", "data", "target", "rows", "model", "error")
+_MARGIN = 5  # around a sparkline
 
 
 def write_index(plan: BatchPlan, entries: list[Entry]) -> tuple[str, ...]:
@@ -70,3 +70,29 @@ def _study(entry: Entry) -> dict[str, Any]:
             for run in entry.runs
         ],
     }
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    top: float  # of its interval
+    bottom: float
+
+
+def sparkline(errors: list[HeldOut], width: int, height: int) -> list[Point]:
+    """The scale takes in the intervals, so that a change within noise also looks small."""
+    spans = [each.interval or (each.rmse, each.rmse) for each in errors]
+    rmses = [each.rmse for each in errors]
+    low = min(0.9 * min(rmses), *(span[0] for span in spans))
+    # One wild interval must not flatten the line.
+    high = min(2 * max(rmses), max(1.1 * max(rmses), *(span[1] for span in spans)))
+
+    def level(value: float) -> float:
+        share = min(1, (value - low) / (high - low)) if high > low else 0.5
+        return round(height - _MARGIN - share * (height - 2 * _MARGIN), 1)
+
+    step = (width - 2 * _MARGIN) / max(1, len(errors) - 1)
+    return [
+        Point(round(_MARGIN + at * step, 1), level(rmse), level(span[1]), level(span[0]))
+        for at, (rmse, span) in enumerate(zip(rmses, spans, strict=True))
+    ]

@@ -51,11 +51,10 @@ def _run(job: Job) -> JobResult:
     check = partial(_refuse_another_guess, runs=runs)
     done = run_pipeline(job.member.data, _settings(job.member), job.folder, check_data=check)
     results, written = done.outcome.results, done.written
-    hashes = row_hashes(done.outcome.model, done.dataset)
-    assert written and hashes is not None  # a model's own data has its columns
+    assert written
     changes = _changes(job.folder, runs[-1], results, done.dataset) if runs else None
     run = _record(results, written, runs, None if written.pdf_error else job.key, changes)
-    history.add_run(job.folder, run, hashes.astype("<u8").tobytes())
+    history.add_run(job.folder, run, row_hashes(done.dataset).astype("<u8").tobytes())
     return JobResult(written.pdf_error, report_written=True, notices=written.notices)
 
 

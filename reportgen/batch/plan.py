@@ -165,9 +165,8 @@ def _members(
         raise InputError("Give either target or targets, not both.")
     named = entry.get("targets", entry.get("target"))
     targets = [] if named is None else _texts(str(named) if type(named) is int else named, "target")
-    wanted: Sequence[str | None] = targets if targets else (settings.target,)
     for path, stems in _files(entry, name, folder, out):
-        for target in wanted:
+        for target in targets or (settings.target,):
             others = tuple(each for each in targets if each != target)
             member = Member(name or "", path, replace(settings, target=target), others)
             with_target = [f"{stem}-{target}" for stem in stems] if target else []

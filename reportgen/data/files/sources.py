@@ -39,17 +39,18 @@ def open_source(
         table.plain = PlainFile(format="frame")
         return table, partial(hash_of_frame, table)
     contents: list[Path | bytes]
-    path = Path(source).expanduser()
+    path, piped = Path(source).expanduser(), str(source) == "-"
     with reading(name_of(source)):
-        absent = str(source) != "-" and not path.exists()
+        absent = not piped and not path.exists()
     if absent:
-        raise _not_found(path)
+        hint = suggest(path.name, (each.name for each in path.parent.glob("*")))
+        raise InputError(f"There is no file {str(path)!r}.{hint or ' Check the path.'}")
     with reading(name_of(source)):
-        if str(source) != "-" and path.is_dir():
+        if not piped and path.is_dir():
             table = open_folder(path.absolute(), settings, expected)
             contents = [path.absolute() / part for part in table.parts]
         else:
-            contents = [read_whole(sys.stdin.buffer) if str(source) == "-" else _content(path)]
+            contents = [read_whole(sys.stdin.buffer) if piped else _content(path)]
             table = open_file(contents[0], settings, expected)
     table.name = name_of(source)
     return table, partial(_hash_of, contents)
@@ -58,12 +59,6 @@ def open_source(
 def _content(path: Path) -> Path | bytes:
     with path.open("rb") as file:  # a pipe can be read only once
         return path.absolute() if path.is_file() else read_whole(file)
-
-
-def _not_found(path: Path) -> InputError:
-    siblings = [each.name for each in path.parent.glob("*")]
-    hint = suggest(path.name, siblings) or " Check the path."
-    return InputError(f"There is no file {str(path)!r}.{hint}")
 
 
 def _hash_of(contents: list[Path | bytes]) -> str:

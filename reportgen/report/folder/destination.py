@@ -19,9 +19,12 @@ from reportgen.report.export.tables import TABLES
 from reportgen.report.figures.plan import FIGURES
 from reportgen.report.folder.files import sha256_of
 from reportgen.report.folder.transaction import Transaction
+from reportgen.settings import OPTIONS
 
 STATE = ".reportgen"
-OUTPUT_SETTINGS = f"{STATE}/output.json"
+OUTPUT_SETTINGS = f"{STATE}/output.json"  # what the report was last drawn with, for the next time
+_OF_ONE_CALL = ("out", "format", "open", "strict", "quiet")
+LASTING = [n for n, option in OPTIONS.items() if option.group == "Output" and n not in _OF_ONE_CALL]
 DOCUMENTS = ("report.html", "report.pdf")
 FIGURE_FILES = tuple(f"figures/{name}.svg" for name in FIGURES)
 NUMBER_FILES = ("reproduce.py", *(f"tables/{t}.csv" for t in TABLES), "model.json", "results.json")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +15,8 @@ from reportgen.records.migrations import model_from_format_1, results_from_forma
 from reportgen.records.model import SavedModel
 from reportgen.records.outcome import NEVER_VALIDATED, TEST, Assignment, Outcome
 from reportgen.records.results import Results
-from reportgen.report.folder.destination import finish_interrupted
+from reportgen.report.folder.destination import LASTING, OUTPUT_SETTINGS, finish_interrupted
+from reportgen.settings import Settings, parse_values
 
 Stored = TypeVar("Stored")
 
@@ -51,6 +53,20 @@ def read_outcome(path: Path) -> Outcome:
     return Outcome(
         read_results(folder), read_model(folder), _read_split(folder / "tables" / "split.csv")
     )
+
+
+def with_output_settings(settings: Settings, folder: Path) -> Settings:
+    """These settings, with those that the folder keeps."""
+    file = folder / OUTPUT_SETTINGS
+    if not file.exists():
+        return settings
+    try:
+        stored = msgspec.json.decode(file.read_bytes(), type=dict)
+        values = parse_values({name: stored.get(name) for name in LASTING})
+    except (OSError, ValueError) as error:
+        raise InputError(f"{file} is damaged ({error}). Delete it, and try again.") from None
+    values |= {n: (folder / v).resolve() for n, v in values.items() if isinstance(v, Path)}
+    return replace(settings, **values)
 
 
 def _read(file: Path, kind: type[Stored], newest: int, migrate: Callable[[Any], Any]) -> Stored:

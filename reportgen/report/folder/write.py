@@ -1,6 +1,8 @@
 """Writes a study's report folder."""
 
+import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,13 +16,13 @@ from reportgen.report.export.safe_csv import csv_bytes, csv_chunks
 from reportgen.report.export.tables import result_tables, split_table
 from reportgen.report.folder.destination import (
     FIGURE_FILES,
+    LASTING,
     NUMBER_FILES,
     OUTPUT_SETTINGS,
     Written,
     check_folder,
     publish,
 )
-from reportgen.report.folder.output_settings import encode_output_settings
 from reportgen.settings import Settings
 
 if TYPE_CHECKING:
@@ -56,9 +58,18 @@ def write_folder(
     made, pdf_error = make_documents(outcome.results, settings, worker)
     files = _number_files(outcome)
     files |= {name: [content] for name, content in made.items()}
-    files[OUTPUT_SETTINGS] = [encode_output_settings(settings, out)]
+    files[OUTPUT_SETTINGS] = [_output_settings(settings, out)]
     written = publish(out, files, protect, keep=redraw and _holds(out, outcome))
     return replace(written, pdf_error=pdf_error)
+
+
+def _output_settings(settings: Settings, out: Path) -> bytes:
+    def relative(path: Path) -> str:
+        with suppress(ValueError):  # on another drive
+            path = Path(os.path.relpath(path.resolve(), out.resolve()))
+        return path.as_posix()
+
+    return msgspec.json.encode({n: getattr(settings, n) for n in LASTING}, enc_hook=relative)
 
 
 def _holds(out: Path, outcome: "Outcome") -> bool:
