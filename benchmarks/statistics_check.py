@@ -1,60 +1,37 @@
-"""Simulations behind the statistical claims: interval coverage, verdicts and accuracy.
+"""Simulations behind the statistical claims: coverage, verdicts, reliable columns and bands.
 
-python benchmarks/statistics_check.py [coverage] [verdicts] [prediction] [accuracy] [--data DIR]
+python benchmarks/statistics_check.py [coverage] [verdicts] [prediction] [reliable] [bands]
+     [--data DIR]
 """
 
 import argparse
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LassoCV
 from sklearn.model_selection import train_test_split
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from tables import print_table
 
 import reportgen
 
-# File, read options, target, columns that are no features.
-REAL_DATA = [
-    ("prostate.data", {"sep": "\t", "index_col": 0}, "lpsa", ["train"]),
-    ("diabetes.data", {"sep": "\t"}, "Y", []),
-    ("Hitters.csv", {"index_col": 0}, "Salary", []),
-    ("Credit.csv", {"index_col": 0}, "Balance", []),
-    ("Auto.csv", {"na_values": "?"}, "mpg", ["name"]),
-    ("winequality-red.csv", {"sep": ";"}, "quality", []),
-    ("insurance.csv", {}, "charges", []),
-    ("abalone.data", {"header": None, "names": list("abcdefghy")}, "y", []),
-    ("housing.csv", {}, "median_house_value", []),
-    ("forestfires.csv", {}, "area", []),
-    ("eyedata.csv", {}, "y", []),
-    ("house_prices_train.csv", {}, "SalePrice", ["Id"]),
-]
-IN_THE_MEAN = 10
-
 
 def coverage(options):
-    """The true RMSE of a fitted linear model is known exactly for standard normal columns."""
+    """With default terms. The true RMSE is the noise and the model's miss on 20,000 new rows."""
     errors = [
         ("normal", lambda rng: rng.standard_normal(200), 1, "93%"),
         ("t(5)", lambda rng: rng.standard_t(5, 200), 5 / 3, "89%"),
         ("lognormal", lambda rng: rng.lognormal(size=200) - np.e**0.5, (np.e - 1) * np.e, ""),
     ]
-    rows, runs = [], 10 * options.runs
+    rows, runs = [], 5 * options.runs
     for name, noise, variance, goal in errors:
         covered = withheld = 0
         for seed in range(runs):
             rng = np.random.default_rng(seed)
             x, truth = rng.standard_normal((200, 5)), rng.standard_normal(5)
-            chosen = reportgen.study(x, x @ truth + noise(rng), degrees=1, seed=seed).results.chosen
-            slopes = np.array(list(chosen.coefficients.values()) or np.zeros(5))
-            rmse = np.sqrt(variance + chosen.intercept**2 + np.sum((slopes - truth) ** 2))
-            interval = chosen.test.rmse_interval
+            study = reportgen.study(x, x @ truth + noise(rng), seed=seed)
+            new = rng.standard_normal((20_000, 5))
+            rmse = np.sqrt(variance + np.mean((study.predict(new) - new @ truth) ** 2))
+            interval = study.results.chosen.test.rmse_interval
             withheld += interval is None
             covered += interval is not None and interval[0] <= rmse <= interval[1]
         rows.append([name, runs, f"{covered / runs:.1%}", f"{withheld / runs:.1%}", goal])
@@ -100,7 +77,7 @@ def prediction(options):
             signal = x.sum(axis=1)
             noise = rng.standard_t(3, 2300) if name == "t(3)" else rng.standard_normal(2300)
             y = signal + noise * (np.exp(signal / 4) if name == "widening" else 1)
-            study = reportgen.study(x[:300], y[:300], degrees=1)
+            study = reportgen.study(x[:300], y[:300])
             shares.append(inside(study, x[300:], y[300:])[1].mean())
         rows.append([f"simulated, {name} errors", f"{np.mean(shares):.1%}"])
     if options.data:
@@ -114,43 +91,51 @@ def prediction(options):
     print_table(["Data", "90% prediction interval covers"], rows)
 
 
-def scaled_lasso():
-    numbers = make_column_selector(dtype_include="number")
-    labels = make_column_selector(dtype_exclude="number")
-    encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    columns = make_column_transformer((SimpleImputer(), numbers), (encoder, labels))
-    return make_pipeline(columns, StandardScaler(), LassoCV(cv=10))
+def reliable(options):
+    cases = [(250, 200, 5, 0.6, 0.0), (250, 200, 5, 0.6, 0.5), (300, 10, 3, 0.4, 0.0)]
+    rows = []
+    for count, columns, effects, size, shared in cases:
+        found = []
+        for seed in range(options.runs // 2):
+            rng = np.random.default_rng(seed)
+            x = np.sqrt(1 - shared) * rng.standard_normal((count, columns))
+            x += np.sqrt(shared) * rng.standard_normal((count, 1))
+            y = size * x[:, :effects] @ rng.choice([-1, 1], effects) + rng.standard_normal(count)
+            stability = reportgen.study(x, y).results.stability
+            named = [int(name.split("_")[1]) for name in stability.reliable] if stability else []
+            true = sum(number <= effects for number in named)
+            found.append([true, len(named) - true, stability.false_bound if stability else 0])
+        name = f"{count} x {columns}, {effects} effects of {size} noise sds, correlation {shared}"
+        rows.append([name, *(f"{mean:.2f}" for mean in np.mean(found, axis=0))])
+    print_table(["Data", "True columns named", "False", "Stated bound"], rows)
 
 
-def accuracy(options):
-    if not options.data:
-        print("The accuracy table needs --data, a folder with the public data sets.\n")
-        return
-    rows, means = [], []
-    for file, reading, target, others in REAL_DATA:
-        frame = pd.read_csv(options.data / file, **reading).drop(columns=others)
-        frame = frame.dropna(subset=target).reset_index(drop=True)
-        x, y, ratios = frame.drop(columns=target), frame[target], []
-        for seed in range(options.first_seed, options.first_seed + 10):
-            study = reportgen.study(frame, target=target, seed=seed)
-            test = study.tables["split"]["set"].eq("test").to_numpy()
-            errors = scaled_lasso().fit(x[~test], y[~test]).predict(x[test]) - y[test]
-            ratios.append(study.results.chosen.test.rmse / np.sqrt(np.mean(errors**2)))
-        means.append(np.exp(np.mean(np.log(ratios))))
-        rows.append([Path(file).stem, f"{means[-1]:.3f}", f"{max(ratios):.2f}"])
-    overall = np.exp(np.mean(np.log(means[:IN_THE_MEAN])))
-    rows.insert(IN_THE_MEAN, ["**the ten above**", f"**{overall:.3f}**", ""])
-    print_table(["Data", "Test RMSE over LassoCV's, geometric mean", "Worst split"], rows)
+def bands(options):
+    """The band is of the average prediction, so the truth is averaged over the same rows."""
+    curves = {"straight": lambda x: x, "parabola": np.square, "wave": lambda x: 2 * np.sin(2 * x)}
+    rows = []
+    for name, curve in curves.items():
+        held, misses = [], []
+        for seed in range(options.runs // 2):
+            rng = np.random.default_rng(seed)
+            x = rng.uniform(-2, 2, (300, 3))
+            y = curve(x[:, 0]) + x[:, 1] + rng.standard_normal(300)
+            effects = reportgen.study(x, y, test_size=0).results.effects
+            drawn = next(each.curve for each in effects if each.column == "column_1")
+            truth = curve(np.array(drawn.x)) + x[:, 1].mean()
+            held.append(np.mean((drawn.low <= truth) & (truth <= drawn.high)))
+            misses.append(np.mean(np.abs(drawn.prediction - truth)))
+        rows.append([name, f"{np.mean(held):.0%}", f"{np.mean(misses):.2f}"])
+    print_table(["True curve, 300 rows", "Inside the 90% band", "Mean miss, in noise sds"], rows)
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (coverage, verdicts, prediction, accuracy)}
+    parts = {each.__name__: each for each in (coverage, verdicts, prediction, reliable, bands)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--data", type=Path)
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--first-seed", type=int, default=0)
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore", ConvergenceWarning)  # the peer's
     for part in arguments.parts:
         parts[part](arguments)

@@ -77,6 +77,7 @@ def _condition(value: Any) -> str:
     return str(value)
 
 
+_ON_REQUEST = [key for key, family in FAMILIES.items() if family.on_request]
 _names = _list(_text)
 _alphas = _list(_number("a list of numbers, each 0 or more", lambda n: n >= 0), as_set=True)
 _ratios = _list(_number("a list of numbers from 0 to 1", lambda n: 0 <= n <= 1), as_set=True)
@@ -95,11 +96,12 @@ class Option:
 
 
 def _group(title: str) -> Callable[..., Any]:
-    def setting(
-        metavar: str, parse: Parser, help: str, default: Any = None, short: str = ""
-    ) -> Any:
+    def setting(metavar: str, parse: Parser, help: str, default: Any = ..., short: str = "") -> Any:
         option = Option(title, metavar, parse, help, short)
-        return field(default=default if metavar else False, metadata={"option": option})
+        return field(
+            default=default if default is not ... else None if metavar else False,
+            metadata={"option": option},
+        )
 
     return setting
 
@@ -162,6 +164,9 @@ class Settings:
     degrees: tuple[int, ...] | None = _models(
         "LIST", _list(_whole(1, 15), as_set=True), "Polynomial degrees to try (1,2,3)."
     )
+    splines: bool | None = _models(
+        "", _flag, "Try splines too; on unless degrees are named.", default=None
+    )
     pca: int | None = _models("N", _whole(1, 10_000), "Fit on N principal components.")
     ridge_alphas: tuple[float, ...] | None = _models("LIST", _alphas, "Exactly these for ridge.")
     lasso_alphas: tuple[float, ...] | None = _models("LIST", _alphas, "Exactly these for lasso.")
@@ -181,6 +186,12 @@ class Settings:
         "|".join(["ols", *FAMILIES]),
         _choice("ols", *FAMILIES),
         "Fix the family of the final model.",
+    )
+    also: tuple[str, ...] = _models(
+        "LIST",
+        _list(_choice(*_ON_REQUEST)),
+        f"Further families: {', '.join(_ON_REQUEST)}.",
+        (),
     )
     textbook: bool = _models("", _flag, "Scale, then expand, as a course notebook does.")
 
@@ -207,13 +218,19 @@ class Settings:
         settings._refuse_conflicts()
         return settings
 
+    @property
+    def families(self) -> list[str]:
+        asked = (*self.also, self.family)
+        return [key for key, family in FAMILIES.items() if key in asked or not family.on_request]
+
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""
         defaults = vars(Settings())
         return {name: value for name, value in vars(self).items() if value != defaults[name]}
 
     def _refuse_conflicts(self) -> None:
-        given = {*self.changed(), f"cv {self.cv}"}
+        given = {name for name, value in self.changed().items() if value is not False}
+        given.add(f"cv {self.cv}")
         for first, others, reason in _CONFLICTS:
             for other in others:
                 if first in given and other in given:
@@ -237,6 +254,7 @@ _CONFLICTS = [
     ("time", ["cv stratified", "cv loo", "repeats"], "folds in time order cannot be reshuffled"),
     ("cv loo", ["folds", "repeats"], "leave-one-out has one fixed fold for each row"),
     ("cv holdout", ["folds", "repeats"], "a holdout is one validation set"),
+    ("splines", ["pca"], "splines bend single columns, which components mix"),
     ("pca", ["keep"], "components mix all columns, so none can be kept apart"),
 ]
 

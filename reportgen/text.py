@@ -27,3 +27,7 @@ def quoted(text: str) -> str:
 def printable(text: str, spell: bool = False) -> str:
     """One line, in which a control character is a space, or is spelled out."""
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1] if spell else " ", text)
+
+
+def term_set_name(degree: int, splines: bool) -> str:
+    return f"degree {degree}{' with splines' * splines}"

@@ -56,13 +56,13 @@
     };
   }
 
-  function drawErrors({ alphas, train, cv, colour }, index) {
+  function drawErrors({ tuning, alphas, train, cv, colour }, index) {
     const lowest = Math.min(...cv);
     const low = Math.max(Math.min(...train, lowest), lowest / 8, Number.MIN_VALUE);
     const high = Math.max(low, Math.min(Math.max(...cv, ...train), Math.max(wild, 2 * lowest)));
     const share = (mse) => (Math.log(mse) - Math.log(low)) / (Math.log(high) - Math.log(low) || 1);
     const across = alphas.map((_, i) => 1 - i / (alphas.length - 1 || 1));
-    const ends = [alphas.at(-1), alphas[0]].map((alpha) => `α = ${format(alpha, 3)}`);
+    const ends = [alphas.at(-1), alphas[0]].map((alpha) => `${tuning} = ${format(alpha, 3)}`);
     const { dot, line } = plot("errors", ends, [format(low, 3), format(high, 3)]);
     line(across, train.map(share), { stroke: GREY, "stroke-dasharray": "5 3" });
     line(across, cv.map(share), { stroke: colour });
@@ -103,13 +103,14 @@
     const shown = family();
     const index = flip(slider.valueAsNumber);
     const readings = {
+      tuning: shown.tuning,
       value: format(shown.alphas[index]),
       kept: `${format(shown.kept[index])} of ${format(shown.terms)}`,
       train: format(shown.train[index]),
       cv: format(shown.cv[index]),
     };
     for (const [name, text] of Object.entries(readings)) part(name).textContent = text;
-    slider.setAttribute("aria-valuetext", `alpha ${readings.value}, ${readings.kept} terms, error ${readings.cv}`);
+    slider.setAttribute("aria-valuetext", `${shown.tuning.replace("α", "alpha")} ${readings.value}, ${readings.kept} terms, error ${readings.cv}`);
     slider.style.setProperty("--family", shown.colour);
     drawErrors(shown, index);
     drawCoefficients(shown, index);

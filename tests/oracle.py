@@ -54,10 +54,10 @@ def estimator(family, alpha=None, l1_ratio=None):
     return ElasticNet(alpha, l1_ratio=l1_ratio, **exact)
 
 
-def pipeline(family, model, *middle):
+def pipeline(family, model, *middle, gaps=False):
     """Fill, encode, standardize, any further steps, and the estimator for an entry of `models`."""
     encode = make_column_transformer(
-        (SimpleImputer(), make_column_selector(dtype_include="number")),
+        (SimpleImputer(add_indicator=gaps), make_column_selector(dtype_include="number")),
         (
             OneHotEncoder(drop="if_binary", sparse_output=False),
             make_column_selector(dtype_exclude="number"),

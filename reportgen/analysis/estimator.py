@@ -118,7 +118,7 @@ class _AsGiven:
     """The columns are the terms."""
 
     free: list[int] = field(default_factory=list)
-    rescale: bool = True
+    rescale: float = 1.0
 
     def __call__(self, x: Floats) -> Floats:
         return x

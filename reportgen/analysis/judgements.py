@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
-from reportgen.records.results import Comparison, Finding, Importance, Results
+from reportgen.records.effects import Effect, Importance
+from reportgen.records.results import Comparison, Finding, Results, TestComparison
 
 ILL_CONDITIONED = 30
 STEADY = 0.9  # of the refits, that keep a term
-TREND_ROWS = 15  # with fewer, a local mean would only join the dots
+SMALL_TEST = 30  # rows
+GROUPED = 0.8  # the average size of the correlations between two groups that become one
+_LARGEST_READ = 4
 _ROUNDING = 1e-13  # of the mean model's loss
 
 
@@ -49,12 +52,23 @@ class Judgements:
     @property
     def test_favours(self) -> str | None:
         """The chosen, ols or neither; None if the test rows give no interval."""
-        versus = self.results.test_comparison
+        side = self.favours(self.results.test_comparison)
+        return "ols" if side == "other" else side
+
+    def favours(self, versus: TestComparison | None) -> str | None:
         if not versus or not versus.interval:
             return None
-        return (
-            "chosen" if versus.interval[1] < 0 else "ols" if versus.interval[0] > 0 else "neither"
-        )
+        low, high = versus.interval
+        return "chosen" if high < 0 else "other" if low > 0 else "neither"
+
+    def excludes(self, interval: tuple[float, float] | None, value: float) -> bool:
+        return interval is not None and not interval[0] <= value <= interval[1]
+
+    @property
+    def leads_with_nested(self) -> bool:
+        split = self.results.split
+        at_random = split.test_design in ("random", "group")
+        return bool(self.results.nested) and at_random and split.test_rows < SMALL_TEST
 
     @property
     def on_reading(self) -> list[Finding]:
@@ -79,14 +93,41 @@ class Judgements:
     def very_few_rows(self) -> bool:
         return self.results.split.train_rows < 20
 
-    @property
-    def weighty(self) -> list[Importance]:
-        """The first few columns, and none whose share is negligible."""
-        return [each for each in self.results.importance[:6] if each.share >= 0.001]
+    def is_clear(self, importance: Importance) -> bool:
+        """Leaving it out raises the loss by two standard errors. Format 1 did not measure that."""
+        return importance.rise is None or importance.rise > 2 * (importance.rise_se or 0)
 
     @property
-    def main_columns(self) -> list[str]:
-        return [each.column for each in self.results.importance[:3] if each.share >= 0.05]
+    def reliable(self) -> list[str]:
+        """By falling importance. Without stability selection, those whose importance is clear."""
+        stability, importance = self.results.stability, self.results.importance
+        if not stability or stability.reliable is None:
+            return [each.column for each in importance if self.is_clear(each)]
+        ranked = (name for each in importance for name in each.members or [each.column])
+        ordered = dict.fromkeys([*ranked, *stability.reliable])
+        return [name for name in ordered if name in stability.reliable]
+
+    @property
+    def needed_groups(self) -> list[Importance]:
+        """Clearly needed as a whole, while its members take turns in the refits."""
+        groups = (each for each in self.results.importance if each.members and self.is_clear(each))
+        return [each for each in groups if not {*each.members} & {*self.reliable}]
+
+    @property
+    def weighty(self) -> list[Importance]:
+        """The first few that page one may name, and none whose share is negligible."""
+        named = {*self.reliable, *self.results.data.kept, *(g.column for g in self.needed_groups)}
+        shown = (each for each in self.results.importance if each.share >= 0.001)
+        return [each for each in shown if named & {each.column, *each.members}][:6]
+
+    @property
+    def tabled_effects(self) -> list[Effect]:
+        """One column of a large group only cancels against the others, so it is not read alone."""
+        groups = [each.members or [each.column] for each in self.results.importance]
+        leading = [name for names in groups if len(names) <= _LARGEST_READ for name in names][:8]
+        by_name = {each.column: each for each in self.results.effects}
+        names = dict.fromkeys([*self.results.data.kept, *leading])
+        return [by_name[name] for name in names if name in by_name]
 
     def is_steady(self, selected: float) -> bool:
         return selected >= STEADY

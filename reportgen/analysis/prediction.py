@@ -7,6 +7,7 @@ import numpy as np
 from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.extrapolation import FarValue, distance_outside, far_outside
 from reportgen.analysis.prepare.linear_model import LinearModel
+from reportgen.analysis.tasks.regression.intervals import interval_ends
 from reportgen.analysis.tasks.regression.scores import score
 from reportgen.arrays import Floats, Integers
 from reportgen.records.model import SavedModel
@@ -40,10 +41,7 @@ def forecast(model: SavedModel, x: Floats) -> Forecast:
     if model.smearing is not None:
         level = fitted.clip(*model.log_bounds or (-_LARGEST_LOG, _LARGEST_LOG))
         prediction = np.exp(level) * model.smearing
-    centre = level if rule.scale == "log" else prediction
-    lower, upper = (centre + np.interp(centre, rule.knots, s) for s in (rule.below, rule.above))
-    if rule.scale == "log":
-        lower, upper = np.minimum(np.exp(lower), prediction), np.maximum(np.exp(upper), prediction)
+    lower, upper = interval_ends(rule, level, prediction)
     distances = distance_outside(encoder, x)
     far_rows, farthest = far_outside(encoder, distances)
     return Forecast(

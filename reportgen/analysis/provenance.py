@@ -39,7 +39,7 @@ def command(data_name: str, settings: Settings) -> str:
     source = {"stdin": "-"}.get(data_name, "./" * data_name.startswith("-") + data_name)
     words = ["reportgen", "run", source]
     for name, value in changed.items():
-        words.append(flag(name))
+        words.append(flag(f"no_{name}" if value is False else name))
         if OPTIONS[name].metavar:
             words.append(",".join(map(str, value)) if isinstance(value, list) else str(value))
     return shlex.join(words)

@@ -14,6 +14,7 @@ from reportgen.errors import InputError
 from reportgen.settings import Settings
 
 _FEWEST_ROWS = 5
+_ADDED_SCALE = 0.5  # powers, products and splines pay a higher penalty than the inputs
 
 
 def set_up(dataset: Dataset, settings: Settings, executor: Executor | None = None) -> Training:
@@ -38,14 +39,16 @@ def set_up(dataset: Dataset, settings: Settings, executor: Executor | None = Non
             f"The target {name!r} has one value in all training rows, so there is nothing to "
             "learn. Choose another --target, or hold fewer rows out."
         )
+    as_notebook = settings.textbook or (settings.degrees and not settings.splines)
     options = EncoderOptions(
         features=dataset.features,
         min_level_rows=min_level_rows(splits.train_rows),
         keep=tuple(k for k, rule in enumerate(dataset.features) if rule.name in dataset.keep),
         textbook=settings.textbook,
         pca=settings.pca,
+        added_scale=1.0 if as_notebook else _ADDED_SCALE,
     )
-    training = Training(rows, splits, options, task, settings.cv == "loo")
+    training = Training(rows, splits, options, task, settings)
     if training.encoder.empty:
         raise InputError(
             "No feature varies among the training rows, or only by labels that occur once. "

@@ -160,7 +160,9 @@ def _distributions(model: SavedModel, rows: Rows, weights: Floats) -> dict[str, 
     columns = {model.target.name: rows.y}
     for each in model.preparation.inputs:
         values = rows.x[:, each.column]
-        if each.level is None:
+        if each.gap:
+            columns[each.name] = np.isnan(values).astype(float)
+        elif each.level is None:
             columns[each.name] = np.where(np.isnan(values), each.center, values)
         elif each.level >= 0:
             columns[each.name] = (values == each.level).astype(float)

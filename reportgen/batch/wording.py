@@ -6,7 +6,7 @@ from reportgen.records.batch import Changes, Entry, ErrorChange, ModelSummary, S
 from reportgen.report.looks import LOOKS
 from reportgen.report.numbers import count, digits_to_tell_apart, number, penalty
 from reportgen.settings import flag
-from reportgen.text import counted, listed
+from reportgen.text import counted, listed, term_set_name
 
 VERDICTS = {
     "helped": "regularization helped",
@@ -19,11 +19,11 @@ ERRORS = {"test": "test RMSE", "nested": "nested CV RMSE", "cv": "CV RMSE"}
 def model_name(model: ModelSummary) -> str:
     if model.family == "mean":
         return "The mean"
-    return f"{LOOKS[model.family].label}, degree {model.degree}"
+    return f"{LOOKS[model.family].label}, {term_set_name(model.degree, model.splines)}"
 
 
 def model_details(model: ModelSummary) -> str:
-    parts = penalty(model.alpha, model.l1_ratio)
+    parts = penalty(model)
     return ", ".join([*parts, f"{count(model.nonzero)} of {counted(model.terms, 'term')}"])
 
 

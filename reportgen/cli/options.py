@@ -48,8 +48,12 @@ def setting_options(
                 default = getattr(Settings, name)
                 shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
                 several = option.metavar in ("COLUMNS", "VALUES")
+                either_way = not option.metavar and default is None
                 command = click.option(
-                    *filter(None, [option.short, flag(name), name]),
+                    *filter(
+                        None,
+                        [option.short, flag(name) + f"/{flag(f'no_{name}')}" * either_way, name],
+                    ),
                     cls=GroupedOption,
                     group=option.group,
                     metavar=option.metavar or None,

@@ -7,11 +7,14 @@ Coefficients here belong to the standardized terms. Alphas are scikit-learn's:
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from scipy import linalg
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Flags, Floats
 from reportgen.engine.descent import descend
 from reportgen.engine.samples import Moments, Rows, Sample
 
@@ -41,7 +44,10 @@ class Problem:
     Terms listed in `free` carry no penalty: they are regressed out of the rest and solved last.
     """
 
-    def __init__(self, sample: Sample, free: Sequence[int] = (), rescale: bool = True) -> None:
+    def __init__(
+        self, sample: Sample, free: Sequence[int] = (), rescale: Floats | float | None = 1.0
+    ) -> None:
+        """`rescale` is the spread that each term is brought to. None leaves them as they are."""
         if isinstance(sample, Rows) and not is_wide(sample.count, sample.x.shape[1]):
             sample = sample.moments()
         self.count, self.weight = sample.count, sample.weight
@@ -62,7 +68,8 @@ class Problem:
         varies = spread[:-1] > _CONSTANT * np.abs(self.center)
         self.sd = np.where(varies, spread[:-1], 0.0)
         # Multiplies a centred term to standardize it, and a coefficient to undo that.
-        self.unit = varies / np.where(varies & rescale, self.sd, 1.0)
+        factors = 1.0 if rescale is None else rescale / np.where(varies, self.sd, 1.0)
+        self.unit: Floats = np.where(varies, factors, 0.0)
         factor = self.unit / np.sqrt(self.weight)
         if isinstance(sample, Moments):
             self._rows = np.multiply(sample.scatter[:-1, :-1], factor, order="C")
@@ -77,6 +84,18 @@ class Problem:
         self.free = list(free)
         if self.free:
             self._regress_out_free_terms()
+
+    def without(self, dropped: Flags, free: Sequence[int]) -> Self:
+        """Of a problem that has no free terms. The dropped terms keep their places, at 0."""
+        rest, kept = copy(self), ~dropped
+        rest._rows, rest._diagonal = self._rows * kept[:, None], self._diagonal * kept
+        rest._target = self._target * (kept if self.tall else 1)
+        if self.tall:
+            rest._rows[:, dropped] = 0
+        rest._spectrum, rest.free = None, [k for k in free if kept[k]]
+        if rest.free:
+            rest._regress_out_free_terms()
+        return rest
 
     def _regress_out_free_terms(self) -> None:
         own = self._rows[self.free]
@@ -137,18 +156,53 @@ class Problem:
             return Rows((vectors * np.sqrt(values)).T, self._target @ vectors / np.sqrt(values))
         return Rows((self._rows @ vectors).T, self._target @ vectors)
 
+    def principal_axes(self) -> tuple[Floats, Floats]:
+        """The terms' variance along each axis, rising, and its covariance with the target."""
+        values, vectors = self._eigen()
+        return values, self._target @ vectors * (1 if self.tall else np.sqrt(values))
+
+    def along_axes(self, slopes: Floats) -> Fits:
+        """The fits that have these slopes on the principal axes."""
+        (values, covariances), vectors = self.principal_axes(), self._eigen()[1]
+        if self.tall:
+            coefficients = slopes @ vectors.T
+        else:
+            coefficients = (slopes / np.sqrt(values)) @ vectors.T @ self._rows.T
+        explained = (slopes * (2 * covariances - slopes * values)).sum(axis=1)
+        return self._fits(coefficients, explained)
+
+    def _fits(self, coefficients: Floats, explained: Floats) -> Fits:
+        coefficients[:, self._diagonal == 0] = 0
+        losses = np.maximum(self._unexplained - explained, 0)
+        return Fits(self._with_free_terms(coefficients), losses)
+
     def ridge(self, alphas: Floats) -> Fits:
         """Alpha 0 gives the least-squares fit of smallest norm."""
-        values, vectors = self._eigen()
-        along = self._target @ vectors
-        inverse = 1 / (values + alphas[:, None] / self.weight)
-        coefficients = (along * inverse) @ vectors.T
-        if not self.tall:
-            coefficients = coefficients @ self._rows.T
-        gains = along**2 if self.tall else along**2 * values
-        train_loss = self._unexplained - (inverse * (2 - values * inverse)) @ gains
-        coefficients[:, self._diagonal == 0] = 0
-        return Fits(self._with_free_terms(coefficients), np.maximum(train_loss, 0))
+        shifts = alphas / self.weight
+        if self._spectrum is None and len(alphas) == 1 and shifts[0] > self._least_shift:
+            return self.on_terms(np.ones((1, len(self.center)), bool), float(shifts[0]))
+        values, covariances = self.principal_axes()
+        return self.along_axes(covariances / (values + shifts[:, None]))
+
+    @property
+    def _least_shift(self) -> float:
+        """Of the eigenvalues, that leaves a Cholesky factor eight digits."""
+        return 1e-8 * float(self._diagonal.sum())
+
+    def on_terms(self, chosen: Flags, shift: float = 0.0) -> Fits:
+        """Least squares on each row's terms alone, with `shift` added to their variances."""
+        coefficients, gradients = np.zeros(chosen.shape), self._gradients()
+        for own, row in zip(map(np.flatnonzero, chosen), coefficients, strict=True):
+            if not self.tall and len(own) >= self.count:
+                rows = self._rows[own]
+                row[own] = rows @ _solve(rows.T @ rows, self._target, shift)
+            elif len(own):
+                rows = self._rows[own]
+                row[own] = _solve(
+                    rows[:, own] if self.tall else rows @ rows.T, gradients[own], shift
+                )
+        explained = coefficients @ gradients + shift * np.square(coefficients).sum(axis=1)
+        return self._fits(coefficients, explained)
 
     def elastic_net(
         self,
@@ -185,3 +239,10 @@ class Problem:
         if isinstance(sample, Moments):
             return sample.mse(coefficients * self.unit, self.center, self.y_mean)
         return sample.average((self.predict(sample.x, coefficients) - sample.y[:, None]) ** 2)
+
+
+def _solve(products: Floats, right: Floats, shift: float) -> Floats:
+    if not shift:
+        return linalg.lstsq(products, right, 1e-13, check_finite=False, lapack_driver="gelsy")[0]
+    products[np.diag_indices(len(right))] += shift
+    return linalg.cho_solve((np.linalg.cholesky(products).T, False), right, check_finite=False)

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -45,6 +45,10 @@ class _BlasLimit:
 
 # Folds run side by side instead, which is faster and always sums in the same order.
 single_threaded_blas = _BlasLimit().held
+
+
+def single_threaded_openmp() -> AbstractContextManager[object]:
+    return _controller().select(user_api="openmp").limit(limits=1)
 
 
 def thread_count() -> int:

@@ -12,8 +12,11 @@ Status = Literal["done", "skipped", "failed", "pending"]
 class ModelSummary(Record, frozen=True, kw_only=True):
     family: str
     degree: int
+    splines: bool = False
     alpha: float | None
     l1_ratio: float | None
+    gamma: float | None = None
+    components: int | None = None
     terms: int
     nonzero: int
 

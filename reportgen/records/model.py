@@ -1,5 +1,7 @@
 """The chosen model with all of its preparation, as model.json holds it."""
 
+from typing import Literal
+
 from reportgen.records.data import ColumnRule, Record
 from reportgen.records.results import Scale
 
@@ -16,6 +18,16 @@ class Input(Record, frozen=True, kw_only=True):
     low: float  # the training range, in the column's own units
     high: float
     level: int | None = None  # an indicator's level; -1 for the pool of rare levels
+    gap: bool = False  # the indicator of a numeric column's gaps
+
+
+class Hinge(Record, frozen=True, kw_only=True):
+    """max(side (x - knot), 0), for an input x in its own units, clipped to its training range."""
+
+    input: int
+    knot: float
+    side: Literal[-1, 0, 1]  # 0 for x - knot itself
+    logged: bool  # then log(x / knot) stands for x - knot
 
 
 class Preparation(Record, frozen=True, kw_only=True):
@@ -31,6 +43,8 @@ class Preparation(Record, frozen=True, kw_only=True):
     bounds: tuple[tuple[float, float], ...] | None  # on the factors of higher-order terms
     terms: tuple[tuple[int, ...], ...]  # each lists its factors: inputs, or components
     term_bounds: tuple[tuple[float, float], ...] | None  # on each term of two or more factors
+    hinges: tuple[Hinge, ...] = ()  # further terms, after those
+    added_scale: float = 1  # on standardized terms other than the inputs, which pay more for it
     rescale: bool  # whether terms are standardized again before the penalty applies
 
 

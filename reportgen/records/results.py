@@ -1,12 +1,14 @@
 """The result of a study: every number that the documents show, as results.json holds it.
 
 No number here is NaN or infinite; one that is undefined is None. Training and CV errors are on
-`Results.scale`. Only `Scores`, `TestComparison`, `Residuals` and findings see test rows.
+`Results.scale`. Only `Scores`, `TestComparison`, `Residuals`, `Validation` and findings see
+test rows.
 """
 
 from typing import Any, Literal
 
 from reportgen.records.data import DataRecord, Record
+from reportgen.records.effects import Effect, Importance, Interaction, OlsTable
 
 FORMAT = 2
 
@@ -124,13 +126,19 @@ class DegreeScore(Record, frozen=True, kw_only=True):
 
 class Degree(Record, frozen=True, kw_only=True):
     degree: int
+    splines: bool = False
+    screened: bool = False  # too many for the budget, so each fold kept its most promising terms
     terms: int
     repeated: int = 0  # further powers and products, which only repeat others in the training rows
     skipped: str | None  # completes "Degree 3 was skipped: ..."
     scores: dict[str, DegreeScore]  # ols, ridge, lasso and elastic_net, each at its best alpha
-    # Against the best lower degree: the fall in CV MSE, and its corrected standard error.
+    # Against the choice among simpler terms: the fall in CV MSE, and its corrected standard error.
     gain: float | None = None
     gain_se: float | None = None
+
+    @property
+    def term_set(self) -> tuple[int, bool]:
+        return self.degree, self.splines
 
 
 class PenaltyPath(Record, frozen=True, kw_only=True):
@@ -138,6 +146,8 @@ class PenaltyPath(Record, frozen=True, kw_only=True):
 
     l1_ratio: float | None
     mix: float | None = None  # where l1_ratio stands for this share on the standardized target
+    gamma: float | None = None  # the relaxed lasso's
+    components: list[int] | None = None  # of PCR and PLS, whose alphas are 1 over these
     alphas: Series
     train_mse: Series
     cv_mse: Series
@@ -148,9 +158,7 @@ class PenaltyPath(Record, frozen=True, kw_only=True):
 class Sweep(Record, frozen=True, kw_only=True):
     """One penalized family at the chosen degree."""
 
-    paths: list[
-        PenaltyPath
-    ]  # one, or for elastic net one per l1_ratio, each with alphas of its own
+    paths: list[PenaltyPath]  # one, or one for each l1_ratio or gamma
     best_path: int  # the rest of the fields are about this one
     minimum: int  # indexes into its alphas
     one_se: int
@@ -184,8 +192,11 @@ class Scores(Record, frozen=True, kw_only=True):
 
 class Model(Record, frozen=True, kw_only=True):
     degree: int
+    splines: bool = False
     alpha: float | None
     l1_ratio: float | None
+    gamma: float | None = None  # the relaxed lasso's
+    components: int | None = None  # of PCR and PLS, which have no alpha
     glmnet: tuple[float, float] | None  # the same penalty as glmnet's (alpha, lambda)
     train_mse: float  # mean over the folds' fitted rows; in time order, of all training rows
     train_r2: float | None
@@ -203,6 +214,10 @@ class Model(Record, frozen=True, kw_only=True):
     standardized: dict[str, float]  # powers and products here are of centred inputs
     textbook: dict[str, float] | None  # under --textbook: the notebook's `coef_`
     test: Scores | None  # in the target's own units
+
+    @property
+    def term_set(self) -> tuple[int, bool]:
+        return self.degree, self.splines
 
 
 class Chosen(Model, frozen=True, kw_only=True):
@@ -242,12 +257,60 @@ class Evidence(Record, frozen=True, kw_only=True):
 
 
 class TestComparison(Record, frozen=True, kw_only=True):
-    """Test RMSE of the chosen model less that of ols_best, on `Results.scale`."""
+    """Test RMSE of the chosen model less that of ols_best or a reference, on `Results.scale`."""
 
     difference: float
     interval: Interval | None  # 95%
     resampled: Literal["rows", "groups", "blocks"]
     bootstrapped: bool  # with too few of those, intervals assume normal errors
+
+
+class Boosting(Record, frozen=True, kw_only=True):
+    """scikit-learn's histogram gradient boosting, untuned."""
+
+    rows: int  # that it was fitted on
+    test: Scores
+    test_comparison: TestComparison
+
+
+class KeptOnly(Record, frozen=True, kw_only=True):
+    """OLS on the columns of --keep alone."""
+
+    cv_mse: float
+    comparison: Comparison  # the chosen model against it
+    test: Scores | None
+    test_comparison: TestComparison | None
+
+
+class Reference(Record, frozen=True, kw_only=True):
+    """Models that are never chosen."""
+
+    boosting: Boosting | None
+    boosting_skipped: str | None  # completes "Boosting was not tried: ..."
+    kept_only: KeptOnly | None
+
+
+class Shift(Record, frozen=True, kw_only=True):
+    """A column in the training rows, then in the test rows."""
+
+    column: str
+    level: str | None  # a category's level that differs most; the means are then its shares
+    means: tuple[float, float]
+    sds: tuple[float, float]
+    difference: float  # of the means, in training sds; in the test's where there is none
+
+
+class Validation(Record, frozen=True, kw_only=True):
+    """The chosen model on test rows that the user set apart. Intervals are 95%."""
+
+    bias: float  # the mean of actual less predicted, in the target's own units
+    bias_interval: Interval | None
+    slope: float | None  # of actual on predicted; under --log-target, of their logs
+    slope_interval: Interval | None
+    level: float  # of the prediction intervals
+    coverage: float
+    coverage_interval: Interval
+    shifts: list[Shift]  # the target, then at most 30 features, those that differ most first
 
 
 class DominantRows(Record, frozen=True, kw_only=True):
@@ -283,13 +346,11 @@ class Stability(Record, frozen=True, kw_only=True):
     refits: int
     selector: str  # the chosen family if it selects terms, or else the lasso
     terms: list[TermStability]  # every term, by falling size in the chosen model
-
-
-class Importance(Record, frozen=True, kw_only=True):
-    column: str
-    effect: float  # sd of what the column adds to the predictions (of the log, under --log-target)
-    share: float  # of the sum of the effects
-    direction: Literal["up", "down", "mixed", "levels"]
+    # Stability selection, by source column and at a penalty of its own. None under --pca.
+    reliable: list[str] | None = None  # those selected in at least `threshold` of the refits
+    selected: dict[str, float] | None = None  # each column that ever was, the commonest first
+    threshold: float | None = None
+    false_bound: float | None = None  # on the expected number of reliable columns that are noise
 
 
 class LearningCurve(Record, frozen=True, kw_only=True):
@@ -347,10 +408,13 @@ class Measurements(Record, frozen=True, kw_only=True):
     split: Split
     scaling: Scaling
     baseline: Baseline
-    degrees: list[Degree]
+    degrees: list[Degree]  # polynomials alone
+    spline_degrees: tuple[Degree, ...] = ()
     degree: int  # the degree of the sweeps and of the penalized models
+    splines: bool = False  # and whether they have splines
+    added_scale: float = 1  # on standardized powers, products and splines, which pay more for it
     term_budget: int
-    sweeps: dict[str, Sweep]  # ridge, lasso, elastic_net
+    sweeps: dict[str, Sweep]  # by family
     worst_optimality: float  # the solver's largest optimality residual, in sds of the target
     curves: Curves | None
     models: dict[str, Model]
@@ -364,6 +428,22 @@ class Measurements(Record, frozen=True, kw_only=True):
     learning_curve: LearningCurve | None
     bias_variance: BiasVariance | None
     nested: Nested | None
+    effects: tuple[Effect, ...] = ()  # the most important columns, and those of --keep
+    interaction: Interaction | None = None
+    ols_table: OlsTable | None = None
+    ols_table_skipped: str | None = None  # completes "No table is given: ..."
+    reference: Reference | None = None
+    validation: Validation | None = None  # with --test-file or --test-where
+
+    @property
+    def term_set(self) -> tuple[int, bool]:
+        return self.degree, self.splines
+
+    @property
+    def term_sets(self) -> list[Degree]:
+        """From the fewest terms, which is the order in which they were weighed."""
+        first, *others = [*self.degrees, *self.spline_degrees]
+        return [first, *sorted(others, key=lambda each: (each.terms, each.degree))]
 
 
 class Results(Measurements, frozen=True, kw_only=True):

@@ -2,6 +2,7 @@
 
 from reportgen.families import FAMILIES, Family
 from reportgen.records.results import Results
+from reportgen.text import term_set_name
 
 LOOKS = {
     "mean": Family("Mean", "the mean", "#858585", "v"),
@@ -13,18 +14,19 @@ LOOKS = {
 
 def looks(results: Results) -> dict[str, Family]:
     """The look of every key of `models`. The two OLS entries share one if they are one model."""
-    degrees = {key: results.models[key].degree for key in ("ols", "ols_best")}
+    degrees = {key: results.models[key].term_set for key in ("ols", "ols_best")}
     if degrees["ols"] == degrees["ols_best"]:
         return LOOKS | {"ols_best": LOOKS["ols"]}
     return LOOKS | {
-        key: LOOKS[key]._replace(label=f"OLS, degree {degree}") for key, degree in degrees.items()
+        key: LOOKS[key]._replace(label=f"OLS, {term_set_name(*own)}")
+        for key, own in degrees.items()
     }
 
 
 def distinct_models(results: Results) -> list[str]:
-    """The keys of `models` in the order shown, with OLS once unless it comes at two degrees."""
+    """The keys of `models` in the order shown, with OLS once unless its terms differ."""
     keys = [key for key in LOOKS if key in results.models]
-    if results.models["ols"].degree == results.models["ols_best"].degree:
+    if results.models["ols"].term_set == results.models["ols_best"].term_set:
         keys.remove("ols" if results.chosen.family == "ols_best" else "ols_best")
     return keys
 

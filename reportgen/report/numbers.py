@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection, Sequence
 from typing import TypeGuard
 
+from reportgen.records.batch import ModelSummary
+from reportgen.records.results import Model
 from reportgen.text import listed
 
 UNDEFINED = "n/a"
@@ -78,9 +80,11 @@ def literal_ratio(share: float, digits: int = 4) -> str:
     return literal(share, min(17, digits + nines))
 
 
-def penalty(alpha: float | None, l1_ratio: float | None) -> list[str]:
-    parts = [] if alpha is None else [f"alpha {literal(alpha, 4)}"]
-    return parts if l1_ratio is None else [*parts, f"l1_ratio {literal_ratio(l1_ratio)}"]
+def penalty(model: Model | ModelSummary) -> list[str]:
+    parts = [] if model.alpha is None else [f"alpha {literal(model.alpha, 4)}"]
+    parts += [] if model.l1_ratio is None else [f"l1_ratio {literal_ratio(model.l1_ratio)}"]
+    parts += [] if model.gamma is None else [f"gamma {model.gamma:g}"]
+    return [*parts, f"components: {model.components}"] if model.components else parts
 
 
 def count(value: int) -> str:

@@ -19,7 +19,7 @@ def assert_same_models(study, frame, families, *middle):
     train, test, cv = folds_of(study)
     for family in families:
         model = study.results.models[family]
-        theirs = pipeline(family, model, *middle)
+        theirs = pipeline(family, model, *middle, gaps=x.isna().sum().max() >= 10)
         scores = -cross_val_score(theirs, x.iloc[train], y.iloc[train], cv=cv, scoring=MSE)
         np.testing.assert_allclose(model.fold_mse, scores, rtol=2e-4)
         assert model.cv_se == pytest.approx(stats.sem(scores), rel=1e-3)

@@ -10,12 +10,15 @@ def without_test_scores(study):
     found = study.to_dict()
     for model in (*found["models"].values(), found["chosen"]):
         del model["test"]
-    for key in ("data", "test_comparison", "residuals", "findings", "passed"):
+    for key in ("data", "test_comparison", "reference", "residuals", "findings", "passed"):
         del found[key]
     return found
 
 
-@pytest.mark.parametrize("settings", [{}, {"cv": "stratified", "pca": 3}, {"log_target": True}])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"splines": True, "also": "pls"}, {"cv": "stratified", "pca": 3}, {"log_target": True}],
+)
 def test_test_rows_touch_nothing_that_is_fitted_or_chosen(settings):
     frame = mixed_frame(150)
     before = reportgen.study(frame, degrees=[1, 2], **settings)
@@ -114,7 +117,7 @@ def test_importance_stability_and_the_trade_off_follow_the_truth():
     results = reportgen.study(frame, target="y", degrees=[1], family="lasso").results
     top = results.importance[0]
     assert (top.column, top.direction) == ("x0", "up")
-    assert top.effect == pytest.approx(abs(results.chosen.standardized["x0"]))
+    assert top.members == ("x0", "twin")
     terms = {each.term: each for each in results.stability.terms}
     assert terms["x1"].selected == 1
     assert terms["x1"].low < results.chosen.standardized["x1"] < terms["x1"].high

@@ -58,6 +58,9 @@ CASES = {
     "log, nested": ({"extra": ["positive"]}, _LINEAR | {"log_target": True, "nested": True}),
     "log, no test": ({"extra": ["positive"]}, _LINEAR | {"log_target": True, "test_size": 0}),
     "one term": ({"columns": 1}, _LINEAR | {"family": "lasso"}),
+    "splines": ({"rows": 200, "extra": ["cubic", "site"]}, _LINEAR | {"splines": True}),
+    "components": ({}, _LINEAR | {"family": "pls", "also": "pcr,relaxed_lasso"}),
+    "other rows": ({"rows": 200, "extra": ["site"]}, _LINEAR | {"test_where": "site=s0"}),
     "tiny": ({"scale": 1e-9}, _LINEAR),
     "huge": ({"scale": 1e12}, _LINEAR),
 }

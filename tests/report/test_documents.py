@@ -59,7 +59,7 @@ def test_the_contents_and_bookmarks_lead_to_the_right_pages(report, pages):
     reader = PdfReader(report / "report.pdf")
     marks = [mark for mark in reader.outline[1] if not isinstance(mark, list)]
     sections = [mark for mark in marks if mark.title[0].isdigit()]
-    assert len(sections) == 13 and 9 <= len(pages) <= 14
+    assert len(sections) == 14 and 9 <= len(pages) <= 14
     opening = "".join(page.extract_text(extraction_mode="layout") for page in reader.pages[:2])
     for mark in sections:
         heading = mark.title.split(maxsplit=1)[1]
@@ -229,3 +229,21 @@ def test_a_template_reaches_neither_python_nor_files(outcome, tmp_path, reach):
     (tmp_path / "title.html").write_text(reach)
     with pytest.raises(InputError, match="unsafe"):
         prose(outcome.results, templates=tmp_path)
+
+
+def test_the_effect_plots_draw_the_stored_curves(outcome_of):
+    results = outcome_of("splines").results
+    effect, axes = results.effects[0], figures(results)["effects"].axes[0]
+    curve, rug = axes.lines
+    assert axes.get_title("left") == effect.column
+    assert curve.get_xydata().T.tolist() == [effect.curve.x, effect.curve.prediction]
+    assert tuple(rug.get_xdata()) == effect.rug
+    heights = axes.collections[0].get_paths()[0].vertices[:, 1]
+    assert set(heights) == {*effect.curve.low, *effect.curve.high}
+
+
+def test_a_phrase_that_the_users_words_lack_comes_from_ours(outcome, tmp_path):
+    (tmp_path / "words.html").write_text("{% macro verdict() %}Our own verdict.{% endmacro %}")
+    text = prose(outcome.results, templates=tmp_path)
+    assert "Our own verdict." in text
+    assert "The chosen model is" in text

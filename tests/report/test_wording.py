@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 from oracle import EXAMPLES
@@ -24,7 +25,7 @@ SAID = {
     ],
     "exact": ["exactly, apart from rounding"],
     "one feature": [
-        "Degree 3, with 3 terms, was chosen",
+        "Degree 3 (3 terms) was chosen",
         "clipped to their training range",
         "none is the effect of a column",
     ],
@@ -40,6 +41,9 @@ SAID = {
     "log": ["predicted log target =", "Duan, N. (1983)", "CV log-scale MSE"],
     "keep": ["1 forced in by --keep", "x11 was kept in every model, unpenalized"],
     "pca": ["on principal components", "within one standard error of the lowest error"],
+    "splines": ["on splines", "none is the effect of a column", "It is no confidence interval"],
+    "components": ["that was asked for, is PLS with", "Among 1 to 4 components", "Meinshausen"],
+    "other rows": ["The calibration slope", "The two sets side by side"],
     "grids": ["Only α = 0 was asked for, which is OLS"],
 }
 
@@ -61,7 +65,7 @@ def test_every_kind_of_study_reads_cleanly(outcome_of, case):
 
 def test_noise_names_no_feature_as_important(outcome_of):
     text = prose(outcome_of("noise").results)
-    assert not re.search("rest most on|weighs most|most closely associated", text)
+    assert not re.search("rest most on|can be relied on|most closely associated", text)
 
 
 def test_a_leak_is_the_first_thing_said(outcome_of):
@@ -156,3 +160,54 @@ def test_the_notebook_summary_has_no_styles_or_scripts_that_could_spread(outcome
     html = summary_html(outcome_of("awkward").results)
     assert "&lt;b&gt;x&lt;/b&gt;" in html
     assert not re.search("<style|<script|<link", html)
+
+
+def page_one(results):
+    return prose(results).partition("Contents")[0]
+
+
+@pytest.mark.parametrize(
+    ("interval", "words"),
+    [
+        ((1, 2), "did clearly better"),
+        ((-1, 1), "did not do clearly better"),
+        ((-2, -1), "did clearly worse"),
+    ],
+)
+def test_page_one_says_how_boosting_did(outcome, interval, words):
+    reference = outcome.results.reference
+    versus = replace(reference.boosting.test_comparison, interval=interval)
+    reference = replace(reference, boosting=replace(reference.boosting, test_comparison=versus))
+    assert f"boosting, untuned, {words}" in page_one(replace(outcome.results, reference=reference))
+
+
+def test_page_one_names_only_reliable_columns(outcome):
+    def naming(reliable):
+        stability = replace(outcome.results.stability, reliable=reliable)
+        return page_one(replace(outcome.results, stability=stability))
+
+    assert re.findall(r"\bx\d", naming(["x1"])) == ["x1"]
+    assert "No single column can be relied on" in naming([])
+    assert not re.findall(r"\bx\d", naming([]))
+
+
+def test_with_a_small_test_set_the_nested_estimate_comes_first(outcome):
+    text, results = page_one(outcome.results), outcome.results
+    assert text.index(f"at {results.nested.rmse:.4g}") < text.index("On the 16 test rows")
+
+
+def test_page_one_names_a_needed_group_whose_members_take_turns():
+    rng = np.random.default_rng(0)
+    shared = rng.standard_normal((200, 1))
+    x = shared + 0.05 * rng.standard_normal((200, 12))
+    results = reportgen.study(x, shared[:, 0] + rng.standard_normal(200), degrees=1).results
+    assert results.stability.reliable == []
+    assert "model clearly needs the group of" in page_one(results)
+
+
+def test_a_small_test_file_leads_page_one_with_its_bias(tmp_path):
+    table = frame(125)
+    table[100:].assign(target=table["target"] + 3).to_csv(tmp_path / "new.csv", index=False)
+    text = page_one(reportgen.study(table[:100], test_file=tmp_path / "new.csv").results)
+    assert "run clearly too low" in text
+    assert "Nested" not in text

@@ -29,6 +29,7 @@ CHECKS: tuple[Callable[[Case], CheckResult], ...] = (
     rows.small_test_set,
     columns.more_columns_than_rows,
     columns.collinear,
+    columns.few_directions,
     reading.sentinel_value,
     reading.doubtful_code,
     columns.heavy_missingness,

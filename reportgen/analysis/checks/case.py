@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reportgen.analysis.evaluate.held_out import FinalTest, Predictions
-from reportgen.analysis.explain.describe import Associations, Subsample
+from reportgen.analysis.explain.describe import Associations
 from reportgen.analysis.provenance import command
 from reportgen.analysis.validate.splits import Splits
 from reportgen.analysis.validate.training import Training
 from reportgen.data.dataset import Dataset
+from reportgen.engine.samples import Rows
 from reportgen.records.results import Measurements, Severity
 from reportgen.settings import Settings
 
@@ -21,7 +22,7 @@ class Case:
     dataset: Dataset
     settings: Settings
     training: Training
-    sample: Subsample
+    sample: Rows  # of the training rows, with the target in its own units
     associations: Associations
     results: Measurements
     validated: Predictions  # the chosen model's, out of fold

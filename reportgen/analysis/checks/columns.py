@@ -4,11 +4,13 @@ import numpy as np
 
 from reportgen.analysis.checks.case import Case, CheckResult, Concern, figure
 from reportgen.analysis.judgements import ILL_CONDITIONED
+from reportgen.analysis.prepare.row_blocks import thin
 from reportgen.text import counted, listed
 
 _INFLATION = 10
 _CLOSE_PAIR = 0.95
 _MOSTLY_MISSING = 0.3
+_MANY_COLUMNS = 15
 
 
 def more_columns_than_rows(case: Case) -> CheckResult:
@@ -20,7 +22,7 @@ def more_columns_than_rows(case: Case) -> CheckResult:
         f"There are {baseline.terms:,} terms and {rows:,} training rows. OLS then has no single "
         "answer, so the one with the smallest coefficients is shown, and other sets of features "
         "may predict as well as the chosen one.",
-        "Rely on the penalized models, and check how often each term survives the refits.",
+        "Rely on the penalized models, and name only the columns that are found reliable.",
     )
 
 
@@ -73,6 +75,26 @@ def collinear(case: Case) -> CheckResult:
     )
 
 
+def few_directions(case: Case) -> CheckResult:
+    """As in spectra."""
+    correlations, rows = case.associations.correlations, case.sample.count
+    count = min(len(correlations), rows)
+    if count < _MANY_COLUMNS or case.settings.pca or {"pcr", "pls"} & set(case.settings.families):
+        return None
+    own = thin(len(correlations), 300)
+    variances = np.linalg.eigvalsh(correlations[np.ix_(own, own)])[::-1]
+    needed = int(np.searchsorted(variances.cumsum(), 0.8 * variances.sum())) + 1
+    if needed > min(len(own), rows) / 6:
+        return None
+    return Concern(
+        "info",
+        f"The numeric features are so correlated that {counted(needed, 'principal component')} "
+        f"{'holds' if needed == 1 else 'hold'} 80% of their variance.",
+        "Principal components regression and partial least squares suit such data; try them too.",
+        command=case.rerun(also=("pcr", "pls", *case.settings.also)),
+    )
+
+
 def heavy_missingness(case: Case) -> CheckResult:
     data = case.results.data
     features = sorted((c for c in data.columns if c.role == "feature"), key=lambda c: -c.missing)
@@ -86,8 +108,9 @@ def heavy_missingness(case: Case) -> CheckResult:
     shares = [f"{c.name} ({c.missing * 100 // data.rows_used}%)" for c in heavy]
     return Concern(
         "warning",
-        f"Many values are missing from {listed(shares)}. Gaps are filled with the training mean, "
-        "which misleads if a value is missing because of what it would have been.",
+        f"Many values are missing from {listed(shares)}. Gaps are filled with the training mean"
+        f"{'' if case.settings.textbook else ' and marked by an indicator'}, which can mislead "
+        "if a value is missing because of what it would have been.",
         "Compare with a study that leaves these columns out.",
         names,
         case.rerun_without(names) if len(names) < len(features) else None,

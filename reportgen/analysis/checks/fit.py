@@ -6,10 +6,10 @@ from reportgen.text import listed
 
 def not_converged(case: Case) -> CheckResult:
     if case.converged:
-        return "Every lasso and elastic-net fit met the solver's optimality conditions."
+        return "Every fit of the sweeps met the solver's optimality conditions."
     return Concern(
         "warning",
-        "Some lasso or elastic-net fits stopped short of the solver's tolerance: the largest "
+        "Some fits of the sweeps stopped short of the solver's tolerance: the largest "
         f"optimality residual is {case.results.worst_optimality:.1e} standard deviations of the "
         "target. Their coefficients are approximate.",
         "Leave out the smallest alphas or the highest degree, or drop nearly identical columns.",
@@ -17,10 +17,15 @@ def not_converged(case: Case) -> CheckResult:
 
 
 def alpha_at_edge(case: Case) -> CheckResult:
-    sweeps = {name.replace("_", " "): sweep for name, sweep in case.results.sweeps.items()}
+    sweeps = {
+        name.replace("_", " "): sweep
+        for name, sweep in case.results.sweeps.items()
+        if len(sweep.paths[0].alphas) > 1 and not sweep.paths[0].components
+    }
     edges = {name: sweep for name, sweep in sweeps.items() if sweep.edge}
     if not edges:
-        return "No best alpha lies on an open edge of its grid."
+        inside = f"For {listed(sweeps)}, the best alpha is not on an open edge of its grid."
+        return inside if sweeps else None
     given = [name for name, sweep in edges.items() if sweep.user_grid]
     if given:
         return Concern(
@@ -33,7 +38,9 @@ def alpha_at_edge(case: Case) -> CheckResult:
     evidence = []
     if low := [name for name, sweep in edges.items() if sweep.edge == "low"]:
         results = case.results
-        scores = next(each.scores for each in results.degrees if each.degree == results.degree)
+        scores = next(
+            each.scores for each in results.term_sets if each.term_set == results.term_set
+        )
         # With more terms than rows, even the weakest lasso penalty leads to another fit than OLS.
         own = {name: scores[name.replace(" ", "_")] for name in low}
         floor, ols = case.training.statistics.floor, scores["ols"].cv_mse

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from reportgen.analysis.checks.case import Case, CheckResult, Concern
+from reportgen.analysis.judgements import SMALL_TEST
 from reportgen.analysis.prepare.extrapolation import distance_outside, far_outside
 from reportgen.arrays import Integers
 from reportgen.text import counted, listed
@@ -112,16 +113,21 @@ def small_test_set(case: Case) -> CheckResult:
     rows = case.results.split.test_rows
     if not rows:
         return None
-    size, small = counted(rows, "row"), rows < _FEW_ROWS
+    size, small = counted(rows, "row"), rows < SMALL_TEST
     if case.splits.units.kind == "groups":
         groups = len(case.splits.units.among(np.flatnonzero(~case.splits.trains)))
         size, small = f"{size} in {counted(groups, 'group')}", small or groups < 10
     if not small:
         return f"The test set has {size}."
+    message = f"The test set has only {size}, so another split could give a very different score."
+    if case.results.nested:
+        return Concern(
+            "warning", message, "Quote the nested estimate, with the test score beside it."
+        )
     movable = case.dataset.is_test is None and len(case.splits.train_units) >= 10
     return Concern(
         "warning",
-        f"The test set has only {size}, so another split could give a very different score.",
+        message,
         "Read the test error through its interval, or score every row with --nested.",
         command=case.rerun(nested=True, test_size=None) if movable else None,
     )

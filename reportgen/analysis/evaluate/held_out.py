@@ -16,6 +16,7 @@ from reportgen.engine.threads import in_parallel
 from reportgen.records.results import Interval, Residuals, Scores, TestComparison
 
 BASELINES = ("mean", "ols", "ols_best")
+REFERENCES = ("kept_only", "boosting")
 _MOST_FOLDS = 500  # of leave-one-out's, refitted for their residuals
 
 
@@ -49,7 +50,7 @@ class FinalTest:
     chosen: Predictions
     scores: dict[str, Scores]
     excess: dict[str, Interval | None]  # 95%, for the chosen model's error less each baseline's
-    comparison: TestComparison
+    comparisons: dict[str, TestComparison]  # with each of those, on the scale that compares
     residuals: Residuals
     logs: "FinalTest | None"  # the same on the log scale, under --log-target
 
@@ -76,19 +77,23 @@ def _linear(models: Sequence[LinearModel], x: Floats) -> Floats:
 
 
 def final_test(
-    training: Training, models: dict[str, tuple[LinearModel, Link]], chosen: str
+    training: Training,
+    models: dict[str, tuple[LinearModel, Link]],
+    chosen: str,
+    others: dict[str, Predictions],
 ) -> FinalTest | None:
     held = ~training.splits.trains
     if not held.any():
         return None
-    return training.task.test(predict_rows(training, held, models), chosen, training.splits.units)
+    predictions = predict_rows(training, held, models) | others
+    return training.task.test(predictions, chosen, training.splits.units)
 
 
 def out_of_fold(
     training: Training, candidate: Candidate, link: Link, rows: Integers, x: Floats
 ) -> Predictions:
     """For some of the training rows, from the folds of the first repeat."""
-    folds = training.folds(candidate.degree)[0]
+    folds = training.folds(candidate.terms)[0]
     cells, linear = folds.partition.cells[rows], np.full(len(rows), np.nan)
 
     def fill(fold_cells: FoldCells) -> None:

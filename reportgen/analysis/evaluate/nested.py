@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.analysis.evaluate.held_out import Predictions, predict_rows
 from reportgen.analysis.evaluate.refit import refit
-from reportgen.analysis.search.budget import PlannedDegree
+from reportgen.analysis.judgements import SMALL_TEST
 from reportgen.analysis.search.selection import Progress, select
 from reportgen.analysis.validate.partitions import FEWEST_UNITS, make_partitions
 from reportgen.analysis.validate.training import Training
@@ -15,11 +15,29 @@ from reportgen.records.results import Nested
 from reportgen.settings import Settings
 
 OUTER_FOLDS = 5
+_ROWS_UNASKED = range(15, 1001)
+_MOST_INPUTS_UNASKED = 1000
 
 
-def nested_score(
-    training: Training, planned: list[PlannedDegree], settings: Settings, progress: Progress
-) -> Nested:
+def nested_if_needed(training: Training, settings: Settings, progress: Progress) -> Nested | None:
+    """A small test set says little, so a small study gets the nested score unasked.
+
+    It cannot stand in for test rows that are later, or that the user set apart.
+    """
+    if settings.nested:
+        return _nested_score(training, settings, progress)
+    splits = training.splits
+    small = 0 < np.count_nonzero(~splits.trains) < SMALL_TEST and not (
+        settings.time or settings.test_file or settings.test_where
+    )
+    affordable = len(splits.train_units) in _ROWS_UNASKED and splits.train_rows in _ROWS_UNASKED
+    if not (small and affordable and training.encoder.factors <= _MOST_INPUTS_UNASKED):
+        return None
+    quick = replace(settings, cv="kfold", folds=min(settings.folds, OUTER_FOLDS), repeats=1)
+    return _nested_score(training, quick, progress)
+
+
+def _nested_score(training: Training, settings: Settings, progress: Progress) -> Nested:
     splits, task, units = training.splits, training.task, training.splits.units
     cv, tested = "stratified" if settings.cv == "stratified" else "kfold", ~splits.trains
     outer_settings = replace(settings, cv=cv, folds=OUTER_FOLDS, repeats=1)
@@ -36,10 +54,10 @@ def nested_score(
             )
         partitions = make_partitions(units, own, None, settings, task.strata, tested)
         within = replace(splits, train_units=own, partitions=partitions)
-        inner = Training(training.rows, within, training.options, task, settings.cv == "loo")
-        selection = select(inner, planned, settings, lambda _: None)
+        inner = Training(training.rows, within, training.options, task, settings)
+        selection = select(inner, settings, lambda _: None)
         fitted, held = refit(inner, selection.chosen), np.isin(outer.cells, fold.valid)
         predictions += predict_rows(inner, held, {"chosen": (fitted.model, fitted.link)}).values()
         families.append(selection.family)
-        degrees.append(0 if selection.family == "mean" else selection.degree)
+        degrees.append(0 if selection.family == "mean" else selection.terms.degree)
     return task.nested(predictions, families, degrees, units)

@@ -35,7 +35,7 @@ class Refit:
 
 
 def refit(training: Training, candidate: Candidate, rough: Floats | None = None) -> Refit:
-    full = training.full(candidate.degree)
+    full = training.full(candidate.terms)
     unpenalized = candidate.family != "mean" and not candidate.alpha
     fits = full.unpenalized("all") if unpenalized else candidate.fit(full, rough)
     model = full.linear_model(fits.coefficients)
@@ -45,7 +45,7 @@ def refit(training: Training, candidate: Candidate, rough: Floats | None = None)
 
 def full_paths(training: Training, selection: Selection) -> dict[Penalty, Fits]:
     """Every path of the chosen degree, fitted on all training rows."""
-    full = training.full(selection.degree)
+    full = training.full(selection.terms)
     paths = [path for own in selection.paths.values() for path in own]
     fits = in_parallel(lambda path: path.penalty.fit(full, path.alphas), paths)
     return {path.penalty: each for path, each in zip(paths, fits, strict=True)}
@@ -73,18 +73,19 @@ def model_record(
     encoder, penalty, penalized = fitted.encoder, candidate.penalty, fitted.fits.coefficients[0]
     names = [] if candidate.family == "mean" else encoder.term_names
     intercept, plain = fitted.in_own_units()
-    problem, batched = (
-        training.full(candidate.degree).problem,
-        training.splits.partitions[0].batched,
-    )
+    problem, batched = training.full(candidate.terms).problem, training.splits.partitions[0].batched
+    components = penalty.components(candidate.alpha or 0) if penalty else None
 
     def named(values: Floats) -> dict[str, float]:
         return dict(zip(names, (values + 0.0).tolist(), strict=False))
 
     return Model(
-        degree=candidate.degree if names else 0,
-        alpha=candidate.alpha,
+        degree=candidate.terms.degree if names else 0,
+        splines=bool(names) and candidate.terms.splines,
+        alpha=None if components else candidate.alpha,
         l1_ratio=penalty.l1_ratio if penalty else None,
+        gamma=penalty.gamma if penalty else None,
+        components=components,
         glmnet=penalty.in_glmnet_terms(problem, candidate.alpha or 0) if penalty else None,
         train_mse=candidate.train,
         train_r2=1 - candidate.train / mean.train if mean.train else None,
@@ -98,7 +99,7 @@ def model_record(
         intercept=intercept,
         coefficients=named(plain),
         standardized=named(fitted.standardized),
-        textbook=None if encoder.rescale else named(penalized),
+        textbook=named(penalized) if encoder.options.textbook else None,
         test=test.scores[key] if test else None,
     )
 

@@ -1,6 +1,6 @@
 """The training rows as they are: the target, each feature against it, and their correlations."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -8,7 +8,6 @@ from msgspec import structs
 
 from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.row_blocks import thin
-from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Floats, Integers
 from reportgen.engine.samples import Rows
 from reportgen.records.data import ColumnRecord, ColumnRule, DataRecord
@@ -20,29 +19,6 @@ _PANEL_ROWS = 1000
 _PANEL_LEVELS = 8
 _CORRELATED_COLUMNS = 15
 _MOST_PAIRED = 1500  # of the numeric columns, the strongest; their pairs grow as the square
-
-
-@dataclass(frozen=True)
-class Subsample(Rows):
-    """The training rows behind figures and checks: all of them, or a random sample.
-
-    They are unprepared, with the target in its own units.
-    """
-
-    index: Integers = field(kw_only=True)
-
-    @classmethod
-    def of(cls, training: Training, y: Floats, seed: int) -> Self:
-        index = np.flatnonzero(training.splits.trains)
-        size = min(20_000, max(2_000, _CELLS // len(training.encoder.inputs.column)))
-        if len(index) > size:
-            index = np.sort(np.random.default_rng(seed).choice(index, size, replace=False))
-        rows = training.rows.take(index)
-        return cls(rows.x, y[index], rows.weights, index=index)
-
-    def for_terms(self, terms: int) -> Floats:
-        """As many of the rows as can be expanded to this many terms at once."""
-        return self.x[thin(self.count, max(500, _CELLS // terms))]
 
 
 def data_record(record: DataRecord, encoder: Encoder) -> DataRecord:

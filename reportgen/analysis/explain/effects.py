@@ -1,126 +1,85 @@
-"""The chosen model read by source column: importance, contrasts and bounds."""
+"""Each leading column's importance, average effect and curve, as the report holds them."""
 
-import math
-from typing import Literal
+from dataclasses import dataclass
 
 import numpy as np
-from msgspec import structs
-from scipy import sparse
 
 from reportgen.analysis.evaluate.refit import Refit
-from reportgen.analysis.explain.describe import Subsample
-from reportgen.arrays import Floats
-from reportgen.records.results import Chosen, Importance, Interval, Model, Scores
+from reportgen.analysis.explain.importance import LeftOut
+from reportgen.analysis.explain.probe import POINTS, Direction, Probe, direction_of, spreads_of
+from reportgen.analysis.prepare.linear_model import LinearModel
+from reportgen.analysis.prepare.row_blocks import thin
+from reportgen.analysis.validate.training import Training
+from reportgen.engine.threads import in_parallel
+from reportgen.records.effects import Effect, Importance, Interaction
+
+_MOST_COLUMNS = 40
+_PLOTTED = 6
+_RUG = 120
 
 
-def chosen_record(family: str, model: Model, fitted: Refit, out_of_fold: Scores | None) -> Chosen:
-    return Chosen(
-        **structs.asdict(model),
-        family=family,
-        clipping=_clipping(fitted),
-        smearing=next(iter(fitted.link.smearing), None),
-        log_bounds=fitted.link.bounds,
-        refit_mse=float(fitted.fits.train_loss[0]),
-        out_of_fold=out_of_fold,
-        equation_digits=_equation_digits(fitted),
-        contrasts=_contrasts(fitted),
-    )
+@dataclass(frozen=True)
+class Explanation:
+    importance: list[Importance]
+    effects: list[Effect]
+    interaction: Interaction | None
 
 
-def importance(fitted: Refit, sample: Subsample, means: Floats) -> list[Importance]:
-    """The spread of what predictions lose when a column is held at its mean."""
-    encoder, slopes, features = fitted.encoder, fitted.slopes, fitted.encoder.options.features
-    x = sample.for_terms(len(slopes))
-    terms = encoder(x)
-    if encoder.components is None:
-        columns = encoder.inputs.column.tolist()
-        pairs = [
-            (k, c) for k in np.flatnonzero(slopes) for c in {columns[f] for f in encoder.terms[k]}
-        ]
-        own, column = np.array(pairs, int).reshape(-1, 2).T
-        by_column = sparse.csr_array((slopes[own], (column, own)), (len(features), len(slopes)))
-        parts = (by_column @ terms.T).T
-    else:
-        factors, inputs = terms[:, : encoder.factors], encoder.standardize(x)
-        parts = np.zeros(x.shape)
-        for column in np.unique(encoder.inputs.column):
-            own = encoder.inputs.column == column
-            without = factors - inputs[:, own] @ encoder.components[:, own].T
-            parts[:, column] = (terms - encoder.expand(without)) @ slopes
-    effects = parts.std(axis=0)
-    used = np.argsort(-effects, kind="stable")[: np.count_nonzero(effects)].tolist()
+def explain(
+    training: Training, fitted: Refit, refits: LinearModel | None, left_out: list[LeftOut]
+) -> Explanation:
+    features, encoder = training.options.features, fitted.encoder
+    groups = {each.columns[0]: each.columns[1:] for each in left_out}
+    followers = [k for own in groups.values() for k in own]
+    kept = np.intersect1d(encoder.options.keep, encoder.inputs.column).tolist()
+    columns = list(dict.fromkeys([*[*groups, *followers][:_MOST_COLUMNS], *kept]))
+    plotted = [each.columns[0] for each in left_out if each.rise > 0][:_PLOTTED]
+    changes = sum(len(encoder.levels[k]) if k in encoder.levels else 2 for k in columns)
+    averages = Probe(training, fitted, refits, changes, 2000)
+    curves = Probe(training, fitted, refits, POINTS * (len(plotted) + 3), 300)
 
-    centred = np.nan_to_num(x - means)
-    trend = np.einsum("ij,ij->j", centred, parts - parts.mean(axis=0)) / len(x)
-    steady = np.abs(trend) >= 0.7 * effects * centred.std(axis=0)
-
-    def direction(k: int) -> Literal["up", "down", "mixed", "levels"]:
-        if features[k].kind == "category":
-            return "levels"
-        return "mixed" if not steady[k] else "up" if trend[k] > 0 else "down"
-
-    total = float(effects.sum())
-    return [
-        Importance(
+    def describe(k: int) -> tuple[Effect, Direction]:
+        curve = curves.curve(k, groups[k]) if k in plotted else None
+        moves_with = tuple(features[other].name for other in groups[k]) if curve else ()
+        if k in encoder.levels:
+            names, changed, narrowed = averages.by_level(k)
+            spreads = spreads_of(changed)
+            return Effect(
+                column=features[k].name,
+                levels=dict(zip(names, changed[:, 0].tolist(), strict=True)),
+                level_spreads=dict(zip(names, spreads, strict=False)) or None,
+                narrowed=tuple(narrowed),
+                curve=curve,
+                moves_with=moves_with,
+            ), "levels"
+        slopes, direction = averages.slope(k)
+        if groups.get(k):  # alone, it may only cancel against the others
+            direction = direction_of(np.diff(curve.prediction)) if curve else "mixed"
+        values, gap = averages.observed(k), averages.gap(k)
+        return Effect(
             column=features[k].name,
-            effect=float(effects[k]),
-            share=float(effects[k]) / total,
-            direction=direction(k),
+            average=float(slopes[0]),
+            average_spread=next(iter(spreads_of(slopes[None])), None),
+            gap=None if gap is None else float(gap[0]),
+            gap_spread=None if gap is None else next(iter(spreads_of(gap[None])), None),
+            curve=curve,
+            moves_with=moves_with,
+            rug=tuple(values[thin(len(values), _RUG)].tolist()) if curve else (),
+        ), direction
+
+    described = dict(zip(columns, in_parallel(describe, columns), strict=True))
+    total = sum(max(each.rise, 0) for each in left_out)
+    importance = [
+        Importance(
+            column=features[each.columns[0]].name,
+            members=tuple(features[k].name for k in each.columns) if each.columns[1:] else (),
+            rise=each.rise,
+            rise_se=each.error,
+            effect=max(each.rise, 0) ** 0.5,
+            share=max(each.rise, 0) / total if total else 0.0,
+            direction=described[each.columns[0]][1],
         )
-        for k in used
+        for each in left_out
     ]
-
-
-def _contrasts(fitted: Refit) -> dict[str, dict[str, float]]:
-    """Each level against the average row, with the other columns at their means."""
-    encoder, slopes = fitted.encoder, fitted.slopes
-    per_input = slopes[: encoder.factors]
-    if encoder.components is not None:
-        per_input = per_input @ encoder.components
-    found = {}
-    for column, alone in encoder.levels.items():
-        own = encoder.inputs.column == column
-        if per_input[own].any():
-            levels = [*alone, -1] if column in encoder.pooled else list(alone)
-            x = np.full((len(levels), len(encoder.options.features)), -1.0)
-            x[:, column] = levels
-            inputs = np.vstack([encoder.standardize(x) * own, np.zeros(len(own))])
-            *effects, average = (encoder.from_inputs(inputs) @ slopes).tolist()
-            names = [encoder.level_name(column, level) for level in levels]
-            found[encoder.options.features[column].name] = {
-                name: effect - average for name, effect in zip(names, effects, strict=True)
-            }
-    return found
-
-
-def _clipping(fitted: Refit) -> dict[str, Interval]:
-    encoder = fitted.encoder
-    if encoder.bounds is None:
-        return {}
-    used = {
-        k
-        for at in np.flatnonzero(fitted.slopes)
-        if len(term := encoder.terms[at]) > 1
-        for k in term
-    }
-    ranges = encoder.component_ranges
-    if ranges is None:
-        ranges, used = encoder.ranges, {k for k in used if not encoder.inputs.is_indicator[k]}
-    return {
-        encoder.factor_names[k]: (float(ranges[k, 0]), float(ranges[k, 1])) for k in sorted(used)
-    }
-
-
-def _equation_digits(fitted: Refit) -> int:
-    """Enough that rounding the coefficients moves a prediction by under 2% of the error."""
-    encoder, error = fitted.encoder, float(fitted.fits.train_loss[0]) ** 0.5
-    intercept, plain = fitted.in_own_units()
-    ranges = encoder.ranges if encoder.component_ranges is None else encoder.component_ranges
-    largest = np.abs(ranges).max(axis=1).tolist()
-    parts = [
-        plain[k] * math.prod(largest[f] for f in encoder.terms[k]) for k in np.flatnonzero(plain)
-    ]
-    size = math.hypot(intercept, *parts)
-    if not size or not error:
-        return 6
-    return math.ceil(min(12, max(3, math.log10(size / (0.02 * error)) + 0.3)))
+    effects = [effect for effect, _ in described.values()]
+    return Explanation(importance, effects, curves.interaction({k: groups[k] for k in plotted}))

@@ -9,7 +9,7 @@ from reportgen.analysis.search.penalty import Penalty
 from reportgen.analysis.search.selection import Selection
 from reportgen.analysis.search.sweep import CvPath, lowest
 from reportgen.analysis.validate.statistics import CvStatistics
-from reportgen.analysis.validate.training import Training
+from reportgen.analysis.validate.training import TermSet, Training
 from reportgen.arrays import Floats
 from reportgen.engine.problem import Fits
 from reportgen.records.results import Curves, PenaltyPath, Sweep
@@ -19,9 +19,9 @@ _CURVE_POINTS = 80
 
 
 def sweep_record(
-    training: Training, degree: int, paths: list[CvPath], fits: dict[Penalty, Fits]
+    training: Training, terms: TermSet, paths: list[CvPath], fits: dict[Penalty, Fits]
 ) -> Sweep:
-    full, statistics = training.full(degree), training.statistics
+    full, statistics = training.full(terms), training.statistics
     best, minimum = lowest(paths, statistics)
     path, coefficients = paths[best], fits[paths[best].penalty].coefficients
     standardized = coefficients * (full.problem.unit * full.problem.sd)
@@ -37,6 +37,8 @@ def sweep_record(
             PenaltyPath(
                 l1_ratio=each.penalty.l1_ratio,
                 mix=each.penalty.mix,
+                gamma=each.penalty.gamma,
+                components=[*filter(None, map(each.penalty.components, each.alphas))] or None,
                 alphas=each.alphas.tolist(),
                 train_mse=each.train.tolist(),
                 cv_mse=statistics.mean(each.valid).tolist(),
@@ -84,6 +86,10 @@ def curves(training: Training, selection: Selection, refits: dict[str, Refit]) -
     return Curves(
         column=training.options.features[0].name,
         x=x[:, 0].tolist(),
-        by_degree={each.degree: along(refit(training, each)) for each in selection.ols_by_degree},
+        by_degree={
+            each.terms.degree: along(refit(training, each))
+            for each in selection.ols_by_degree
+            if not each.terms.splines
+        },
         by_family={key: along(each) for key, each in refits.items()},
     )

@@ -6,10 +6,14 @@ These describe the chosen model and choose nothing, so all of them keep its term
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import structs
 
+from reportgen.analysis.evaluate.held_out import Predictions
 from reportgen.analysis.evaluate.refit import Refit
-from reportgen.analysis.explain.describe import Subsample, unit_columns
+from reportgen.analysis.explain.describe import unit_columns
+from reportgen.analysis.explain.reliability import THRESHOLD, ColumnSelector
 from reportgen.analysis.prepare.encoder import Encoder
+from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import thin
 from reportgen.analysis.search.budget import fit_work
 from reportgen.analysis.search.penalty import Penalty
@@ -17,7 +21,7 @@ from reportgen.analysis.search.selection import Candidate, Selection
 from reportgen.analysis.validate.folds import Fold
 from reportgen.analysis.validate.partitions import FoldCells, Partition
 from reportgen.analysis.validate.training import Training
-from reportgen.arrays import Floats
+from reportgen.arrays import Flags, Floats
 from reportgen.engine.problem import Fits
 from reportgen.engine.threads import in_parallel
 from reportgen.records.results import BiasVariance, LearningCurve, Stability, TermStability
@@ -33,26 +37,36 @@ _MOST_WITH_PARTNERS = 300
 
 @dataclass(frozen=True)
 class _Half:
-    chosen: Floats
+    chosen: LinearModel
     kept: Floats
+    columns: Flags | None
     predictions: Floats
     train_loss: Floats
 
 
+@dataclass(frozen=True)
+class Resampled:
+    stability: Stability | None = None
+    bias_variance: BiasVariance | None = None
+    refits: LinearModel | None = None  # the chosen model, on each half
+    learning_curve: LearningCurve | None = None
+
+
 def resample(
-    training: Training, selection: Selection, fitted: Refit, sample: Subsample, seed: int
-) -> tuple[Stability | None, BiasVariance | None, LearningCurve | None]:
+    training: Training, selection: Selection, fitted: Refit, validated: Predictions, seed: int
+) -> Resampled:
     if len(training.splits.train_units) < _FEWEST_UNITS:
-        return None, None, None
-    resampler = _Resampler(training, selection, sample, seed)
-    return *resampler.on_halves(fitted), resampler.learning_curve()
+        return Resampled()
+    resampler = _Resampler(training, selection, validated, seed)
+    return Resampled(*resampler.on_halves(fitted), resampler.learning_curve())
 
 
 class _Resampler:
     def __init__(
-        self, training: Training, selection: Selection, sample: Subsample, seed: int
+        self, training: Training, selection: Selection, validated: Predictions, seed: int
     ) -> None:
-        self._selection, self._sample, self._floor = selection, sample, training.statistics.floor
+        self._selection, self._sample = selection, training.sample
+        self._floor = training.statistics.floor
         self._random = np.random.default_rng(seed)
         splits, units = training.splits, training.splits.train_units
         self._rows, self._in_order = splits.train_rows, splits.units.kind == "times"
@@ -63,18 +77,21 @@ class _Resampler:
             units, numbers if self._in_order else self._random.permutation(numbers)
         )
         cells[~splits.trains] = -1
-        self._full = training.full(selection.degree)
+        self._full = training.full(selection.terms)
         encoder = self._full.terms
         width = len(encoder.terms)
         partition = Partition(cells, self._cells, ())
         self._fold = training.task.fold_factory(training.rows, partition, width, encoder)
         rows = min(self._rows, 2 * width)  # moments by cell make further rows free
         self._refits = int(np.clip(_WORK / fit_work(rows, width), 20, 100))
-        self._best = min(
-            (selection.models[name] for name in selection.paths), key=lambda c: c.cv_loss
-        )
-        if selection.chosen.penalty:
-            self._best = selection.chosen
+        # The curves along a penalty are drawn against alpha, which components lack.
+        tuned = [selection.models[name] for name in selection.paths]
+        tuned = [each for each in tuned if each.penalty and not each.penalty.components(1.0)]
+        self._best = min(tuned, key=lambda each: (each is not selection.chosen, each.cv_loss))
+        self._columns = None
+        if encoder.components is None and selection.family != "mean":
+            loss, pairs = self._best.cv_loss, self._refits // 2
+            self._columns = ColumnSelector.plan(training, self._full, validated, loss, pairs)
 
     def _fit(self, fold: Fold[Encoder], penalty: Penalty | None, alphas: Floats) -> Fits:
         if penalty is None or not alphas.any():
@@ -93,13 +110,13 @@ class _Resampler:
         grid = np.unique(np.append(alphas[thin(len(alphas), _PATH_POINTS)], own))[::-1]
         return grid[grid > 0] if grid.any() else grid
 
-    def on_halves(self, fitted: Refit) -> tuple[Stability | None, BiasVariance | None]:
+    def on_halves(self, fitted: Refit) -> tuple[Stability | None, BiasVariance | None, LinearModel]:
         """Halves drawn without replacement vary about as much as fresh samples of the full size."""
         chosen, best = self._selection.chosen, self._best
         selects = chosen.penalty is not None and chosen.penalty.lasso_share > 0
         selector = chosen if selects else self._selection.models["lasso"]
         alphas = self._alphas(below_chosen=0.01)
-        probes = self._sample.x[thin(self._sample.count, 100)]
+        probes = self._sample.x[thin(len(self._sample.x), 100)]
         probe_terms = self._full.terms(probes)
 
         def refit_half(fold_cells: FoldCells) -> _Half:
@@ -116,7 +133,10 @@ class _Resampler:
             model = fold.linear_model(path.coefficients)
             used = chosen.family != "mean"
             return _Half(
-                chosen=at_own_alpha(chosen if used else best) * fold.problem.unit,
+                chosen=fold.linear_model(at_own_alpha(chosen if used else best)[None]),
+                columns=self._columns.select(fold.problem, self._full.problem, _ROUGH)
+                if self._columns
+                else None,
                 kept=at_own_alpha(selector if used else best) != 0,
                 predictions=model.from_terms(probe_terms),
                 train_loss=path.train_loss,
@@ -139,11 +159,12 @@ class _Resampler:
         stability = (
             None if chosen.family == "mean" else self._stability(fitted, halves, selector.family)
         )
-        return stability, trade if len(alphas) > 2 else None
+        refits = LinearModel.stack([half.chosen for half in halves])
+        return stability, trade if len(alphas) > 2 else None, refits
 
     def _stability(self, fitted: Refit, halves: list[_Half], selector: str) -> Stability:
         names = self._full.terms.term_names
-        spread = np.array([half.chosen for half in halves]) * self._full.problem.sd
+        spread = np.array([half.chosen.slopes[0] for half in halves]) * self._full.problem.sd
         low, high = (np.quantile(spread, [0.05, 0.95], axis=0) + 0.0).tolist()
         selected = np.mean([half.kept for half in halves], axis=0)
         order = np.lexsort([-selected, -np.abs(fitted.standardized)]).tolist()
@@ -160,7 +181,19 @@ class _Resampler:
             )
             for k in order
         ]
-        return Stability(refits=len(halves), selector=selector, terms=terms)
+        by_term = Stability(refits=len(halves), selector=selector, terms=terms)
+        if not self._columns:
+            return by_term
+        often = np.mean(np.array([half.columns for half in halves]), axis=0)
+        features = [self._full.terms.options.features[k].name for k in self._columns.columns]
+        ever = np.argsort(-often, kind="stable")[: np.count_nonzero(often)]
+        return structs.replace(
+            by_term,
+            reliable=[features[k] for k in ever if often[k] >= THRESHOLD],
+            selected={features[k]: float(often[k]) for k in ever},
+            threshold=THRESHOLD,
+            false_bound=self._columns.false_bound(often),
+        )
 
     def _partners(self, wanted: list[int]) -> dict[int, list[tuple[str, float]]]:
         encoder = self._full.terms
@@ -176,7 +209,7 @@ class _Resampler:
     def learning_curve(self) -> LearningCurve:
         """Validation error as the training rows grow, with alpha tuned afresh at each size."""
         chosen = self._selection.chosen
-        plain = chosen.family == "ols" and chosen.degree == self._selection.degree
+        plain = chosen.family == "ols" and chosen.terms == self._selection.terms
         penalty, alphas = (None, np.zeros(1)) if plain else (self._best.penalty, self._alphas(0.5))
         parts = 5 if self._in_order or self._refits < 40 else min(10, self._cells // 2)
         held = [tuple(part.tolist()) for part in np.array_split(np.arange(self._cells), parts)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from pandas.util import hash_array
 
 from reportgen.arrays import Flags, Floats
 from reportgen.engine.samples import Rows
@@ -14,6 +15,7 @@ from reportgen.engine.samples import Rows
 class ColumnSummary:
     weight: float
     present: Floats  # the weight of each column's rows that are not gaps
+    gaps: Floats  # two rows: their count, and a sum that is equal where they fall on the same rows
     mean: Floats
     squares: Floats  # about the mean
     low: Floats
@@ -26,11 +28,13 @@ class ColumnSummary:
         weights = np.ones(rows.count) if rows.weights is None else rows.weights
         low, high = x.min(axis=0), x.max(axis=0)
         present = np.full(x.shape[1], rows.weight)
-        gaps = None
+        gaps, marks = None, np.zeros((2, x.shape[1]))
         if np.isnan(low).any():
             gaps = np.isnan(x)
             low, high = np.fmin.reduce(x, axis=0), np.fmax.reduce(x, axis=0)
             present = weights @ ~gaps
+            hashes = hash_array(np.nansum(x, axis=1) + rows.y) % 2**20  # small, so sums are exact
+            marks = np.array([np.ones(rows.count), hashes]) @ gaps
         origin = np.nan_to_num(low)
         offsets = x - origin
         if gaps is not None:
@@ -46,7 +50,7 @@ class ColumnSummary:
             codes = x[:, column].astype(np.intp) + 1
             tallies = [np.bincount(codes, each, count + 1)[1:] for each in (None, weights)]
             levels[column] = np.array(tallies, dtype=float)
-        return cls(rows.weight, present, origin + shift, squares, low, high, levels)
+        return cls(rows.weight, present, marks, origin + shift, squares, low, high, levels)
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
@@ -65,7 +69,8 @@ class ColumnSummary:
             key: np.sum([part.levels[key] for part in parts], axis=0) for key in parts[0].levels
         }
         weight = sum(part.weight for part in parts)
-        return cls(weight, present, origin + shift, squares, low, high, levels)
+        gaps = np.sum([part.gaps for part in parts], axis=0)
+        return cls(weight, present, gaps, origin + shift, squares, low, high, levels)
 
     @property
     def two_valued(self) -> Flags:

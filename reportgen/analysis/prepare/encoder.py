@@ -12,17 +12,18 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from reportgen.analysis.prepare import polynomial
+from reportgen.analysis.prepare import polynomial, splines
 from reportgen.analysis.prepare.column_summary import ColumnSummary
 from reportgen.analysis.prepare.polynomial import Term
 from reportgen.analysis.prepare.support import Support
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.engine.samples import Rows
-from reportgen.records.data import ColumnRule
-from reportgen.records.model import Input, Preparation
+from reportgen.records.data import MISSING_LEVEL, ColumnRule
+from reportgen.records.model import Hinge, Input, Preparation
 
 POOL = -1
 MOST_LEVELS = 200
+_FEWEST_GAPS = 5  # for an indicator
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class EncoderOptions:
     keep: tuple[int, ...] = ()
     textbook: bool = False
     pca: int | None = None
+    added_scale: float = 1.0
 
     @cached_property
     def level_counts(self) -> dict[int, int]:
@@ -52,12 +54,13 @@ class Inputs(NamedTuple):
 
     column: Integers
     is_indicator: Flags
-    level: Integers  # an indicator's
+    level: Integers  # a category's indicator's
     center: Floats  # also the fill for a gap
     scale: Floats
     low: Floats  # the training range
     high: Floats
     two_valued: Flags
+    is_gap: Flags  # the indicator of a numeric column's gaps
 
     @classmethod
     def of(cls, rows: Sequence[tuple[Any, ...]]) -> Self:
@@ -75,7 +78,8 @@ class Encoder:
     levels: dict[int, tuple[int, ...]]
     pooled: tuple[int, ...]
     options: EncoderOptions
-    terms: tuple[Term, ...] = ()
+    products: tuple[Term, ...] = ()  # the factors alone, then their powers and products
+    hinges: tuple[Hinge, ...] = ()
     components: Floats | None = None
     component_ranges: Floats | None = None
     term_bounds: Floats | None = None  # on the powers and products
@@ -88,7 +92,9 @@ class Encoder:
         usable[list(summary.levels)] = False
         count, spread = len(scale), (summary.mean, scale, summary.low, summary.high)
         plain = np.zeros(count, bool), np.zeros(count, int)
-        numbers = Inputs(np.arange(count), *plain, *spread, summary.two_valued).take(usable)
+        numbers = Inputs(np.arange(count), *plain, *spread, summary.two_valued, plain[0]).take(
+            usable
+        )
         others: list[tuple[Any, ...]] = []
         levels, pooled = {}, []
         for column, (rows, weights) in summary.levels.items():
@@ -103,9 +109,16 @@ class Encoder:
                 shares = {POOL: weights[~alone].sum(), **shares}
             for level in list(shares)[len(shares) <= 2 :]:
                 share = shares[level] / summary.weight
-                others.append((column, True, level, share, np.sqrt(share - share**2), 0, 1, True))
+                others.append(
+                    (column, True, level, share, np.sqrt(share - share**2), 0, 1, True, False)
+                )
+        gappy = np.flatnonzero((summary.gaps[0] >= _FEWEST_GAPS) & (summary.present > 0))
+        distinct = gappy[np.unique(summary.gaps[:, gappy], axis=1, return_index=True)[1]]
+        for column in () if options.textbook else distinct:
+            share = 1 - summary.present[column] / summary.weight
+            others.append((column, True, 0, share, np.sqrt(share - share**2), 0, 1, True, True))
         if not others and not usable.any():  # nothing varies: one input that the engine will ignore
-            others.append((0, False, 0, 0.0, np.inf, 0, 0, True))
+            others.append((0, False, 0, 0.0, np.inf, 0, 0, True, False))
         inputs = numbers
         if others:
             inputs = Inputs._make(map(np.concatenate, zip(numbers, Inputs.of(others), strict=True)))
@@ -126,16 +139,33 @@ class Encoder:
         return replace(self, components=components, component_ranges=ranges)
 
     def with_degree(self, degree: int) -> Self:
-        return replace(self, terms=polynomial.list_terms(self._follow, degree))
+        return replace(self, products=polynomial.list_terms(self.follow, degree))
+
+    def possible_hinges(self, x: Floats, among: Integers, knots: int) -> list[Hinge]:
+        """From some of the training rows."""
+        numbers = among[~self.inputs.two_valued[among]]
+        columns = np.sort(x[:, self.inputs.column[numbers]].T)
+        return [
+            hinge
+            for at, values in zip(numbers.tolist(), columns, strict=True)
+            for hinge in splines.hinges_of(
+                at, values[~np.isnan(values)], self.inputs.low[at], knots
+            )
+        ]
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        """The factors that each term draws on."""
+        return self.products + tuple((hinge.input,) for hinge in self.hinges)
 
     def within(self, support: Support) -> Self:
         """Without the added terms that repeat others, and with the rest held to their range."""
-        new = ~support.repeats(self.terms)
+        new = ~support.repeats(self.products)
         ranges = np.column_stack([support.low, support.high])[new][self.factors :]
-        return replace(self, terms=tuple(compress(self.terms, new)), term_bounds=ranges)
+        return replace(self, products=tuple(compress(self.products, new)), term_bounds=ranges)
 
     def count_terms(self, degree: int) -> int:
-        return polynomial.count_terms(self._follow, degree)
+        return polynomial.count_terms(self.follow, degree)
 
     def __call__(self, x: Floats) -> Floats:
         return self.from_inputs(self.standardize(x))
@@ -148,16 +178,24 @@ class Encoder:
         if self.term_bounds is not None:
             added = terms[:, self.factors :]
             added.clip(*self.term_bounds.T, out=added)
-        return terms
+        return np.vstack([terms.T, self.hinge_values(factors)]).T if self.hinges else terms
+
+    def hinge_values(self, factors: Floats) -> Floats:
+        """Hinges by rows."""
+        own, place = np.unique([hinge.input for hinge in self.hinges], return_inverse=True)
+        inputs = self.inputs.take(own)
+        values = (factors[:, own] * inputs.scale + inputs.center).clip(inputs.low, inputs.high)
+        return splines.evaluate(self.hinges, np.ascontiguousarray(values.T)[place])
 
     def encode(self, x: Floats) -> Floats:
         """The inputs in their own units, with gaps as NaN."""
-        if len(self.inputs.column) == x.shape[1] and not self.levels:
+        if len(self.inputs.column) == x.shape[1] and not self.inputs.is_indicator.any():
             return x.copy()
         encoded = np.take(x, self.inputs.column, axis=1)
         for column, span, table in self._indicators:
             codes = np.minimum(x[:, column], len(table) - 1).astype(np.intp)
             encoded[:, span] = table[codes]
+        encoded[:, self.inputs.is_gap] = np.isnan(encoded[:, self.inputs.is_gap])
         return encoded
 
     def standardize(self, x: Floats) -> Floats:
@@ -182,7 +220,7 @@ class Encoder:
         return found
 
     @cached_property
-    def _follow(self) -> tuple[int, ...]:
+    def follow(self) -> tuple[int, ...]:
         if self.components is not None or self.options.textbook:
             return tuple(range(self.factors))
         past_column = np.searchsorted(self.inputs.column, self.inputs.column, side="right")
@@ -191,7 +229,7 @@ class Encoder:
 
     @cached_property
     def _orders(self) -> list[Integers]:
-        return polynomial.higher_orders(self.terms, self.factors)
+        return polynomial.higher_orders(self.products, self.factors)
 
     @property
     def ranges(self) -> Floats:
@@ -214,8 +252,20 @@ class Encoder:
         return (self.ranges - self.inputs.center[:, None]) / self.inputs.scale[:, None]
 
     @property
-    def rescale(self) -> bool:
-        return not self.options.textbook
+    def rescale(self) -> Floats | None:
+        """The spread that each term is brought to. --textbook leaves them as they are."""
+        added = np.arange(len(self.terms)) >= self.factors
+        return None if self.options.textbook else np.where(added, self.options.added_scale, 1.0)
+
+    @cached_property
+    def sources(self) -> Integers:
+        """For each term, the columns of its factors, padded with the first. Not of components."""
+        order = max(map(len, self.terms))
+        return self.inputs.column[[(term + term[:1] * order)[:order] for term in self.terms]]
+
+    def uses(self, columns: Sequence[int]) -> Flags:
+        """Whether each term draws on any of these columns."""
+        return np.asarray(np.isin(self.sources, columns).any(axis=1))
 
     @property
     def free(self) -> list[int]:
@@ -229,8 +279,14 @@ class Encoder:
     def input_names(self) -> list[str]:
         return [
             self.options.features[column].name
-            + (f"={self.level_name(column, level)}" if is_indicator else "")
-            for column, is_indicator, level in zip(*self.inputs[:3], strict=True)
+            + (
+                f"={MISSING_LEVEL if is_gap else self.level_name(column, level)}"
+                if is_indicator
+                else ""
+            )
+            for column, is_indicator, level, is_gap in zip(
+                *self.inputs[:3], self.inputs.is_gap, strict=True
+            )
         ]
 
     @property
@@ -241,16 +297,18 @@ class Encoder:
 
     @cached_property
     def term_names(self) -> list[str]:
-        return polynomial.name_terms(self.terms, self.factor_names)
+        bends = [splines.name_of(hinge, self.input_names[hinge.input]) for hinge in self.hinges]
+        return polynomial.name_terms(self.products, self.factor_names, bends)
 
     def in_own_units(self, intercept: float, coefficients: Floats) -> tuple[float, Floats]:
         """The same model in plain powers and products. Components have no other units."""
         if self.components is not None:
             return intercept, coefficients
+        own, bends = np.split(coefficients, [len(self.products)])
         shift, plain = polynomial.plain_powers(
-            self.terms, coefficients, self.inputs.center, self.inputs.scale
+            self.products, own, self.inputs.center, self.inputs.scale
         )
-        return intercept + shift, plain
+        return intercept + shift, np.append(plain, bends)
 
     def stored(self) -> Preparation:
         rows = zip(self.input_names, *(field.tolist() for field in self.inputs), strict=True)
@@ -259,28 +317,41 @@ class Encoder:
                 Input(
                     name=name,
                     column=column,
-                    level=level if is_indicator else None,
+                    level=level if is_indicator and not gap else None,
+                    gap=gap,
                     center=center,
                     scale=scale,
                     low=float(low),
                     high=float(high),
                 )
-                for name, column, is_indicator, level, center, scale, low, high, _ in rows
+                for name, column, is_indicator, level, center, scale, low, high, _, gap in rows
             ),
             levels=self.levels,
             pooled=self.pooled,
             min_level_rows=self.options.min_level_rows,
             components=_rows(self.components),
             bounds=_rows(self.bounds),
-            terms=self.terms,
+            terms=self.products,
+            hinges=self.hinges,
+            added_scale=self.options.added_scale,
             term_bounds=_rows(self.term_bounds),
-            rescale=self.rescale,
+            rescale=not self.options.textbook,
         )
 
     @classmethod
     def restore(cls, stored: Preparation, features: Sequence[ColumnRule]) -> Self:
         inputs = [
-            (k.column, k.level is not None, k.level or 0, k.center, k.scale, k.low, k.high, False)
+            (
+                k.column,
+                k.gap or k.level is not None,
+                k.level or 0,
+                k.center,
+                k.scale,
+                k.low,
+                k.high,
+                False,
+                k.gap,
+            )
             for k in stored.inputs
         ]
         return cls(
@@ -290,7 +361,8 @@ class Encoder:
             options=EncoderOptions(
                 tuple(features), stored.min_level_rows, textbook=not stored.rescale
             ),
-            terms=stored.terms,
+            products=stored.terms,
+            hinges=stored.hinges,
             components=None if stored.components is None else np.array(stored.components),
             component_ranges=None if stored.bounds is None else np.array(stored.bounds),
             term_bounds=np.array(stored.term_bounds) if stored.term_bounds else None,

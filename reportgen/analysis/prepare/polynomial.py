@@ -60,15 +60,19 @@ def expand(factors: Floats, orders: list[Integers], bounds: Floats | None) -> Fl
     return terms.T
 
 
-def name_terms(terms: Sequence[Term], factor_names: Sequence[str]) -> list[str]:
+def name_terms(
+    terms: Sequence[Term], factor_names: Sequence[str], further: Sequence[str] = ()
+) -> list[str]:
     """Distinct names, also where a column is itself called something like "x^2"."""
     wrapped = [f"({name})" if "^" in name or "*" in name else name for name in factor_names]
+
+    def name_of(term: Term) -> str:
+        powers = Counter(term).items()
+        product = (wrapped[k] + (f"^{power}" if power > 1 else "") for k, power in powers)
+        return "*".join(product) if len(term) > 1 else factor_names[term[0]]
+
     names: dict[str, None] = {}
-    for term in terms:
-        name = factor_names[term[0]]
-        if len(term) > 1:
-            powers = Counter(term).items()
-            name = "*".join(wrapped[k] + (f"^{power}" if power > 1 else "") for k, power in powers)
+    for name in (*map(name_of, terms), *further):
         while name in names:
             name = f"({name})"
         names[name] = None

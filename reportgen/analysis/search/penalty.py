@@ -21,6 +21,7 @@ class Penalty(ABC):
     listed: tuple[float, ...] | None = None  # the user's alphas, in place of the grid
     l1_ratio: float | None = None  # the elastic net's, as scikit-learn takes it
     mix: float | None = None  # the share on the standardized target that l1_ratio came from
+    gamma: float | None = None  # the relaxed lasso's share of the lasso
 
     @property
     def lasso_share(self) -> float:
@@ -37,6 +38,10 @@ class Penalty(ABC):
     def on_part(self, alphas: Floats, part: Problem, whole: Problem) -> Floats:
         """The alphas that are as strong on a part of the rows."""
         return alphas
+
+    def components(self, alpha: float) -> int | None:
+        """Where alpha only stands for a number of components."""
+        return None
 
     def in_glmnet_terms(self, problem: Problem, alpha: float) -> tuple[float, float] | None:
         return None
@@ -72,3 +77,18 @@ class Penalty(ABC):
         # The twin of a kept term can be left holding rounding.
         fits.coefficients[np.abs(fits.coefficients) < 1e-12 * fold.problem.y_sd] = 0
         return fits
+
+
+class Components(Penalty):
+    """Regularizes by keeping few directions. Alpha is 1 over their number."""
+
+    def components(self, alpha: float) -> int:
+        return round(1 / alpha)
+
+    @abstractmethod
+    def slopes(self, variances: Floats, covariances: Floats, counts: list[int]) -> Floats:
+        """On the principal axes, whose variances rise: a row for each count of components."""
+
+    def path(self, problem: Problem, alphas: Floats, start: Start | None, tolerance: float) -> Fits:
+        counts = [self.components(alpha) for alpha in alphas]
+        return problem.along_axes(self.slopes(*problem.principal_axes(), counts))

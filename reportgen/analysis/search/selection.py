@@ -7,16 +7,17 @@ from functools import partial
 from typing import Literal
 
 from reportgen.analysis.prepare.encoder import Encoder
-from reportgen.analysis.search.budget import PlannedDegree
+from reportgen.analysis.search.budget import Budget, PlannedTerms, ladder
 from reportgen.analysis.search.penalty import Penalty
 from reportgen.analysis.search.sweep import CvPath, Sweeps, lowest, plan_grids
 from reportgen.analysis.validate.folds import Fold
 from reportgen.analysis.validate.statistics import CvStatistics
-from reportgen.analysis.validate.training import Training
+from reportgen.analysis.validate.training import TermSet, Training
 from reportgen.arrays import Floats
 from reportgen.engine.problem import Fits
 from reportgen.records.results import Comparison, Degree, DegreeScore, Evidence, Model, Verdict
 from reportgen.settings import Settings
+from reportgen.text import term_set_name
 
 Progress = Callable[[str], None]
 
@@ -26,7 +27,7 @@ class Candidate:
     """One model with its cross-validation losses."""
 
     family: str  # mean, ols or a penalized family
-    degree: int
+    terms: TermSet
     train: float
     valid: Floats
     cv_loss: float
@@ -44,8 +45,8 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Selection:
-    degree: int
-    paths: dict[str, list[CvPath]]  # at that degree
+    terms: TermSet
+    paths: dict[str, list[CvPath]]  # at those terms
     degrees: list[Degree]
     ols_by_degree: list[Candidate]
     models: dict[str, Candidate]
@@ -62,25 +63,38 @@ class Selection:
         return self.models[self.family]
 
 
-def select(
-    training: Training, planned: list[PlannedDegree], settings: Settings, progress: Progress
-) -> Selection:
-    statistics, degrees = training.statistics, [each.degree for each in planned if not each.skipped]
-    sweeps = {degree: _sweeps(training, degree, settings, progress) for degree in degrees}
-    for degree in degrees:
-        # Going in stretches pays only where the degree may lose, and its folds stay in memory.
-        sweeps[degree].run(whole=degree == degrees[0] or not training.folds(degree)[0].kept)
+def select(training: Training, settings: Settings, progress: Progress) -> Selection:
+    statistics, budget = training.statistics, Budget(training, settings)
+    planned: list[PlannedTerms] = []
+    sweeps: dict[TermSet, Sweeps] = {}
+
+    def leaders() -> dict[TermSet, dict[str, Candidate]]:
+        return {
+            terms: _best_by_family(own, terms, statistics, "min") for terms, own in sweeps.items()
+        }
+
+    for degree, splines in ladder(settings):
+        futile = _futile(TermSet(degree, splines), planned, leaders(), statistics, settings)
+        planned.append(futile or budget.plan(degree, splines, planned))
+        if not planned[-1].skipped:
+            terms = planned[-1].terms
+            sweeps[terms] = _sweeps(training, terms, settings, progress)
+            # Going in stretches pays only where the terms may lose, and their folds stay in memory.
+            sweeps[terms].run(whole=len(planned) == 1 or not training.folds(terms)[0].kept)
+    sizes = {terms: len(training.full(terms).terms.terms) for terms in sweeps}
+    sizes[planned[0].terms] = 0
     while True:
-        at_minimum = {d: _best_by_family(sweeps[d], d, statistics, "min") for d in degrees}
-        degree, gains = _step_up(at_minimum, statistics, settings)
-        if sweeps[degree].complete:
+        at_minimum = dict(sorted(leaders().items(), key=lambda each: sizes[each[0]]))
+        terms, gains = _step_up(at_minimum, statistics, settings)
+        if sweeps[terms].complete:
             break
-        sweeps[degree].run()
-    best, paths = at_minimum[degree], sweeps[degree].by_family()
-    ruled = _best_by_family(sweeps[degree], degree, statistics, settings.rule)
+        sweeps[terms].run()
+    first = planned[0].terms
+    best, paths = at_minimum[terms], sweeps[terms].by_family()
+    ruled = _best_by_family(sweeps[terms], terms, statistics, settings.rule)
     all_ols = [each["ols"] for each in at_minimum.values()]
     models = {
-        "mean": _baseline("mean", sweeps[degrees[0]], degrees[0], statistics),
+        "mean": _baseline("mean", sweeps[first], first, statistics),
         "ols": all_ols[0],
         "ols_best": best["ols"] if settings.family == "ols" else min(all_ols, key=_rank),
         **{family: ruled[family] for family in paths},
@@ -88,7 +102,7 @@ def select(
 
     penalized = min(paths, key=lambda family: best[family].rank)
     winner, contender = penalized, best[penalized]
-    ols_key = next((key for key in ("ols", "ols_best") if models[key].degree == degree), None)
+    ols_key = next((key for key in ("ols", "ols_best") if models[key].terms == terms), None)
     if ols_key and settings.rule == "min" and best["ols"].rank <= contender.rank:
         winner, contender = ols_key, best["ols"]
     signal = statistics.against_the_mean(winner, contender.valid, models["mean"].valid)
@@ -103,10 +117,10 @@ def select(
     if settings.family:
         winner = settings.family if settings.family != "ols" else ols_key or "ols_best"
 
-    gain, error = gains.get(degree, (0.0, 0.0))
+    gain, error = gains.get(terms, (0.0, 0.0))
     curved = gain > error and verdict != "no_signal"
     return Selection(
-        degree=degree,
+        terms=terms,
         paths=paths,
         degrees=[_degree(each, training, at_minimum, gains) for each in planned],
         ols_by_degree=all_ols,
@@ -115,7 +129,7 @@ def select(
         verdict=verdict,
         signal=signal,
         regularization=regularization,
-        curvature="helped" if curved else "no_clear_gain" if degrees[1:] else "not_tried",
+        curvature="helped" if curved else "no_clear_gain" if len(sweeps) > 1 else "not_tried",
         optimality=max(each.optimality for each in sweeps.values()),
         converged=all(each.converged for each in sweeps.values()),
     )
@@ -150,13 +164,14 @@ def _rank(candidate: Candidate) -> float:
     return candidate.rank
 
 
-def _sweeps(training: Training, degree: int, settings: Settings, progress: Progress) -> Sweeps:
-    repeats, full, done = training.folds(degree), training.full(degree), itertools.count()
+def _sweeps(training: Training, terms: TermSet, settings: Settings, progress: Progress) -> Sweeps:
+    repeats, full, done = training.folds(terms), training.full(terms), itertools.count()
     makers = [partial(each.__getitem__, own) for each in repeats for own in each.partition.folds]
 
     def report() -> None:
         fold = next(done) % len(makers) + 1
-        progress(f"Cross-validating degree {degree}: fold {fold} of {len(makers)}")
+        name = term_set_name(terms.degree, terms.splines)
+        progress(f"Cross-validating {name}: fold {fold} of {len(makers)}")
 
     # Folds in time order are fitted on the early rows only, as few as a tenth of them.
     all_rows = (lambda: full) if settings.time else None
@@ -166,7 +181,7 @@ def _sweeps(training: Training, degree: int, settings: Settings, progress: Progr
 
 def _candidate(
     family: str,
-    degree: int,
+    terms: TermSet,
     train: float,
     valid: Floats,
     statistics: CvStatistics,
@@ -174,20 +189,18 @@ def _candidate(
     alpha: float | None = None,
 ) -> Candidate:
     loss = float(statistics.mean(valid))
-    return Candidate(
-        family, degree, train, valid, loss, max(loss, statistics.floor), penalty, alpha
-    )
+    return Candidate(family, terms, train, valid, loss, max(loss, statistics.floor), penalty, alpha)
 
 
-def _baseline(family: str, sweeps: Sweeps, degree: int, statistics: CvStatistics) -> Candidate:
+def _baseline(family: str, sweeps: Sweeps, terms: TermSet, statistics: CvStatistics) -> Candidate:
     losses = sweeps.baselines[family]
-    return _candidate(family, degree, float(losses.train[0]), losses.valid[:, 0], statistics)
+    return _candidate(family, terms, float(losses.train[0]), losses.valid[:, 0], statistics)
 
 
 def _best_by_family(
-    sweeps: Sweeps, degree: int, statistics: CvStatistics, rule: str
+    sweeps: Sweeps, terms: TermSet, statistics: CvStatistics, rule: str
 ) -> dict[str, Candidate]:
-    found = {"ols": _baseline("ols", sweeps, degree, statistics)}
+    found = {"ols": _baseline("ols", sweeps, terms, statistics)}
     for family, paths in sweeps.by_family().items():
         best, at = lowest(paths, statistics)
         path = paths[best]
@@ -197,14 +210,38 @@ def _best_by_family(
             path.valid[:, at].copy(),
             float(path.alphas[at]),
         )
-        found[family] = _candidate(family, degree, train, valid, statistics, path.penalty, alpha)
+        found[family] = _candidate(family, terms, train, valid, statistics, path.penalty, alpha)
     return found
 
 
+def _futile(
+    terms: TermSet,
+    planned: list[PlannedTerms],
+    found: dict[TermSet, dict[str, Candidate]],
+    statistics: CvStatistics,
+    settings: Settings,
+) -> PlannedTerms | None:
+    """Splines with products cost the most, and are tried only where either shows a gain."""
+    alone = next((each for each in planned if each.terms.splines), None)
+    if not (terms.splines and alone) or settings.degrees:
+        return None
+    first, *others = (min(each.values(), key=_rank).valid for each in found.values())
+    if alone.skipped or planned[-1].skipped:
+        reason = "splines or products were skipped on their own"
+    elif all(
+        gain <= error / 2 for gain, error in (statistics.gain(each, first) for each in others)
+    ):
+        reason = "neither splines nor products showed a gain on their own"
+    else:
+        return None
+    return PlannedTerms(terms, planned[-1].count + alone.count - planned[0].count, reason)
+
+
 def _step_up(
-    by_degree: dict[int, dict[str, Candidate]], statistics: CvStatistics, settings: Settings
-) -> tuple[int, dict[int, tuple[float, float]]]:
-    """Move up a degree only if it beats the best lower one by a corrected standard error.
+    by_degree: dict[TermSet, dict[str, Candidate]], statistics: CvStatistics, settings: Settings
+) -> tuple[TermSet, dict[TermSet, tuple[float, float]]]:
+    """From the fewest terms: take more only if they have the lowest loss so far, and beat the
+    present choice by a corrected standard error.
 
     A course notebook takes the lowest loss, and so does --textbook.
     """
@@ -214,18 +251,19 @@ def _step_up(
     ]
     chosen, gains = leaders[0], {}
     for at, leader in enumerate(leaders[1:], 1):
-        gain, error = statistics.gain(leader.valid, min(leaders[:at], key=_rank).valid)
-        gains[leader.degree] = gain, error
-        if gain > (0 if settings.textbook else error):
+        gain, error = statistics.gain(leader.valid, chosen.valid)
+        gains[leader.terms] = gain, error
+        lowest_so_far = leader.rank < min(map(_rank, leaders[:at]))
+        if lowest_so_far and gain > (0 if settings.textbook else error):
             chosen = leader
-    return chosen.degree, gains
+    return chosen.terms, gains
 
 
 def _degree(
-    planned: PlannedDegree,
+    planned: PlannedTerms,
     training: Training,
-    best: dict[int, dict[str, Candidate]],
-    gains: dict[int, tuple[float, float]],
+    best: dict[TermSet, dict[str, Candidate]],
+    gains: dict[TermSet, tuple[float, float]],
 ) -> Degree:
     scores = {
         family: DegreeScore(
@@ -233,14 +271,16 @@ def _degree(
             cv_mse=each.cv_loss,
             cv_se=float(training.statistics.standard_error(each.valid)),
         )
-        for family, each in best.get(planned.degree, {}).items()
+        for family, each in best.get(planned.terms, {}).items()
     }
-    terms = len(training.full(planned.degree).terms.terms) if scores else planned.terms
-    gain, error = gains.get(planned.degree, (None, None))
+    terms = len(training.full(planned.terms).terms.terms) if scores else planned.count
+    gain, error = gains.get(planned.terms, (None, None))
     return Degree(
-        degree=planned.degree,
+        degree=planned.terms.degree,
+        splines=planned.terms.splines,
+        screened=bool(planned.terms.most_products or planned.terms.most_hinges),
         terms=terms,
-        repeated=planned.terms - terms,
+        repeated=planned.count - terms,
         skipped=planned.skipped,
         scores=scores,
         gain=gain,

@@ -13,7 +13,6 @@ from reportgen.analysis.validate.statistics import CvStatistics
 from reportgen.arrays import Floats
 from reportgen.engine.problem import SWEEP_TOLERANCE, Problem
 from reportgen.engine.threads import in_parallel
-from reportgen.families import FAMILIES
 from reportgen.settings import Settings
 
 ALPHAS = 100
@@ -42,6 +41,8 @@ class CvPath:
 
     def edge(self, at: int) -> Literal["low", "high"] | None:
         """Whether a better alpha might lie beyond the grid, for a best one at this index."""
+        if self.penalty.components(1.0):
+            return None
         if len(self.alphas) > 1 and at == len(self.alphas) - 1 and self.alphas[at] > 0:
             return "low"
         open_ended = self.penalty.listed or not self.penalty.lasso_share
@@ -66,7 +67,7 @@ def lowest(paths: Sequence[CvPath], statistics: CvStatistics) -> tuple[int, int]
 def plan_grids(problem: Problem, settings: Settings, count: int = ALPHAS) -> dict[Penalty, Floats]:
     return {
         penalty: np.sort(penalty.listed)[::-1] if penalty.listed else penalty.grid(problem, count)
-        for family in FAMILIES
+        for family in settings.families
         for penalty in import_module(f"{__package__}.families.{family}").penalties(
             problem, settings
         )
@@ -130,16 +131,27 @@ class Sweeps:
         rise, error = self._statistics.gain(path.valid[:, at], path.valid[:, -1])
         return rise > error and at < len(path.alphas) - _STRETCH
 
+    def _still_falls(self, path: CvPath) -> bool:
+        """Then it may yet overtake its family's best path."""
+        earlier = path.valid[:, -min(_STRETCH, len(path.alphas))]
+        fall, error = self._statistics.gain(path.valid[:, -1], earlier)
+        return fall > error and not len(self._pending[path.penalty])
+
     def _extensions(self) -> dict[Penalty, Floats]:
         stretches = {}
         for own in self.by_family().values():
-            best, at = lowest(own, self._statistics)
-            path, penalty = own[best], own[best].penalty
-            room = sum(each.extensions for each in own) < MOST_EXTENSIONS
-            if room and not penalty.listed and (edge := path.edge(at)):
-                end = path.alphas[at]
-                stretches[penalty] = end / _EXTENSION if edge == "low" else end * _EXTENSION[::-1]
-                self.paths[penalty] = replace(path, extensions=path.extensions + 1)
+            best = lowest(own, self._statistics)[0]
+            if sum(each.extensions for each in own) >= MOST_EXTENSIONS or own[best].penalty.listed:
+                continue
+            for path in [own[best], *filter(self._still_falls, own)]:
+                at = lowest([path], self._statistics)[1]
+                if edge := path.edge(at):
+                    end, penalty = path.alphas[at], path.penalty
+                    stretches[penalty] = (
+                        end / _EXTENSION if edge == "low" else end * _EXTENSION[::-1]
+                    )
+                    self.paths[penalty] = replace(path, extensions=path.extensions + 1)
+                    break
         return stretches
 
     def _fit(self, stretches: dict[Penalty, Floats]) -> dict[Penalty, Losses]:

@@ -15,7 +15,8 @@ from reportgen.arrays import Floats
 from reportgen.data.dataset import Dataset
 from reportgen.engine.samples import Rows
 from reportgen.errors import InputError
-from reportgen.records.results import Interval, Nested, Residuals, Scores
+from reportgen.records.model import IntervalRule
+from reportgen.records.results import Interval, Nested, Residuals, Scores, Shift, Validation
 from reportgen.settings import Settings
 
 _MARGIN = math.log(2)
@@ -75,6 +76,11 @@ class LogTarget(Regression):
 
     def out_of_fold(self, validated: Predictions) -> Scores | None:
         return self._own_units.score(validated.rows, validated.predicted)
+
+    def validation(
+        self, tested: Predictions, rule: IntervalRule, units: SamplingUnits, shifts: list[Shift]
+    ) -> Validation:
+        return self._own_units.validation(tested, rule, units, shifts)
 
     def residuals(self, validated: Predictions) -> Residuals:
         return self._own_units.residuals(validated)

@@ -12,8 +12,19 @@ from reportgen.analysis.validate.folds import FoldFactory, Learned
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
+from reportgen.engine.samples import Rows
+from reportgen.records.effects import OlsTable
 from reportgen.records.model import IntervalRule
-from reportgen.records.results import Baseline, Nested, Residuals, Scale, Scaling, Scores
+from reportgen.records.results import (
+    Baseline,
+    Nested,
+    Residuals,
+    Scale,
+    Scaling,
+    Scores,
+    Shift,
+    Validation,
+)
 
 
 class Task(Protocol):
@@ -52,6 +63,18 @@ class Task(Protocol):
     def residuals(self, validated: Predictions) -> Residuals: ...
 
     def interval_rule(self, validated: Predictions, constant: bool) -> IntervalRule: ...
+
+    def gradient_sd(self, loss: float) -> float:
+        """Of one row's gradient for a standardized term that is noise, at this mean loss."""
+
+    def boosted(self, rows: Rows, options: dict[str, int]) -> Callable[[Floats], Floats]:
+        """Gradient boosting, which predicts the linear part."""
+
+    def ols_table(self, training: Training) -> OlsTable | str: ...
+
+    def validation(
+        self, tested: Predictions, rule: IntervalRule, units: SamplingUnits, shifts: list[Shift]
+    ) -> Validation: ...
 
     def baseline(self, training: Training, degree: int, x: Floats) -> tuple[Scaling, Baseline]:
         """The unpenalized fit examined, with some training rows to compare predictions on."""

@@ -7,7 +7,7 @@ from typing import Generic, Literal, Protocol, TypeVar
 
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.validate.partitions import FoldCells, Partition
-from reportgen.arrays import Floats
+from reportgen.arrays import Flags, Floats
 from reportgen.engine.problem import Fits, Problem
 
 ALL_ROWS = FoldCells(())
@@ -24,7 +24,7 @@ class Terms(Protocol):
     def free(self) -> list[int]: ...
 
     @property
-    def rescale(self) -> bool: ...
+    def rescale(self) -> Floats | float | None: ...
 
 
 Learned = TypeVar("Learned", bound=Terms)
@@ -52,6 +52,10 @@ class Fold(ABC, Generic[Learned]):
 
     @abstractmethod
     def losses(self, fits: Fits) -> Losses: ...
+
+    @abstractmethod
+    def without(self, dropped: Flags) -> Problem:
+        """With some of the terms held at 0."""
 
     def unpenalized_losses(self) -> Losses:
         return self.losses(self.unpenalized())
@@ -81,6 +85,9 @@ class Folds(Generic[Learned]):
         held = 24 * width * min(width, rows) + 8 * width * partition.count * partition.batched
         self.kept = (held + 20_000) * len(partition.folds) * repeats < KEPT_BYTES
         self._made: dict[FoldCells, Fold[Learned]] = {}
+
+    def with_terms(self, cells: FoldCells, terms: Learned) -> Fold[Learned]:
+        return self._factory(cells, terms)
 
     def __getitem__(self, cells: FoldCells) -> Fold[Learned]:
         fold = self._made.get(cells) or self._factory(cells, self._learn(cells))

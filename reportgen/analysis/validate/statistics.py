@@ -1,7 +1,7 @@
 """Means, standard errors and paired tests of cross-validation losses."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Integers
 from reportgen.records.results import Comparison
 
-# Without signal, a gain g (as a share of the variance) over n rows has a standard error near
-# 2 sqrt(g / n), and the overlap of the folds doubles its variance. It is then 1.645 standard
-# errors, one-sided 5%, where n g reaches this.
-_BEYOND_NOISE = 2 * (2 * 1.645) ** 2
+# Rows times the share of the variance that the best model explains. In simulated noise, from 20 x 3
+# to 50 x 80, this and the paired test together pass fewer than 5% of studies.
+_BEYOND_NOISE = 13
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,10 @@ class CvStatistics:
         )
         independent = 0 if units.kind == "times" else float(sizes.sum() ** 2 / (sizes @ sizes))
         return cls(method, shares / shares.sum(), len(valid), overlap, floor, independent)
+
+    def among(self, scores: Integers) -> Self:
+        """For some of the scores alone."""
+        return replace(self, shares=self.shares[scores] / self.shares[scores].sum())
 
     def mean(self, scores: Floats) -> Floats:
         return self.shares @ scores

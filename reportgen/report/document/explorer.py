@@ -26,7 +26,8 @@ def _family(results: Results, family: str) -> dict[str, Any]:
     y = results.profile.y
     return {
         "colour": LOOKS[family].colour,
-        "alphas": path.alphas,
+        "tuning": "Components" if path.components else "α",
+        "alphas": path.components or path.alphas,
         "train": path.train_mse,
         "cv": path.cv_mse,
         "kept": path.nonzero,

@@ -14,6 +14,7 @@ from reportgen.report.document.typography import short_names
 from reportgen.report.figures import plan as figure_plan
 from reportgen.report.looks import distinct_models, leading_terms, looks
 from reportgen.settings import Settings
+from reportgen.text import term_set_name
 from reportgen.version import __version__
 
 
@@ -61,11 +62,13 @@ def _context(results: Results) -> dict[str, Any]:
         "features": [column for column in data.columns if column.role == "feature"],
         "found": {finding.code: finding for finding in reversed(results.findings)},
         "serious": [finding for finding in results.findings if finding.severity == "serious"],
+        "term_set_name": lambda record: term_set_name(*record.term_set),
         "looks": looks(results),
         "shown": distinct_models(results),
         "penalized": tuple(results.sweeps),
         "leading_terms": lambda limit: leading_terms(results, limit),
-        "judged": judgements.Judgements(results),
+        "judged": (judged := judgements.Judgements(results)),
+        "weighty": judged.weighty,
         "thresholds": judgements,
         "short_names": short_names(column.name for column in data.columns),
         "figures": figure_plan.figure_heights(results),

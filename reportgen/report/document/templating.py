@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import jinja2
@@ -77,11 +78,12 @@ _FILTERS: dict[str, Callable[..., Any]] = {
 }
 _GLOBALS: dict[str, Any] = {
     "zip": zip,
+    "layered": lambda own, ours: SimpleNamespace(**vars(ours) | vars(own)),
     "text_column": typography.text_column,
     "name_column": typography.name_column,
     "number_column": typography.number_column,
     "range_column": typography.range_column,
-    "table_size": typography.table_size,
+    "column_widths": typography.column_widths,
     "digits_to_tell_apart": numbers.digits_to_tell_apart,
 }
 

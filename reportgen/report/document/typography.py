@@ -90,8 +90,8 @@ class TableColumn(NamedTuple):
     numeric: bool = False
 
 
-def text_column(head: str, values: Iterable[str | None]) -> TableColumn:
-    return TableColumn(head, [TableCell(value or "") for value in values])
+def text_column(head: str, values: Iterable[str | None], right: bool = False) -> TableColumn:
+    return TableColumn(head, [TableCell(value or "") for value in values], numeric=right)
 
 
 def name_column(head: str, values: Iterable[str], room: float = _LONGEST_NAME) -> TableColumn:
@@ -151,12 +151,13 @@ def range_column(
     return TableColumn(head, cells, numeric=True)
 
 
-def table_size(columns: Sequence[TableColumn]) -> tuple[int, float]:
-    """Its width in percent, and a factor on its type size that keeps long numbers on the page."""
+def column_widths(columns: Sequence[TableColumn]) -> tuple[list[int], int, float]:
+    """In percent, with the table's own, and a factor on the type size that keeps it on the page."""
     widest = list(map(_widest, columns))
     roomy = sum(ems + _SLACK for ems in widest) / _TABLE_EMS
     tight = sum(min(ems, _WRAPPED) + _GUTTER for ems in widest) / _TABLE_EMS
-    return 100 if roomy > 0.85 else round(100 * roomy), round(min(1, 1 / tight), 2)
+    shares = [round(100 * (ems + _SLACK) / _TABLE_EMS / roomy) for ems in widest]
+    return shares, 100 if roomy > 0.85 else round(100 * roomy), round(min(1, 1 / tight), 2)
 
 
 def _widest(column: TableColumn) -> float:

@@ -64,13 +64,20 @@ def reproduce_script(results: Results, model: SavedModel) -> str:
         products=[term for term in preparation.terms if len(term) > 1 and max(term) < factors],
         clip_terms=bool(preparation.term_bounds),
         clip=preparation.bounds is not None,
-        rescale=preparation.rescale and (model.degree > 1 or bool(preparation.components)),
+        hinges=[(each.input, each.knot, each.side, each.logged) for each in preparation.hinges],
+        gaps=[model.features[each.column].name for each in preparation.inputs if each.gap],
+        rescale=preparation.rescale
+        and (model.degree > 1 or bool(components or preparation.hinges)),
+        added_scale=preparation.added_scale,
+        factors=factors,
+        directions=results.chosen.components,
+        gamma=results.chosen.gamma,
         family=_family(model),
         alpha=model.alpha,
         l1_ratio=model.l1_ratio,
         alpha_per_row=model.l1_ratio == 0,
         tall=split.train_rows > len(preparation.terms),
-        kept=data.kept if model.alpha else [],
+        kept=data.kept if model.alpha or results.chosen.components else [],
         log_target=model.smearing is not None,
         log_bounds=model.log_bounds,
         reported=results.chosen.test.mse if results.chosen.test else results.chosen.refit_mse,
@@ -112,8 +119,8 @@ def _kind_of_split(results: Results) -> str:
 
 
 def _family(model: SavedModel) -> str:
-    if model.family == "mean":
-        return "mean"
+    if model.family in ("mean", "pcr", "pls"):
+        return model.family
     return "ols" if not model.alpha else "ridge" if model.l1_ratio == 0 else model.family
 
 

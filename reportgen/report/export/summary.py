@@ -4,12 +4,18 @@ from reportgen.analysis.judgements import Judgements
 from reportgen.records.results import Results
 from reportgen.report.looks import LOOKS, looks
 from reportgen.report.numbers import count, number, penalty, percent, r_squared, row_numbers
-from reportgen.text import counted, listed
+from reportgen.text import counted, listed, term_set_name
 
 _VERDICTS = {
     "helped": "Regularization helped: it clearly beat OLS in cross-validation.",
     "no_clear_gain": "No clear gain from regularization over OLS in cross-validation.",
     "no_signal": "No signal found: no model clearly beat predicting the mean.",
+}
+_BOOSTING = {
+    "other": ", clearly better",
+    "chosen": ", clearly worse",
+    "neither": ", not clearly different",
+    None: "",
 }
 
 
@@ -62,10 +68,10 @@ def _model(results: Results) -> str:
     chosen = results.chosen
     if chosen.family == "mean":
         return "the mean"
-    parts = [LOOKS[chosen.family].label, f"degree {chosen.degree}"]
+    parts = [LOOKS[chosen.family].label, term_set_name(*chosen.term_set)]
     forced = f" ({count(chosen.forced)} forced by --keep)" if chosen.forced else ""
     kept = f"terms kept: {count(chosen.nonzero)} of {count(chosen.terms)}{forced}"
-    return ", ".join([*parts, *penalty(chosen.alpha, chosen.l1_ratio), kept])
+    return ", ".join([*parts, *penalty(chosen), kept])
 
 
 def _scores(results: Results) -> list[str]:
@@ -84,6 +90,11 @@ def _scores(results: Results) -> list[str]:
         ]
         lines.append(
             f"Test RMSE {with_interval(test.rmse, test.rmse_interval)}{fit}. {'; '.join(others)}"
+        )
+    if boosting := results.reference and results.reference.boosting:
+        side = Judgements(results).favours(boosting.test_comparison)
+        lines.append(
+            f"Gradient boosting, for reference: {number(boosting.test.rmse)}{_BOOSTING[side]}"
         )
     if log := test and test.log:
         lines.append(

@@ -1,17 +1,21 @@
 """Every table of a study in full, for tables/*.csv and for Python."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from itertools import repeat, zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from reportgen.records.data import MISSING_LEVEL
 from reportgen.records.results import Results
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from reportgen.records.outcome import Assignment, Outcome
+
+_NO_ENDS = None, None
 
 
 class CsvTable(NamedTuple):
@@ -25,10 +29,6 @@ def _table(header: str, rows: Any) -> CsvTable:
 
 def _fields(record: Struct | None, names: str) -> tuple[Any, ...]:
     return tuple(record and getattr(record, name) for name in names.split())
-
-
-def _records(records: Sequence[Struct], names: str) -> CsvTable:
-    return _table(names, (_fields(record, names) for record in records))
 
 
 def _columns(results: Results) -> CsvTable:
@@ -69,10 +69,16 @@ def _scaling(results: Results) -> CsvTable:
 def _degrees(results: Results) -> CsvTable:
     own, scores = "degree terms gain gain_se skipped", "train_mse cv_mse cv_se"
     return _table(
-        f"{own} family {scores}",
+        f"{own} family {scores} splines screened",
         (
-            (*_fields(degree, own), family, *_fields(degree.scores.get(family or ""), scores))
-            for degree in results.degrees
+            (
+                *_fields(degree, own),
+                family,
+                *_fields(degree.scores.get(family or ""), scores),
+                degree.splines,
+                degree.screened,
+            )
+            for degree in results.term_sets
             for family in list[str | None](degree.scores) or [None]
         ),
     )
@@ -81,12 +87,14 @@ def _degrees(results: Results) -> CsvTable:
 def _sweeps(results: Results) -> CsvTable:
     series = "alphas train_mse cv_mse cv_se nonzero"
     return _table(
-        "family l1_ratio alpha train_mse cv_mse cv_se nonzero",
+        "family l1_ratio alpha train_mse cv_mse cv_se nonzero gamma components",
         (
-            (family, path.l1_ratio, *point)
+            (family, path.l1_ratio, None if count else alpha, *point, path.gamma, count)
             for family, sweep in results.sweeps.items()
             for path in sweep.paths
-            for point in zip(*_fields(path, series), strict=True)
+            for count, alpha, *point in zip(
+                path.components or repeat(None), *_fields(path, series), strict=False
+            )
         ),
     )
 
@@ -103,15 +111,17 @@ def _models(results: Results) -> CsvTable:
     fields = "degree alpha l1_ratio terms nonzero intercept train_mse train_r2 cv_mse cv_se cv_r2"
     return _table(
         f"model chosen {fields} test_mse test_rmse test_mae test_r2 test_rmse_low test_rmse_high"
-        + " test_log_rmse test_log_r2" * (results.scale == "log"),
+        + " test_log_rmse test_log_r2" * (results.scale == "log")
+        + " splines gamma components",
         (
             (
                 key,
                 key == results.chosen.family,
                 *_fields(model, fields),
                 *_fields(model.test, "mse rmse mae r2"),
-                *((model.test and model.test.rmse_interval) or (None, None)),
+                *((model.test and model.test.rmse_interval) or _NO_ENDS),
                 *_fields(model.test and model.test.log, "rmse r2") * (results.scale == "log"),
+                *_fields(model, "splines gamma components"),
             )
             for key, model in (results.models | {results.chosen.family: results.chosen}).items()
         ),
@@ -145,6 +155,65 @@ def _contrasts(results: Results) -> CsvTable:
     return _table(
         "column level effect",
         ((column, *effect) for column, levels in contrasts for effect in levels.items()),
+    )
+
+
+def _importance(results: Results) -> CsvTable:
+    fields = "column effect share direction rise rise_se"
+    rows = ((*_fields(each, fields), "; ".join(each.members)) for each in results.importance)
+    return _table(f"{fields} members", rows)
+
+
+def _effects(results: Results) -> CsvTable:
+    rows: list[tuple[Any, ...]] = []
+    for each in results.effects:
+        if each.levels is None:
+            rows.append((each.column, None, each.average, *(each.average_spread or _NO_ENDS)))
+        if each.gap is not None:
+            rows.append((each.column, MISSING_LEVEL, each.gap, *(each.gap_spread or _NO_ENDS)))
+        for level, effect in (each.levels or {}).items():
+            ends = (each.level_spreads or {}).get(level, _NO_ENDS)
+            rows.append((each.column, level, effect, *ends))
+    return _table("column level effect low high", rows)
+
+
+def _effect_curves(results: Results) -> CsvTable:
+    return _table(
+        "column value prediction low high",
+        (
+            (each.column, *point)
+            for each in results.effects
+            if (curve := each.curve)
+            for point in zip_longest(
+                curve.levels or curve.x, curve.prediction, curve.low or (), curve.high or ()
+            )
+        ),
+    )
+
+
+def _reliability(results: Results) -> CsvTable:
+    selected, reliable = _fields(results.stability, "selected reliable")
+    rows = ((name, share, name in reliable) for name, share in (selected or {}).items())
+    return _table("column selected reliable", rows)
+
+
+def _ols(results: Results) -> CsvTable:
+    return _table(
+        "term estimate se p_value low high",
+        (
+            (*_fields(each, "term estimate se p_value"), *(each.interval or _NO_ENDS))
+            for each in (results.ols_table.terms if results.ols_table else ())
+        ),
+    )
+
+
+def _validation(results: Results) -> CsvTable:
+    return _table(
+        "column level train_mean test_mean train_sd test_sd difference",
+        (
+            (each.column, each.level, *each.means, *each.sds, each.difference)
+            for each in (results.validation.shifts if results.validation else ())
+        ),
     )
 
 
@@ -183,7 +252,12 @@ _BUILDERS: dict[str, Callable[[Results], CsvTable]] = {
     "coefficients": _coefficients,
     "all_coefficients": _all_coefficients,
     "contrasts": _contrasts,
-    "importance": lambda r: _records(r.importance, "column effect share direction"),
+    "importance": _importance,
+    "effects": _effects,
+    "effect_curves": _effect_curves,
+    "reliability": _reliability,
+    "ols": _ols,
+    "validation": _validation,
     "stability": _stability,
     "learning_curve": lambda r: _series(
         "rows train_mse cv_mse cv_se", r.learning_curve, "rows train_mse cv_mse cv_se"

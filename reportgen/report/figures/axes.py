@@ -161,3 +161,17 @@ def rows(axes: Axes, labels: Sequence[str], *, slots: int = 0) -> None:
     axes.set_ylim(max(len(labels), slots) - 0.4, -0.6)
     named = [index for index, label in enumerate(labels) if label]
     axes.set_yticks(named, [labels[index] for index in named])
+
+
+def levels(axes: Axes, labels: list[str]) -> None:
+    """Names that need room take turns on two lines, and of many levels only some are named."""
+    axes.set_xlim(-0.6, len(labels) - 0.4)
+    axes.tick_params("x", labelsize=7, pad=1)
+    slot = length(axes, "x") * 72 / 7 / (len(labels) + 0.2)  # ems
+    widest = max(map(names.width, labels), default=0)
+    lines = 1 if widest < slot - 0.3 else 2
+    step = max(1, math.ceil(min(widest + 0.3, 4.5) / (lines * slot)))
+    short = names.shorten(labels, min(lines * step * slot - 0.3, 8))[::step]
+    ticks = axes.set_xticks(range(0, len(labels), step), short)
+    for tick in ticks[1::2] if lines == 2 else ():
+        tick.label1.set_y(-0.1 / length(axes, "y"))

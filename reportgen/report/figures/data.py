@@ -1,14 +1,11 @@
 """Figures that describe the training rows."""
 
-import math
-
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from reportgen.analysis.judgements import TREND_ROWS
 from reportgen.records.results import Panel, Profile, Results
 from reportgen.report import names, numbers
 from reportgen.report.figures import axes as ax
@@ -79,29 +76,15 @@ def features(figure: Figure, results: Results) -> None:
 def _panel(axes: Axes, panel: Panel, y: list[float]) -> None:
     x = np.array(panel.x, dtype=float)
     if panel.kind == "category":
-        _level_axis(axes, panel.levels)
+        ax.levels(axes, panel.levels)
         x += np.random.default_rng(0).uniform(-0.25, 0.25, len(x))
     else:
         ax.feature(axes, panel.kind, x[np.isfinite(x)].tolist())
     marks.dots(axes, x, y)
-    if len(y) >= TREND_ROWS:
+    if len(y) >= plan.TREND_ROWS:
         # Each level has a short line of its own.
         across = np.add.outer([-0.33, 0.33], panel.trend_x) if panel.levels else panel.trend_x
         axes.plot(across, np.broadcast_to(panel.trend_y, np.shape(across)), color=INK, lw=1.1)
-
-
-def _level_axis(axes: Axes, levels: list[str]) -> None:
-    """Names that need room take turns on two lines, and of many levels only some are named."""
-    axes.set_xlim(-0.6, len(levels) - 0.4)
-    axes.tick_params("x", labelsize=7, pad=1)
-    slot = ax.length(axes, "x") * 72 / 7 / (len(levels) + 0.2)  # ems
-    widest = max(map(names.width, levels), default=0)
-    lines = 1 if widest < slot - 0.3 else 2
-    step = max(1, math.ceil(min(widest + 0.3, 4.5) / (lines * slot)))
-    short = names.shorten(levels, min(lines * step * slot - 0.3, 8))[::step]
-    ticks = axes.set_xticks(range(0, len(levels), step), short)
-    for tick in ticks[1::2] if lines == 2 else ():
-        tick.label1.set_y(-0.1 / ax.length(axes, "y"))
 
 
 def scaling(figure: Figure, results: Results) -> None:

@@ -8,7 +8,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from reportgen.records.results import Results
-from reportgen.report.figures import data, models, sweeps, validation
+from reportgen.report.figures import data, effects, models, sweeps, validation
 from reportgen.report.figures.plan import WIDTH, figure_heights
 from reportgen.report.figures.style import house_style
 
@@ -23,6 +23,7 @@ _DRAW: dict[str, Callable[[Figure, Results], None]] = {
     "comparison": models.comparison,
     "coefficients": models.coefficients,
     "residuals": models.residuals,
+    "effects": effects.effects,
     "learning": validation.learning,
 }
 
@@ -49,7 +50,8 @@ def _labels(results: Results) -> str:
     """All of the user's text that a figure may show."""
     columns = (column.name + (column.unit or "") for column in results.data.columns)
     levels = (level for panel in results.profile.panels for level in panel.levels)
-    return "".join([*columns, *levels, *(each.name for each in results.scaling.inputs)])
+    changed = (level for each in results.effects for level in each.levels or ())
+    return "".join([*columns, *levels, *changed, *(each.name for each in results.scaling.inputs)])
 
 
 def save_figures(drawn: dict[str, Figure], *, pdf: bool) -> tuple[dict[str, bytes], bytes]:

@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from reportgen.analysis.judgements import Judgements
-from reportgen.records.results import Importance, Results
+from reportgen.records.effects import Importance
+from reportgen.records.results import Results
 from reportgen.report import names, numbers
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
@@ -46,7 +47,10 @@ def summary(figure: Figure, results: Results) -> None:
     elif len(leading) > 1:
         short = names.shorten((each.column for each in leading), 12)
         pairs = zip(short, leading, strict=True)
-        labels = [name + _DIRECTIONS.get(each.direction, "") for name, each in pairs]
+        labels = [
+            name + " etc." * bool(each.members) + _DIRECTIONS.get(each.direction, "")
+            for name, each in pairs
+        ]
         margins = [_model_margin(results), 0.3 + ax.margin_for(labels)]
         errors, shares = ax.panels(figure, margins, [1.45, 1])
         _shares(shares, leading, labels)
@@ -75,7 +79,7 @@ def _shares(axes: Axes, leading: list[Importance], labels: list[str]) -> None:
     largest = max(each.share for each in leading) or 1
     axes.set_xlim(0, 1.25 * largest)
     axes.spines.bottom.set_visible(False)
-    axes.set(title="Columns that weigh most", xlabel="Share of the model’s effects")
+    axes.set(title="Columns that weigh most", xlabel="Share of the importance")
     shares = [each.share for each in leading]
     bars = axes.barh(range(len(shares)), shares, 0.6, color=SLATE)
     axes.bar_label(bars, list(map(numbers.percent, shares)), padding=3, size=8)
@@ -131,7 +135,7 @@ def coefficients(figure: Figure, results: Results) -> None:
     labels = names.shorten(terms, 18)
     [axes] = ax.panels(figure, [ax.margin_for(labels)], top=0.27)
     ax.rows(axes, labels)
-    at_degree = results.models["ols_best"].degree == results.degree
+    at_degree = results.models["ols_best"].term_set == results.term_set
     keys, look = ["ols_best" if at_degree else "ols", *results.sweeps], looks(results)
     values = {
         key: np.array([results.models[key].standardized.get(term, np.nan) for term in terms])

@@ -1,19 +1,24 @@
 """Which figures a study has, and their sizes. Pages are laid out from this while they are drawn."""
 
 from reportgen.families import FAMILIES
+from reportgen.records.effects import Effect
 from reportgen.records.results import Results, ScaledInput
 from reportgen.report.looks import distinct_models, leading_terms
 
 WIDTH = 6.5  # inches: the text block on A4 and on Letter
 NUMBERED_CORRELATIONS = 6  # with more columns, the cells have no room for numbers
 DASHED_BELOW = -0.1  # and a correlation below this has a dash
+TREND_ROWS = 15  # with fewer, a local mean would only join the dots
+SCALING_INPUTS = 10  # with more, the widest and the narrowest
+SCALING_EXTREMES = 4
 SPLIT_FOLDS = 10
 COEFFICIENT_TERMS = 8
 NUMBERED_FOLDS = 30  # with more, folds are sorted by error and not named
 
 FIGURES = (
     "summary", "target", "features", "split", "scaling", "degrees", "folds", "comparison",
-    "coefficients", "residuals", "learning", *FAMILIES, *(f"{family}_map" for family in FAMILIES),
+    "coefficients", "residuals", "effects", "learning",
+    *FAMILIES, *(f"{family}_map" for family in FAMILIES),
 )  # fmt: skip
 
 
@@ -26,7 +31,13 @@ def panel_grid(panels: int) -> tuple[int, int]:
 def scaling_inputs(results: Results) -> list[ScaledInput]:
     """The inputs that are shown, by falling spread: of many, the widest and the narrowest."""
     inputs = sorted(results.scaling.inputs, key=lambda each: -each.before.sd)
-    return inputs if len(inputs) <= 10 else inputs[:4] + inputs[-4:]
+    extremes = inputs[:SCALING_EXTREMES] + inputs[-SCALING_EXTREMES:]
+    return inputs if len(inputs) <= SCALING_INPUTS else extremes
+
+
+def plotted_effects(results: Results) -> list[Effect]:
+    """With the interaction, if there is one, they fill at most two rows."""
+    return [each for each in results.effects if each.curve][: 5 if results.interaction else 6]
 
 
 def figure_heights(results: Results) -> dict[str, float]:
@@ -36,18 +47,20 @@ def figure_heights(results: Results) -> dict[str, float]:
     correlated = len(profile.correlation_columns)
     inputs = len(scaling_inputs(results))
     terms = len(leading_terms(results, COEFFICIENT_TERMS))
-    degrees = sum(1 for degree in results.degrees if degree.scores)
+    degrees = sum(1 for degree in results.term_sets if degree.scores)
     heights = {
-        "summary": 0.7 + 0.22 * len(distinct_models(results)),
+        "summary": 0.7 + min(1.4, 0.22 * len(distinct_models(results))),
         "target": 2.0 if correlated < 2 else max(1.8, 0.6 + 0.108 * correlated),
         "features": panel_rows and max(2.6 if len(profile.panels) == 1 else 1.9, 1.1 * panel_rows),
         "split": 0.7 + 0.11 * min(results.split.folds, SPLIT_FOLDS),
         "scaling": inputs and 0.65 + 0.125 * inputs,
         "degrees": 2.1 if results.curves else degrees > 1 and 1.8,
         "folds": len(results.chosen.fold_mse) > 1 and 1.8,
-        "comparison": 2.0 if results.curves else 1.7,
-        "coefficients": terms and 0.7 + 0.2 * terms,
+        "comparison": 2.0 if results.curves or len(results.sweeps) > 3 else 1.7,
+        "coefficients": terms and 0.7 + 0.05 * (1 + len(results.sweeps)) * terms,
         "residuals": 1.9,
+        "effects": (plots := len(plotted_effects(results)) + bool(results.interaction))
+        and max(2.0, 1.55 * panel_grid(plots)[0]),
         "learning": bool(results.learning_curve or results.bias_variance) and 1.9,
     }
     for family, sweep in results.sweeps.items():

@@ -38,6 +38,18 @@ def alpha_axis(axes: Axes, alphas: Sequence[float]) -> float:
     return zero
 
 
+def _tuning_axis(axes: Axes, path: PenaltyPath) -> Floats:
+    """The places of the path's fits. Regularization always grows to the right."""
+    if not path.components:
+        zero = alpha_axis(axes, path.alphas)
+        return np.array([alpha or zero for alpha in path.alphas])
+    ax.logarithmic(axes, "x", path.components, pad=0.02)
+    places = [count for count in (1, 2, 5, 10, 20, 50, 200, 1000) if count <= path.components[-1]]
+    axes.set_xticks(places, map(str, places))
+    axes.invert_xaxis()
+    return np.array(path.components, float)
+
+
 def sweep(figure: Figure, results: Results, family: str) -> None:
     swept, look = results.sweeps[family], FAMILIES[family]
     path = swept.paths[swept.best_path]
@@ -49,8 +61,8 @@ def sweep(figure: Figure, results: Results, family: str) -> None:
     paths = ax.add_axes(figure, start, 0.37, WIDTH - start - 0.56, 1.39)
     error.tick_params(labelbottom=False)
     for axes in (error, kept, paths):
-        zero = alpha_axis(axes, path.alphas)
-    x = np.array([alpha or zero for alpha in path.alphas])
+        x = _tuning_axis(axes, path)
+    xlabel = "Components (fewer to the right)" if path.components else _ALPHA_LABEL
     point = "o" if len(x) <= 12 else ""
 
     _errors(error, results, path, x, look, point)
@@ -58,7 +70,8 @@ def sweep(figure: Figure, results: Results, family: str) -> None:
     kept.set_ylim(-0.08 * top, 1.08 * top)
     kept.set_yticks([0, top], ["0", numbers.count(top)])
     kept.plot(x, path.nonzero, color=look.colour, marker=point, markersize=2.5)
-    kept.set(xlabel=_ALPHA_LABEL, ylabel="Terms")
+    kept.set(xlabel=xlabel, ylabel="Terms")
+    paths.set_xlabel(xlabel)
     _paths(paths, swept, x, dict(zip(named, labels, strict=True)), look, point)
     for axes in (error, kept, paths):
         axes.axvline(x[swept.minimum], color=INK, linewidth=0.6, zorder=1.5)
@@ -100,7 +113,7 @@ def _paths(
     axes.yaxis.set_label_coords(1 + 0.42 / ax.length(axes, "x"), 0.5)
     axes.spines.left.set_visible(False)
     axes.spines.right.set_visible(True)
-    axes.set(xlabel=_ALPHA_LABEL, ylabel="Standardized coefficient")
+    axes.set_ylabel("Standardized coefficient")
     ax.linear(axes, "y", [0, *ends, *(values[swept.minimum] for values in lines.values())])
     others = [np.column_stack([x, values]) for term, values in lines.items() if term not in labels]
     axes.add_collection(LineCollection(others, color=FAINT, linewidth=0.5, zorder=1))

@@ -59,7 +59,7 @@ def split(figure: Figure, results: Results) -> None:
 
 
 def degrees(figure: Figure, results: Results) -> None:
-    tried = [degree for degree in results.degrees if degree.scores]
+    tried = [degree for degree in results.term_sets if degree.scores]
     curves = results.curves
     if curves is None:
         training, validation = ax.panels(figure, [0.55, 0.7], top=0.45)
@@ -88,7 +88,7 @@ def _degree_curves(axes: Axes, results: Results, curves: Curves) -> list[Line2D]
 def _degree_errors(
     training: Axes, validation: Axes, results: Results, tried: list[Degree]
 ) -> list[Line2D]:
-    x = np.array([degree.degree for degree in tried])
+    x = np.arange(len(tried))
     families = [family for family in ("ols", *results.sweeps) if family in tried[0].scores]
     handles = []
     for axes, field, title in (
@@ -102,13 +102,15 @@ def _degree_errors(
         in_view = [value for value in values if value <= ceiling]
         note = ax.errors(axes, "y", in_view, pad=0.1, widest=math.inf if axes is training else 12)
         axes.set_xlim(x[0] - 0.35, x[-1] + 0.35)
-        axes.set(title=title, xlabel="Degree")
+        axes.set(
+            title=title, xlabel="Degree" + " (s: splines)" * any(each.splines for each in tried)
+        )
         if axes is training or results.curves is None:
             axes.set_ylabel(marks.mse_name(results) + note)
         named = x[:: -(-len(x) // 6)]
-        axes.set_xticks(named, [str(degree) for degree in named])
+        axes.set_xticks(named, [f"{tried[at].degree}{'s' * tried[at].splines}" for at in named])
         handles = [
-            axes.plot(x + 0.05 * (place - 1.5), line, label=LOOKS[family].label,
+            axes.plot(x + 0.05 * (place - len(lines) / 2 + 0.5), line, label=LOOKS[family].label,
                       **marks.family_style(LOOKS[family], linewidth=0.8))[0]
             for place, (family, line) in enumerate(lines.items())
         ]  # fmt: skip

@@ -117,7 +117,11 @@ def _fits_together(saved: SavedModel) -> bool:
         and orders == sorted(orders)
         and min(orders[factors:], default=2) > 1
         and all(0 <= factor < factors for term in terms for factor in term)
-        and len(saved.coefficients) == len(terms)
+        and len(saved.coefficients) == len(terms) + len(preparation.hinges)
+        and all(0 <= each.input < len(inputs) for each in preparation.hinges)
+        and all(
+            each.knot > 0 < inputs[each.input].low for each in preparation.hinges if each.logged
+        )
         and len(rule.knots) == len(rule.below) == len(rule.above) > 0
         and all(map(math.isfinite, numbers))
     )

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.tasks.regression.folds import MomentFold, MomentFolds
 from reportgen.analysis.validate.folds import ALL_ROWS
-from reportgen.analysis.validate.training import Training
+from reportgen.analysis.validate.training import TermSet, Training
 from reportgen.arrays import Floats
 from reportgen.engine.least_squares import smallest_solution
 from reportgen.records.results import Baseline, ScaledInput, Scaling, Spread
@@ -19,7 +19,7 @@ _COMPARED_ROWS = 2000
 
 def scaling_check(training: Training, degree: int, x: Floats, seed: int) -> Scaling:
     """OLS on the inputs, before any components or powers, in their own units and standardized."""
-    fold = cast(MomentFold[Encoder], training.full(degree))
+    fold = cast(MomentFold[Encoder], training.full(TermSet(degree)))
     if degree > 1 or fold.terms.components is not None:
         alone = replace(training.encoder, components=None, component_ranges=None).with_degree(1)
         folds = MomentFolds(training.rows, training.splits.partitions[0], len(alone.terms), None)
@@ -69,7 +69,7 @@ def _spread(minimum: float, maximum: float, mean: float, sd: float) -> Spread:
 
 
 def geometry(training: Training, degree: int) -> Baseline:
-    fold = cast(MomentFold[Encoder], training.full(degree))
+    fold = cast(MomentFold[Encoder], training.full(TermSet(degree)))
     values = (fold.exact if fold.needs_qr else fold.ols).singular_values
     terms, rows = len(fold.terms.terms), fold.problem.count
     independent = _without_last_levels(fold.terms).count_terms(degree)
@@ -87,6 +87,6 @@ def geometry(training: Training, degree: int) -> Baseline:
 def _without_last_levels(encoder: Encoder) -> Encoder:
     """With one indicator fewer for each category of three or more levels."""
     columns = encoder.inputs.column
-    repeats = np.append(False, columns[1:] == columns[:-1])
+    repeats = np.append(False, columns[1:] == columns[:-1]) & ~encoder.inputs.is_gap
     last = repeats & np.append(columns[1:] != columns[:-1], True)
     return replace(encoder, inputs=encoder.inputs.take(~last))

@@ -10,7 +10,7 @@ from reportgen.analysis.prepare.basis import Basis
 from reportgen.analysis.prepare.row_blocks import RowBlocks
 from reportgen.analysis.validate.folds import KEPT_BYTES, Digits, Fold, Learned, Losses, Terms
 from reportgen.analysis.validate.partitions import FoldCells, Partition
-from reportgen.arrays import Floats, Integers
+from reportgen.arrays import Flags, Floats, Integers
 from reportgen.engine.least_squares import LeastSquares, join_triangles, least_squares, triangle
 from reportgen.engine.problem import Fits, Problem, is_wide
 from reportgen.engine.samples import Moments, Rows, Sample
@@ -48,6 +48,9 @@ class MomentFold(Fold[Learned]):
         if digits == "rough" or not (self.needs_qr if digits == "all" else not self.ols.well_posed):
             return self.ols.ridge(np.zeros(1))
         return Fits(self.exact.coefficients[None], np.array([self.exact.mse]))
+
+    def without(self, dropped: Flags) -> Problem:
+        return self.ols.without(dropped, self.problem.free)
 
     def losses(self, fits: Fits) -> Losses:
         valid = [self.problem.mse(sample, fits.coefficients) for sample in self.valid]

@@ -121,6 +121,14 @@ def interval_rule(predicted: Floats, actual: Floats, scale: Scale = "own") -> In
     )
 
 
+def interval_ends(rule: IntervalRule, linear: Floats, prediction: Floats) -> tuple[Floats, Floats]:
+    centre = linear if rule.scale == "log" else prediction
+    lower, upper = (centre + np.interp(centre, rule.knots, s) for s in (rule.below, rule.above))
+    if rule.scale == "log":
+        return np.minimum(np.exp(lower), prediction), np.maximum(np.exp(upper), prediction)
+    return lower, upper
+
+
 def _error_sizes(predicted: Floats, errors: Floats) -> tuple[Floats, Floats]:
     """The typical error at knots along the predictions; one knot unless it clearly varies."""
     constant = np.array([float(np.median(predicted))]), np.ones(1)

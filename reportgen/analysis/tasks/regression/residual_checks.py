@@ -69,14 +69,14 @@ def _high_cook_distance(case: Case) -> Integers:
     if not len(numeric):
         return np.empty(0, int)
     columns, y = unit_columns(np.take(sample.x, numeric, axis=1)), case.training.rows.y
-    target = unit_columns(y[case.sample.index])
+    target = unit_columns(y[case.training.sample.index])
     spread = columns @ np.linalg.pinv(columns.T @ columns, rcond=1e-10, hermitian=True)
     leverage = np.einsum("ij,ij->i", spread, columns) + 1 / sample.count
     residuals = target - spread @ (target @ columns)
     terms = len(numeric) + 1
     variance = max(float(residuals @ residuals), 1e-12) / (sample.count - terms)
     distance = residuals**2 * leverage / (terms * variance * np.maximum(1 - leverage, 1e-6) ** 2)
-    return case.sample.index[distance > 1]
+    return case.training.sample.index[distance > 1]
 
 
 def residual_curvature(case: Case) -> CheckResult:
@@ -120,7 +120,9 @@ def order_dependence(case: Case) -> CheckResult:
     units = case.splits.units.of_row[case.validated.rows]
     # One row for each time, or each set of copies, in their order.
     ranks = stats.rankdata(residuals[np.unique(units, return_index=True)[1]])
-    r = _clear_correlation(ranks[1:], ranks[:-1]) if len(ranks) >= _FEWEST_ROWS else 0.0
+    if len(ranks) < _FEWEST_ROWS:
+        return None
+    r = _clear_correlation(ranks[1:], ranks[:-1])
     if r <= 0:
         return "Neighbouring rows do not have clearly similar errors."
     if case.splits.units.kind == "times":

@@ -4,6 +4,7 @@ import math
 
 from reportgen.analysis.checks.case import Case, CheckResult, Concern, figure
 from reportgen.analysis.evaluate.held_out import BASELINES, FinalTest
+from reportgen.text import term_set_name
 
 # Ratios of RMSEs that count as a loss: where the paired interval is clear of 0, and where it is
 # not. One wild error widens that interval as much as it raises the RMSE.
@@ -20,8 +21,8 @@ def worse_than_baseline(case: Case) -> CheckResult:
         for key in BASELINES:
             if scored and _loses(scored, case.results.chosen.family, key):
                 own, other = (scored.scores[k].rmse for k in (case.results.chosen.family, key))
-                degree = case.results.models[key].degree
-                name = "always predicting the mean" if key == "mean" else f"OLS of degree {degree}"
+                terms = term_set_name(*case.results.models[key].term_set)
+                name = "always predicting the mean" if key == "mean" else f"OLS of {terms}"
                 return Concern(
                     "serious",
                     f"On the test rows, the chosen model has an RMSE of {figure(own)}{scale}, "
@@ -29,7 +30,9 @@ def worse_than_baseline(case: Case) -> CheckResult:
                     "Do not use it until you know why. Look for a slip in the rows with the "
                     "largest errors, or for a change between the training and the test rows.",
                 )
-    return "On the test rows, the chosen model does not clearly lose to the mean or to OLS."
+    family = case.results.chosen.family.removesuffix("_best")
+    others = [name for key, name in (("mean", "the mean"), ("ols", "OLS")) if key != family]
+    return f"On the test rows, the chosen model does not clearly lose to {' or to '.join(others)}."
 
 
 def _loses(scored: FinalTest, chosen: str, baseline: str) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analysis.checks.case import Case, CheckResult
-from reportgen.analysis.evaluate.held_out import BASELINES, FinalTest, Link, Predictions
+from reportgen.analysis.evaluate.held_out import BASELINES, REFERENCES, FinalTest, Link, Predictions
 from reportgen.analysis.explain.describe import histogram
 from reportgen.analysis.prepare.basis import Basis
 from reportgen.analysis.prepare.linear_model import LinearModel
@@ -16,13 +16,17 @@ from reportgen.analysis.tasks.regression import residual_checks, score_checks, t
 from reportgen.analysis.tasks.regression.baseline import geometry, scaling_check
 from reportgen.analysis.tasks.regression.folds import MomentFolds
 from reportgen.analysis.tasks.regression.intervals import ErrorSums, interval_rule
+from reportgen.analysis.tasks.regression.ols_table import ols_table
 from reportgen.analysis.tasks.regression.scores import dominant_rows, score
+from reportgen.analysis.tasks.regression.validation import validation
 from reportgen.analysis.validate.folds import FoldFactory, Learned
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.data.dataset import Dataset
+from reportgen.engine.samples import Rows
 from reportgen.records import results
+from reportgen.records.effects import OlsTable
 from reportgen.records.model import IntervalRule
 from reportgen.settings import Settings
 
@@ -54,7 +58,7 @@ class Regression:
         return pd.qcut(pd.Series(level).rank(method="first"), bins, labels=False).to_numpy()
 
     def negligible_loss(self, trains: Flags) -> float:
-        return 1e-13 * float(self.response[trains].var())
+        return 1e-13 * float(self.response[trains].var()) or 1e-200
 
     def fold_factory(
         self, rows: RowBlocks, partition: Partition, width: int, shared: Basis | Learned | None
@@ -88,17 +92,24 @@ class Regression:
             key: score(actual, each.predicted, weights, sums.rmse_interval(at), on_log.get(key))
             for at, (key, each) in enumerate(held.items())
         }
-        excess = {k: sums.difference_interval(keys.index(chosen), keys.index(k)) for k in BASELINES}
-        comparison = results.TestComparison(
-            difference=scores[chosen].rmse - scores["ols_best"].rmse,
-            interval=excess["ols_best"],
-            resampled=units.resampled,
-            bootstrapped=sums.can_resample,
-        )
+        excess = {
+            key: sums.difference_interval(keys.index(chosen), at)
+            for at, key in enumerate(keys)
+            if key in BASELINES + REFERENCES
+        }
+        comparisons = {
+            key: results.TestComparison(
+                difference=scores[chosen].rmse - scores[key].rmse,
+                interval=interval,
+                resampled=units.resampled,
+                bootstrapped=sums.can_resample,
+            )
+            for key, interval in excess.items()
+        }
         dominant = dominant_rows(self._numbers[rows], actual, own, held["mean"].predicted, weights)
         residuals = _residuals("test", actual, own, dominant)
-        comparison = logs.comparison if logs else comparison
-        return FinalTest(held[chosen], scores, excess, comparison, residuals, logs)
+        comparisons = logs.comparisons if logs else comparisons
+        return FinalTest(held[chosen], scores, excess, comparisons, residuals, logs)
 
     def nested(
         self,
@@ -133,6 +144,31 @@ class Regression:
             predicted = np.full(len(predicted), predicted.mean())
             actual = predicted + (actual - validated.linear)
         return interval_rule(predicted, actual, self.scale)
+
+    def gradient_sd(self, loss: float) -> float:
+        return loss**0.5
+
+    def boosted(self, rows: Rows, options: dict[str, int]) -> Callable[[Floats], Floats]:
+        from sklearn.ensemble import HistGradientBoostingRegressor
+
+        # Its sums are in single precision, which a target of any size must fit.
+        center, scale = rows.y.mean(), rows.y.std() or 1.0
+        model = HistGradientBoostingRegressor(**options, random_state=self._seed)
+        model.fit(rows.x, (rows.y - center) / scale, rows.weights)
+        return lambda x: center + scale * model.predict(x)
+
+    def ols_table(self, training: Training) -> OlsTable | str:
+        return ols_table(training)
+
+    def validation(
+        self,
+        tested: Predictions,
+        rule: IntervalRule,
+        units: SamplingUnits,
+        shifts: list[results.Shift],
+    ) -> results.Validation:
+        actual, weights = self.response[tested.rows], self._weights_of(tested.rows)
+        return validation(tested, actual, weights, rule, units.for_resampling(tested.rows), shifts)
 
     def baseline(
         self, training: Training, degree: int, x: Floats

@@ -1,0 +1,60 @@
+"""The training rows and the test rows, side by side."""
+
+import numpy as np
+
+from reportgen.analysis.prepare.column_summary import ColumnSummary
+from reportgen.analysis.validate.training import Training
+from reportgen.arrays import Floats
+from reportgen.data.dataset import Dataset
+from reportgen.engine.samples import Rows
+from reportgen.records.data import MISSING_LEVEL
+from reportgen.records.results import Shift
+
+_MOST_FEATURES = 30
+
+
+def shifts(dataset: Dataset, training: Training) -> list[Shift]:
+    """Of observed values. A column that is alike and constant on both sides is left out."""
+    trains = training.splits.trains
+    targets = [
+        ColumnSummary.of(
+            {}, Rows(dataset.y[own, None], dataset.y[own], training.rows.weights_of(own))
+        )
+        for own in (np.flatnonzero(trains), np.flatnonzero(~trains))
+    ]
+    both = [training.summary, training.summarize(-trains.astype(np.int8))[0]]
+    found = []
+    for k, rule in enumerate(dataset.features):
+        if k in training.summary.levels:
+            shares = np.array([side.levels[k][1] / side.weight for side in both])
+            level = int(np.abs(shares[1] - shares[0]).argmax())
+            found.append(_of_shares(rule.name, rule.levels[level], shares[:, level]))
+            continue
+        if any(side.gaps[0, k] for side in both):
+            gaps = np.array([1 - side.present[k] / side.weight for side in both])
+            found.append(_of_shares(rule.name, MISSING_LEVEL, gaps))
+        if all(side.present[k] > 0 for side in both):
+            found.append(_of_numbers(rule.name, both, k))
+    varied = sorted(
+        (each for each in found if any(each.sds) or each.difference),
+        key=lambda s: -abs(s.difference),
+    )
+    return [_of_numbers(dataset.target.name, targets, 0), *varied[:_MOST_FEATURES]]
+
+
+def _of_shares(name: str, level: str, shares: Floats) -> Shift:
+    shares = shares.clip(0, 1)
+    return _shift(name, level, shares, np.sqrt(shares - shares**2))
+
+
+def _of_numbers(name: str, both: list[ColumnSummary], k: int) -> Shift:
+    sds = [np.sqrt(side.squares[k] / side.present[k]) for side in both]
+    return _shift(name, None, np.array([side.mean[k] for side in both]), np.array(sds))
+
+
+def _shift(name: str, level: str | None, means: Floats, sds: Floats) -> Shift:
+    (first, second), (sd, other) = means.tolist(), sds.tolist()
+    difference = (second - first) / (sd or other or 1)
+    return Shift(
+        column=name, level=level, means=(first, second), sds=(sd, other), difference=difference
+    )
