@@ -64,4 +64,4 @@ def test_a_new_family_appears_everywhere(tmp_path, monkeypatch):
     assert '<option value="toy" selected>' in html and "toy" in explorer["families"]
     pages = PdfReader(report / "report.pdf").pages
     text = " ".join(word for page in pages for word in page.extract_text().split())
-    assert "Ridge, lasso, elastic net and toy" in text and "The toy was refitted" in text
+    assert "ridge, lasso, elastic-net and toy regression" in text and "The toy was refitted" in text
