@@ -6,7 +6,7 @@ from reportgen.analysis.checks import run_checks
 from reportgen.analysis.checks.case import Case
 from reportgen.analysis.evaluate.held_out import out_of_fold
 from reportgen.analysis.evaluate.nested import nested_if_needed
-from reportgen.analysis.evaluate.reference import score_with_references
+from reportgen.analysis.evaluate.reference import boost, score_with_references
 from reportgen.analysis.evaluate.refit import full_paths, model_record, refit_all, saved_model
 from reportgen.analysis.explain.describe import Associations, data_record, profile
 from reportgen.analysis.explain.effects import Explanation, explain
@@ -21,7 +21,7 @@ from reportgen.analysis.search.selection import Progress, evidence, select
 from reportgen.analysis.set_up import set_up
 from reportgen.data.dataset import Dataset
 from reportgen.engine.samples import Rows
-from reportgen.engine.threads import single_threaded_blas
+from reportgen.engine.threads import single_threaded_blas, thread_pool
 from reportgen.records.outcome import Outcome
 from reportgen.records.results import Measurements
 from reportgen.settings import Settings
@@ -37,7 +37,9 @@ def run_study(
     progress("Splitting and preparing")
     training = set_up(dataset, settings, executor)
     task, splits, assignment = training.task, training.splits, training.splits.assignment(dataset)
-    selection = select(training, settings, progress)
+    with thread_pool() as beside:  # boosting has one thread, and would leave the others idle
+        boosted = beside.submit(boost, training)
+        selection = select(training, settings, progress)
     nested = nested_if_needed(training, settings, progress)
 
     progress("Refitting and testing")
@@ -46,7 +48,7 @@ def run_study(
     family, fitted, sample = selection.family, refits[selection.family], training.sample
     validated = out_of_fold(training, selection.chosen, fitted.link, sample.index, sample.x)
     interval = task.interval_rule(validated, constant=family == "mean")
-    test, reference = score_with_references(training, selection, refits)
+    test, reference = score_with_references(training, selection, refits, boosted.result())
     models = {key: model_record(training, selection, key, r, test) for key, r in refits.items()}
     chosen = chosen_record(family, models[family], fitted, task.out_of_fold(validated))
     validation = None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.evaluate.held_out import FinalTest, Link, Predictions, final_test
+from reportgen.analysis.evaluate.held_out import FinalTest, Link, final_test
 from reportgen.analysis.evaluate.refit import Refit
 from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.linear_model import LinearModel
@@ -27,7 +27,7 @@ _MOST_TEST_ROWS = 50_000
 @dataclass(frozen=True)
 class Boosted:
     rows: int
-    test: Predictions
+    linear: Floats  # for the test rows
 
 
 @dataclass(frozen=True)
@@ -38,18 +38,20 @@ class KeptFit:
 
 
 def score_with_references(
-    training: Training, selection: Selection, refits: dict[str, Refit]
+    training: Training, selection: Selection, refits: dict[str, Refit], boosted: Boosted | str
 ) -> tuple[FinalTest | None, Reference]:
     models = {key: (each.model, each.link) for key, each in refits.items()}
-    boosted, kept = _boost(training, refits[selection.family].link), _fit_kept(training, selection)
+    kept, others = _fit_kept(training, selection), {}
     if kept:
         models["kept_only"] = kept.model, kept.link
-    others = {"boosting": boosted.test} if isinstance(boosted, Boosted) else {}
+    if isinstance(boosted, Boosted):
+        tested = np.flatnonzero(~training.splits.trains)
+        others["boosting"] = refits[selection.family].link.predictions(tested, boosted.linear)
     test = final_test(training, models, selection.family, others)
     return test, _record(training, selection, boosted, kept, test)
 
 
-def _boost(training: Training, link: Link) -> Boosted | str:
+def boost(training: Training) -> Boosted | str:
     """Or why not. Gaps stay gaps, which trees can use."""
     encoder, sample, held = training.encoder, training.sample, ~training.splits.trains
     inputs = len(encoder.inputs.column)
@@ -72,7 +74,7 @@ def _boost(training: Training, link: Link) -> Boosted | str:
     with single_threaded_openmp():
         predict = training.task.boosted(rows, options)
         linear = predict(training.rows.gather(held, encoder.encode)[:, present])
-    return Boosted(rows.count, link.predictions(np.flatnonzero(held), linear))
+    return Boosted(rows.count, linear)
 
 
 def _fit_kept(training: Training, selection: Selection) -> KeptFit | None:
