@@ -45,10 +45,11 @@ class ColumnSelector:
         loss: float,
         pairs: int,
     ) -> Self:
-        weights = training.rows.weights_of(np.flatnonzero(training.splits.trains))
+        weights = training.rows.weights_of(training.sample.index)
         gradient_sd = training.task.gradient_sd(loss) * float(
             np.linalg.norm(weights) / weights.sum()
         )
+        gradient_sd *= (len(weights) / training.splits.train_rows) ** 0.5
         encoder, factor = full.terms, 1 / (2 * (2 * THRESHOLD - 1 - 1 / (2 * pairs)))
         columns = np.setdiff1d(encoder.inputs.column, encoder.options.keep)
         spread = np.maximum(full.problem.sd * full.problem.unit, 1e-9)

@@ -34,7 +34,10 @@ def distance_outside(encoder: Encoder, x: Floats) -> Floats:
         np.take(x, encoder.inputs.column[numbers], axis=1),
         encoder.ranges[numbers].T,
     )
-    beyond = np.fmax(np.maximum(low - values, values - high) / (high - low), 0)
+    beyond = values.clip(low, high)  # and from here on in place, as a block is large
+    beyond -= values
+    beyond /= high - low
+    np.fmax(np.abs(beyond, out=beyond), 0, out=beyond)
     worst = np.arange(len(x)), beyond.argmax(axis=1)
     return np.column_stack([beyond[worst], numbers[worst[1]], values[worst]])
 

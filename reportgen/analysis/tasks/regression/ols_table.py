@@ -27,15 +27,15 @@ _ALIASED = 1e-11  # of a term's variance, that earlier terms leave
 def ols_table(training: Training) -> OlsTable | str:
     """Or why there is none."""
     encoder, references = _reference_coded(training.encoder)
-    index, width = np.flatnonzero(training.splits.trains), encoder.factors + 1
-    units = training.splits.units
-    clusters = units.for_resampling(index)
-    count = int(clusters.max()) + 1
-    costly = width > _MOST_TERMS or len(index) * width**2 > _MOST_WORK
-    if width > max(len(index), _MOST_TERMS):
+    train_rows, width = training.splits.train_rows, encoder.factors + 1
+    costly = width > _MOST_TERMS or train_rows * width**2 > _MOST_WORK
+    if width > max(train_rows, _MOST_TERMS):
         return _TOO_FEW
     if costly or len(training.rows.blocks) > 1:
         return "data of this size is past its budget"
+    index, units = np.flatnonzero(training.splits.trains), training.splits.units
+    clusters = units.for_resampling(index)
+    count = int(clusters.max()) + 1
     if count < _FEWEST_CLUSTERS:
         return f"robust ones need {_FEWEST_CLUSTERS} independent {units.resampled} to train on"
     y_center = float(training.rows.y[index].mean())
