@@ -24,12 +24,11 @@ _NO_ANSWER = re.compile(
 )
 
 
-def library(name: str, what: str, package: str = "") -> Any:
+def library(name: str, what: str) -> Any:
     try:
         return import_module(name)
     except ImportError:
-        package = package or name
-        raise InputError(f"Reading {what} needs {package}. Run: pip install {package}") from None
+        raise InputError(f"Reading {what} needs {name}. Run: pip install {name}") from None
 
 
 def _json(content: bytes, _: Settings) -> RawTable:
@@ -88,7 +87,8 @@ def _distinct(labels: dict[Any, str]) -> dict[Any, str]:
 
 def _arff(content: bytes, settings: Settings) -> RawTable:
     # SciPy's reader fails on quoted labels, strings and accents.
-    arff = library("arff", "ARFF", "liac-arff")
+    import arff
+
     text = decode(content, settings.encoding or "utf-8-sig")
     # It has no dates, so those are read as text, like any others.
     held = arff.loads(re.sub(r"(?im)^(@attribute\s+('.*?'|\S+)\s+)date\b.*", r"\1string", text))
