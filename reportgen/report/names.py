@@ -10,6 +10,14 @@ from os.path import commonprefix
 from reportgen.text import printable
 
 _BRACKETED = re.compile(r"(?<=[^=*\s])(\s*\([^()]{3,}\))+")
+# A spline's term, in words that keep its column's name when it is cut short.
+_HINGES = {
+    re.compile(r"max\(log\((.+)/([\d.e+-]+)\), 0\)"): r"\1, over \2",
+    re.compile(r"max\(log\(([\d.e+-]+)/(.+)\), 0\)"): r"\2, under \1",
+    re.compile(r"max\(([\d.e+-]+) - (.+), 0\)"): r"\2, under \1",
+    re.compile(r"max\((.+) - ([\d.e+-]+), 0\)"): r"\1, over \2",
+    re.compile(r"max\((.+) \+ ([\d.e+-]+), 0\)"): r"\1, over -\2",
+}
 
 
 @cache
@@ -38,7 +46,10 @@ def _head(text: str, room: float) -> str:
 
 def clip(text: str, room: float) -> str:
     """The text in about `room` ems, if need be without what it has in brackets, or its middle."""
-    for version in (text, _BRACKETED.sub("…", text)):
+    hinges = (
+        found.expand(words) for form, words in _HINGES.items() if (found := form.fullmatch(text))
+    )
+    for version in (text, next(hinges, None) or _BRACKETED.sub("…", text)):
         if _head(version, room) == version:
             return version
     text = version

@@ -69,6 +69,11 @@ def rough(value: float, digits: int = 3) -> str:
     return written(float(f"{value:.{digits - 1}e}"), digits)
 
 
+def rounded_as(value: float, largest: float) -> float:
+    """To the place of the third digit of the largest in its column."""
+    return round(value, 2 - _exponent(largest, 3))
+
+
 def literal(value: float, digits: int = 6) -> str:
     """A number to paste into Python or R."""
     return f"{value:z.{digits}g}"

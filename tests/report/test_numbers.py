@@ -128,3 +128,15 @@ def test_a_formula_is_disarmed(text):
 @pytest.mark.parametrize("text", ["x=1", "-1.5", "+3", "-2e-5", "", "_x"])
 def test_other_text_is_left_alone(text):
     assert safe_text(text) == text
+
+
+@pytest.mark.parametrize(
+    ("term", "short"),
+    [
+        ("max(log(0.6/sulphates), 0)", "sulphates, under 0.6"),
+        ("max(temperature + 2.5, 0)", "temperature, over -2.5"),
+        ("max(age - 40, 0)", "max(age - 40, 0)"),
+    ],
+)
+def test_a_long_spline_term_keeps_its_column(term, short):
+    assert names.shorten([term], 10) == [short]

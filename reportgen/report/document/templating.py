@@ -70,6 +70,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "clip": lambda text, ems: names.shorten([text], ems)[0],
     "filled": lambda layout, *parts: layout.format(*parts),
     "sqrt": math.sqrt,
+    "rounded_as": numbers.rounded_as,
     # For building a table's columns.
     "field": _field,
     "from": lambda key, mapping: mapping.get(key),
