@@ -48,7 +48,9 @@ def run_study(
     family, fitted, sample = selection.family, refits[selection.family], training.sample
     validated = out_of_fold(training, selection.chosen, fitted.link, sample.index, sample.x)
     interval = task.interval_rule(validated, constant=family == "mean")
-    test, reference = score_with_references(training, selection, refits, boosted.result())
+    test, reference = score_with_references(
+        training, selection, refits, boosted.result(), validated
+    )
     models = {key: model_record(training, selection, key, r, test) for key, r in refits.items()}
     chosen = chosen_record(family, models[family], fitted, task.out_of_fold(validated))
     validation = None

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from oracle import folds_of, numeric_frame
 from scipy import stats
 
+import reportgen
 from reportgen.analysis.tasks.regression.intervals import ErrorSums, interval_rule
 from reportgen.analysis.validate.partitions import FoldCells, Partition, SamplingUnits
 from reportgen.analysis.validate.statistics import CvStatistics
@@ -66,3 +68,16 @@ def test_one_huge_error_gives_an_end_that_means_something_or_none():
     assert rmse < sums(errors).rmse_interval(0)[1] <= 4 * rmse * (1 + 1e-12)
     narrow = ErrorSums([errors**2], np.ones(50), np.arange(50), seed=0, span=2 * rmse)
     assert narrow.rmse_interval(0) is None
+
+
+def test_the_upper_end_allows_for_large_errors_that_the_test_rows_missed():
+    frame = numeric_frame(200, 3)
+    calm = reportgen.study(frame, degrees=1)
+    frame.loc[folds_of(calm)[0][:4], "y"] += [8, -8, 8, -8]
+    studies = calm, reportgen.study(frame, degrees=1)
+    reach = [each.results.chosen.test for each in studies]
+    before, after = (test.rmse_interval[1] / test.rmse for test in reach)
+    assert after > before
+    errors = np.random.default_rng(0).standard_normal(100)
+    sums = ErrorSums([errors**2], np.ones(100), np.arange(100), seed=0)
+    assert sums.rmse_interval(0, 5)[1] ** 2 == pytest.approx(np.mean(errors**2) * np.e)

@@ -81,12 +81,13 @@ def final_test(
     models: dict[str, tuple[LinearModel, Link]],
     chosen: str,
     others: dict[str, Predictions],
+    validated: Predictions,
 ) -> FinalTest | None:
     held = ~training.splits.trains
     if not held.any():
         return None
     predictions = predict_rows(training, held, models) | others
-    return training.task.test(predictions, chosen, training.splits.units)
+    return training.task.test(predictions, chosen, training.splits.units, validated)
 
 
 def out_of_fold(

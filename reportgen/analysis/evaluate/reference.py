@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.evaluate.held_out import FinalTest, Link, final_test
+from reportgen.analysis.evaluate.held_out import FinalTest, Link, Predictions, final_test
 from reportgen.analysis.evaluate.refit import Refit
 from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.linear_model import LinearModel
@@ -38,7 +38,11 @@ class KeptFit:
 
 
 def score_with_references(
-    training: Training, selection: Selection, refits: dict[str, Refit], boosted: Boosted | str
+    training: Training,
+    selection: Selection,
+    refits: dict[str, Refit],
+    boosted: Boosted | str,
+    validated: Predictions,
 ) -> tuple[FinalTest | None, Reference]:
     models = {key: (each.model, each.link) for key, each in refits.items()}
     kept, others = _fit_kept(training, selection), {}
@@ -47,7 +51,7 @@ def score_with_references(
     if isinstance(boosted, Boosted):
         tested = np.flatnonzero(~training.splits.trains)
         others["boosting"] = refits[selection.family].link.predictions(tested, boosted.linear)
-    test = final_test(training, models, selection.family, others)
+    test = final_test(training, models, selection.family, others, validated)
     return test, _record(training, selection, boosted, kept, test)
 
 

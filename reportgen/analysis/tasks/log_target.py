@@ -58,10 +58,12 @@ class LogTarget(Regression):
         held: dict[str, Predictions],
         chosen: str,
         units: SamplingUnits,
+        validated: Predictions,
         logs: FinalTest | None = None,
     ) -> FinalTest:
-        logs = super().test({key: _as_logs(each) for key, each in held.items()}, chosen, units)
-        return self._own_units.test(held, chosen, units, logs)
+        as_logs = {key: _as_logs(each) for key, each in held.items()}
+        logs = super().test(as_logs, chosen, units, _as_logs(validated))
+        return self._own_units.test(held, chosen, units, validated, logs)
 
     def nested(
         self,

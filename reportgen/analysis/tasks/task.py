@@ -46,7 +46,11 @@ class Task(Protocol):
     def link(self, model: LinearModel, training: Training) -> Link: ...
 
     def test(
-        self, held: dict[str, Predictions], chosen: str, units: SamplingUnits
+        self,
+        held: dict[str, Predictions],
+        chosen: str,
+        units: SamplingUnits,
+        validated: Predictions,
     ) -> FinalTest: ...
 
     def nested(

@@ -42,8 +42,11 @@ class ErrorSums:
         )
         self._drawn_weights = self._weights[self._draws]
 
-    def rmse_interval(self, model: int) -> Interval | None:
-        """95%, by the studentized bootstrap of log MSE."""
+    def rmse_interval(self, model: int, known_spread: float = 0) -> Interval | None:
+        """95%, by the studentized bootstrap of log MSE.
+
+        `known_spread` is the sd of squared errors over their mean, as other rows have shown it.
+        """
         mse, influence = _mse(self._sums[model], self._weights)
         if self._count < 2:
             return None
@@ -56,9 +59,10 @@ class ErrorSums:
             with np.errstate(divide="ignore", invalid="ignore"):
                 pivots = np.log(drawn / mse) * drawn / _spread(drawn_influence)
             # A sample that missed the large errors looks both low and steady. So the upper end
-            # never assumes less spread than normal errors would have.
+            # never assumes less spread than normal errors would have, or than other rows had.
             error = float(_spread(influence) / mse)
             reach = _pivot_quantiles(pivots) * [error, max(error, math.sqrt(2 / self._rows))]
+            reach[1] = min(reach[1], -2 * known_spread / math.sqrt(self._rows))
             low, high = mse * np.exp(-reach.clip(-2 * math.log(_FARTHEST), 20))
         return (math.sqrt(low), math.sqrt(high)) if high <= self._span**2 else None
 

@@ -81,15 +81,20 @@ class Regression:
         held: dict[str, Predictions],
         chosen: str,
         units: SamplingUnits,
+        validated: Predictions,
         logs: FinalTest | None = None,
     ) -> FinalTest:
         """`logs` is the same test on the log scale, which is then the one that compares."""
         rows, keys, own = held[chosen].rows, list(held), held[chosen].predicted
         actual, weights = self.response[rows], self._weights_of(rows)
         sums = self._sums(rows, [each.predicted for each in held.values()], units)
+        squares = (self.response[validated.rows] - validated.predicted) ** 2
+        spread = float(np.std(squares / (squares.mean() or 1)))
         on_log = logs.scores if logs else {}
         scores = {
-            key: score(actual, each.predicted, weights, sums.rmse_interval(at), on_log.get(key))
+            key: score(
+                actual, each.predicted, weights, sums.rmse_interval(at, spread), on_log.get(key)
+            )
             for at, (key, each) in enumerate(held.items())
         }
         excess = {
