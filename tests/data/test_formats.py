@@ -235,3 +235,13 @@ def test_far_dates_in_old_parquet_timestamps(load, tmp_path):
     table = pd.DataFrame({"until": days.astype("datetime64[us]"), "y": [1.0, 4, 2]})
     table.to_parquet(tmp_path / "a.parquet", use_deprecated_int96_timestamps=True)
     assert load(tmp_path / "a.parquet")["until"] == days.astype(int).tolist()
+
+
+def test_arff_with_quotes_strings_and_a_short_row(load):
+    head = "@RELATION r\n@attribute 'my a' real\n@attribute c { 'x, y' , é }\n"
+    head += "@attribute y real\n@data\n"
+    rows = "1, 'x, y',2\r\n% note\n?,é,3\n4,é,?\n5,'x, y',7\n6,é,1\n"
+    data = load((head + rows).encode())
+    assert (data.names, data["c"], data.y) == (["my a", "c"], ["x, y", "é"] * 2, [2, 3, 7, 1])
+    with pytest.raises(InputError, match="fewer values"):
+        load((head + rows + "7,é\n").encode())

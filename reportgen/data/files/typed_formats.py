@@ -18,6 +18,7 @@ from reportgen.errors import InputError
 from reportgen.settings import Settings
 from reportgen.text import listed
 
+_ATTRIBUTE = re.compile(r"""(?im)^\s*@attribute\s+('.*?'|".*?"|[^\s{]+)\s*(\{|\w+)""")
 _NO_ANSWER = re.compile(
     r"(?i)\b(refus|(do ?n.?t|not) know|no (answer|response)|not (appl|asked|answered|stated)"
     r"|inapplicable|missing|unknown|declined|prefer not|keine angabe)|^\W*(dk|n/?a|niu|iap)\W*$"
@@ -86,16 +87,34 @@ def _distinct(labels: dict[Any, str]) -> dict[Any, str]:
 
 
 def _arff(content: bytes, settings: Settings) -> RawTable:
-    # SciPy's reader fails on quoted labels, strings and accents.
-    import arff
-
-    text = decode(content, settings.encoding or "utf-8-sig")
-    # It has no dates, so those are read as text, like any others.
-    held = arff.loads(re.sub(r"(?im)^(@attribute\s+('.*?'|\S+)\s+)date\b.*", r"\1string", text))
-    frame = pd.DataFrame(held["data"], columns=[name for name, _ in held["attributes"]])
-    nominal = [name for name, kind in held["attributes"] if isinstance(kind, list)]
-    frame = frame.astype(dict.fromkeys(nominal, "category"))
-    return table_of_frame(frame, "ARFF")
+    """Its rows are CSV, for pandas. SciPy's reader fails on quoted labels, strings and accents."""
+    head, rows = re.split(
+        r"(?im)^\s*@data\b.*", decode(content, settings.encoding or "utf-8-sig"), maxsplit=1
+    )
+    kinds = {name.strip("'\""): kind.lower() for name, kind in _ATTRIBUTE.findall(head)}
+    rows = re.sub(r"(?m)^\s*%.*", "", rows)
+    if re.search(r"(?m)^\s*\{", rows):
+        raise InputError("This ARFF file is sparse. Save it in dense form, or as CSV.")
+    quote = re.search(r"""(?m)(?:^|,) *(['"])""", rows)
+    types = {
+        at: object
+        for at, kind in enumerate(kinds.values())
+        if kind not in ("numeric", "real", "integer")
+    }
+    frame = pd.read_csv(
+        io.StringIO(re.sub(r"(?m)[ \t\r]+$", "", rows)),
+        header=None,
+        dtype=types,
+        quotechar=quote[1] if quote else "'",
+        escapechar="\\",
+        skipinitialspace=True,
+        na_values=["?"],
+        keep_default_na=False,
+    ).set_axis(list(kinds), axis="columns")
+    if [*kinds.values()][-1] != "string" and frame.iloc[:, -1].eq("").any():  # pandas pads with ""
+        raise InputError("A row has fewer values than there are attributes. Write ? for a gap.")
+    nominal = [name for name, kind in kinds.items() if kind == "{"]
+    return table_of_frame(frame.astype(dict.fromkeys(nominal, "category")), "ARFF")
 
 
 def _r(content: bytes, settings: Settings) -> RawTable:
