@@ -87,6 +87,8 @@ def final_test(
     if not held.any():
         return None
     predictions = predict_rows(training, held, models) | others
+    own = predictions[chosen]  # it is kept, and as a view would keep every model's in memory
+    predictions[chosen] = models[chosen][1].predictions(own.rows, own.linear.copy())
     return training.task.test(predictions, chosen, training.splits.units, validated)
 
 
