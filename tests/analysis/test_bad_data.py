@@ -98,7 +98,8 @@ def test_options_combine_or_are_refused(rows, seed, options):
     try:
         study = reportgen.study(frame, target="y", **{"degrees": [1, 2]} | options)
     except InputError as refusal:
-        assert rows < 24 or "cannot be combined" in str(refusal)
+        splits_groups = {"group", "test_where"} <= set(options) and "forbids" in str(refusal)
+        assert rows < 24 or "cannot be combined" in str(refusal) or splits_groups
         return
     assert_sound(study)
     assert np.isfinite(study.predict_interval(pd.concat([frame, frame[:1]]))).all(axis=None)

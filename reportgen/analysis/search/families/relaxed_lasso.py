@@ -34,7 +34,11 @@ class RelaxedLasso(Lasso):
             kept = np.abs(lasso.coefficients) > 1e-12 * problem.y_sd
             sets, place = np.unique(kept, axis=0, return_inverse=True)
             free = problem.on_terms(sets)
-            ends = key, lasso, Fits(free.coefficients[place], free.train_loss[place])
+            ends = (
+                key,
+                lasso,
+                Fits(free.coefficients[place.ravel()], free.train_loss[place.ravel()]),
+            )
             self.latest[problem] = ends
         (_, lasso, free), gamma = ends, self.gamma or 0.0
         return replace(
