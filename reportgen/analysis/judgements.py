@@ -49,13 +49,8 @@ class Judgements:
     def is_negligible(self, pair: Comparison) -> bool:
         return pair.ratio_interval[0] > 0.999 and pair.ratio_interval[1] < 1.001
 
-    @property
-    def test_favours(self) -> str | None:
-        """The chosen, ols or neither; None if the test rows give no interval."""
-        side = self.favours(self.results.test_comparison)
-        return "ols" if side == "other" else side
-
     def favours(self, versus: TestComparison | None) -> str | None:
+        """The chosen, other or neither; None if the test rows give no interval."""
         if not versus or not versus.interval:
             return None
         low, high = versus.interval

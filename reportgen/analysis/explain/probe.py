@@ -1,5 +1,6 @@
 """What the chosen model and its refits predict for training rows with columns changed."""
 
+from functools import cache
 from itertools import combinations, compress
 from typing import Literal
 
@@ -51,6 +52,7 @@ class Probe:
             training.rows.weights_of(training.sample.index[own]),
         )
         self._summary = training.summary
+        self._values = cache(self._choose_values)  # choosing levels predicts every one of them
 
     def observed(self, k: int) -> Floats:
         values = np.sort(self._all[:, k])
@@ -127,7 +129,7 @@ class Probe:
             return None
         return self._average(self._predict({k: np.nan}) - self._predict({}), present)
 
-    def _values(self, k: int) -> Floats:
+    def _choose_values(self, k: int) -> Floats:
         if k in self._encoder.levels:
             alone = np.array(self._encoder.levels[k])
             long = max(len(self._encoder.level_name(k, each)) for each in alone) > _SHORT_LABEL

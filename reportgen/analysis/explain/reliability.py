@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 from scipy.special import ndtr
 
 from reportgen.analysis.evaluate.held_out import Predictions
@@ -18,6 +17,7 @@ from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.row_blocks import thin
 from reportgen.analysis.search.families.lasso import Lasso
 from reportgen.analysis.validate.folds import Fold
+from reportgen.analysis.validate.statistics import sums_by
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.engine.problem import Problem
@@ -90,7 +90,7 @@ def _design_effects(training: Training, encoder: Encoder, validated: Predictions
     if_even = np.square(parts).sum(axis=0) * residuals.var()
     parts *= (residuals - residuals.mean())[:, None]
     units = training.splits.units.for_resampling(rows)
-    sums = sparse.csr_array((np.ones(len(rows)), (units, np.arange(len(rows))))) @ parts
+    sums = sums_by(units, parts, int(units.max()) + 1)
     alone = np.square(parts).sum(axis=0)
     # A sample holds only some of the pairs of rows that share a unit.
     together = (

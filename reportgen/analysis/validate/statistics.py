@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import stdtrit
 
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits
@@ -115,3 +116,9 @@ class CvStatistics:
         if found.better or self.independent * gain <= _BEYOND_NOISE:
             return found
         return self.compare((name, "mean"), model, mean, pooled=True)
+
+
+def sums_by(codes: Integers, rows: Floats, count: int) -> Floats:
+    """A row of totals for each code from 0 to below `count`."""
+    places = codes, np.arange(len(codes))
+    return sparse.csr_array((np.ones(len(codes)), places), (count, len(codes))) @ rows

@@ -1,1 +1,1 @@
-"""Squared error. The rest of the analysis reaches this only through `Regression`."""
+"""Squared error. A study reaches it through `Regression`."""

@@ -5,10 +5,11 @@ from dataclasses import replace
 from operator import itemgetter
 
 import numpy as np
-from scipy import linalg, sparse, stats
+from scipy import linalg, stats
 from scipy.special import stdtr
 
 from reportgen.analysis.prepare.encoder import POOL, Encoder
+from reportgen.analysis.validate.statistics import sums_by
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.records.data import MISSING_LEVEL
@@ -77,8 +78,7 @@ def ols_table(training: Training) -> OlsTable | str:
         decided |= (reach > 1e-6 * np.linalg.norm(to_estimates, axis=1)).any(axis=0)
         scores *= ((y - terms @ slopes) / (1 if grouped else np.maximum(slack, 1e-8)))[:, None]
         if clustered:
-            places = clusters[own], np.arange(len(own))
-            by_cluster += sparse.csr_array((np.ones(len(own)), places), (count, len(own))) @ scores
+            by_cluster += sums_by(clusters[own], scores, count)
         else:
             squares += scores.T @ scores
     squares += by_cluster.T @ by_cluster
