@@ -70,8 +70,8 @@ def rough(value: float, digits: int = 3) -> str:
 
 
 def rounded_as(value: float, largest: float) -> float:
-    """To the place of the third digit of the largest in its column."""
-    return round(value, 2 - _exponent(largest, 3))
+    """To the place of the fourth digit of the largest in its column."""
+    return round(value, 3 - _exponent(largest, 4))
 
 
 def literal(value: float, digits: int = 6) -> str:
