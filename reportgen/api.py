@@ -75,7 +75,7 @@ class Study:
 
     def to_dict(self) -> dict[str, Any]:
         """What results.json holds."""
-        return msgspec.json.decode(msgspec.json.encode(self.results))
+        return msgspec.json.decode(msgspec.json.encode(self.results.stored()))
 
     def predict(self, data: Any, **reading: Any) -> "Floats":
         """One prediction for each row of a DataFrame, a file, or an array of the features."""

@@ -19,7 +19,7 @@ class Judgements:
 
     def is_exact(self, model: str) -> bool:
         models = self.results.models
-        return models[model].cv_mse <= _ROUNDING * models["mean"].cv_mse
+        return models[model].cv_loss <= _ROUNDING * models["mean"].cv_loss
 
     @property
     def overfitting(self) -> str:
@@ -27,23 +27,23 @@ class Judgements:
         ols = self.results.models["ols"]
         if self.is_exact("ols"):
             return "exact"
-        if ols.train_mse <= 1e-12 * ols.cv_mse:
+        if ols.train_loss <= 1e-12 * ols.cv_loss:
             return "interpolates"
         gap = self.overfitting_ratio
         return "none" if gap <= 1 else "slight" if gap < 1.15 else "marked"
 
     @property
     def overfitting_ratio(self) -> float:
-        return self.results.models["ols"].cv_mse / self.results.models["ols"].train_mse
+        return self.results.models["ols"].cv_loss / self.results.models["ols"].train_loss
 
     @property
     def wild_error(self) -> float:
         """A CV error above this says only that the fit broke down."""
-        return 2 * self.results.models["mean"].cv_mse
+        return 2 * self.results.models["mean"].cv_loss
 
     def overall_ratio(self, pair: Comparison) -> float:
         """Of the mean errors, which the tables show."""
-        own, other = (self.results.models[key].cv_mse for key in (pair.model, pair.reference))
+        own, other = (self.results.models[key].cv_loss for key in (pair.model, pair.reference))
         return own / other if other else pair.ratio
 
     def is_negligible(self, pair: Comparison) -> bool:

@@ -11,7 +11,7 @@ from reportgen.analysis.tasks.regression.intervals import interval_ends
 from reportgen.analysis.tasks.regression.scores import score
 from reportgen.arrays import Floats, Integers
 from reportgen.records.model import SavedModel
-from reportgen.records.results import Scores
+from reportgen.records.scores import Scores
 
 _LARGEST_LOG = 300.0  # whose exponential can still be squared
 
@@ -41,6 +41,7 @@ def forecast(model: SavedModel, x: Floats) -> Forecast:
     if model.smearing is not None:
         level = fitted.clip(*model.log_bounds or (-_LARGEST_LOG, _LARGEST_LOG))
         prediction = np.exp(level) * model.smearing
+    assert rule
     lower, upper = interval_ends(rule, level, prediction)
     distances = distance_outside(encoder, x)
     far_rows, farthest = far_outside(encoder, distances)

@@ -21,7 +21,8 @@ from reportgen.data.notation.spelling import LABEL_FORMS
 from reportgen.engine.samples import Rows
 from reportgen.records.batch import HeldOut
 from reportgen.records.model import SavedModel
-from reportgen.records.results import Interval, Results
+from reportgen.records.results import Results
+from reportgen.records.scores import Interval
 
 Hashes = NDArray[np.uint64]
 
@@ -75,7 +76,7 @@ def held_out_error(results: Results) -> Error:
     chosen, split, error = results.chosen, results.split, HeldOut.of(results)
     if error.source != "cv":
         return _error(error.rmse, error.interval, split.test_rows or split.train_rows)
-    freedom = 2 * (chosen.cv_mse / chosen.cv_se) ** 2 if chosen.cv_se else math.inf
+    freedom = 2 * (chosen.cv_loss / chosen.cv_se) ** 2 if chosen.cv_se else math.inf
     return Error(error.rmse, min(sum(split.fold_rows), max(1, freedom)))
 
 

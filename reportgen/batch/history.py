@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from reportgen.records.batch import Run
+from reportgen.records.migrations import run_from_format_1
 from reportgen.report.folder.destination import STATE
 from reportgen.report.folder.files import sha256_of
 
@@ -26,8 +27,10 @@ def run_folder(report: Path, number: int) -> Path:
 
 def read_run(folder: Path) -> Run | None:
     try:
-        return msgspec.json.decode((folder / _RUN).read_bytes(), type=Run)
-    except (OSError, ValueError):
+        return msgspec.convert(
+            run_from_format_1(msgspec.json.decode((folder / _RUN).read_bytes())), Run
+        )
+    except (OSError, ValueError, KeyError, TypeError):
         return None
 
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from reportgen.arrays import Floats, Integers
 from reportgen.records.data import MISSING_LEVEL, ColumnRule, DataRecord
+from reportgen.records.keys import TaskName
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,9 @@ class Dataset:
     y: Floats
     rows: Integers  # each row's number among the file's data rows, from 0
     fingerprints: NDArray[np.uint64]  # equal where the features, group and time all are
+    task: TaskName = "regression"  # for classes, `y` holds indexes into the target's levels
     weights: Floats | None = None  # all above 0
+    exposure: Floats | None = None  # all above 0
     groups: Integers | None = None  # codes from 0, in the sorted order of the labels
     times: Floats | None = None
     is_test: NDArray[np.bool_] | None = None  # from --test-where or --test-file

@@ -4,7 +4,8 @@ import math
 from typing import Any, Literal, Self
 
 from reportgen.records.data import Record
-from reportgen.records.results import Finding, Interval, Results, Scores, Verdict
+from reportgen.records.results import Finding, Results, Verdict
+from reportgen.records.scores import AnyScores, Interval
 
 Status = Literal["done", "skipped", "failed", "pending"]
 
@@ -35,11 +36,11 @@ class HeldOut(Record, frozen=True, kw_only=True):
     @classmethod
     def of(cls, results: Results) -> Self:
         if test := results.chosen.test:
-            return cls(source="test", rmse=test.rmse, interval=test.rmse_interval)
+            return cls(source="test", rmse=test.error, interval=test.error_interval)
         if nested := results.nested:
-            return cls(source="nested", rmse=nested.rmse, interval=nested.rmse_interval)
+            return cls(source="nested", rmse=nested.error, interval=nested.error_interval)
         own_units = results.chosen.out_of_fold
-        rmse = own_units.rmse if own_units else math.sqrt(results.chosen.cv_mse)
+        rmse = own_units.error if own_units else math.sqrt(results.chosen.cv_loss)
         return cls(source="cv", rmse=rmse, interval=None)
 
 
@@ -92,7 +93,7 @@ class Run(Record, frozen=True, kw_only=True):
     rows: int
     verdict: Verdict
     model: ModelSummary
-    test: Scores | None
+    test: AnyScores | None
     error: HeldOut
     findings: list[Finding]
     previous_sha256: str | None  # of the results that `changes` starts from

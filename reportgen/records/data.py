@@ -88,6 +88,7 @@ class DataRecord(Record, frozen=True, kw_only=True):
     columns: tuple[ColumnRecord, ...]
     plain: PlainFile | None = None
     weights: ColumnRule | None = None
+    exposure: ColumnRule | None = None
     kept: tuple[str, ...] = ()  # the features that --keep names
     # Only format 1 has these, which told its reproduce.py where the cells lay.
     files: Any = UNSET

@@ -25,12 +25,21 @@ class EffectCurve(Record, frozen=True, kw_only=True):
     prediction: list[float]
     low: list[float] | None  # 5th and 95th percentiles of refits, blind to the penalty's bias
     high: list[float] | None
+    by_class: dict[str, list[float]] | None = None  # with several classes, each one's probability
 
 
 class Effect(Record, frozen=True, kw_only=True, omit_defaults=True):
-    """The change in the prediction, in the target's units, averaged over training rows."""
+    """The change in the prediction, averaged over training rows.
+
+    That is in the target's units, the event's probability, or the count for a unit of exposure.
+    """
 
     column: str
+    of_class: str | None = None  # among several: the one whose probability it moves most
+    # With two classes or counts: the typical factor on the odds or the rate, for `average` or
+    # for each of `levels`. Without added terms it is the same in every row.
+    ratio: float | None = None
+    level_ratios: dict[str, float] | None = None
     average: float | None = None  # for each unit of a number, and each day of a date
     average_spread: tuple[float, float] | None = None  # as EffectCurve.low and high
     gap: float | None = None  # of a number's being missing, where it has an indicator
@@ -48,12 +57,13 @@ class Interaction(Record, frozen=True, kw_only=True):
 
     column: str
     by: str
+    of_class: str | None = None
     values: list[float]  # of a number
     levels: list[str]  # or of a category
     curves: list[EffectCurve]
 
 
-class OlsTerm(Record, frozen=True, kw_only=True):
+class Estimate(Record, frozen=True, kw_only=True):
     term: str
     estimate: float
     se: float | None  # None where too few rows or clusters decide the estimate
@@ -61,11 +71,16 @@ class OlsTerm(Record, frozen=True, kw_only=True):
     p_value: float | None
 
 
-class OlsTable(Record, frozen=True, kw_only=True):
-    """OLS on the inputs, in their own units, with each category's first level as reference."""
+class Estimates(Record, frozen=True, kw_only=True):
+    """The unpenalized fit to the inputs, in their own units, against each first level.
 
-    errors: Literal["rows", "copies", "groups", "blocks"]  # HC3, or clustered by these
-    degrees_of_freedom: int
-    terms: list[OlsTerm]  # the intercept first
+    For classes and counts these are log odds and log rates, whose exponentials are ratios.
+    """
+
+    # From the likelihood, as R's glm has them; robust by rows (HC3 for OLS); or clustered.
+    errors: Literal["likelihood", "rows", "copies", "groups", "blocks"]
+    degrees_of_freedom: int | None  # None for the normal distribution
+    reference_class: str | None = None  # among several: the odds of the others are against it
+    terms: list[Estimate]  # the intercept first
     references: dict[str, str]
     aliased: list[str]  # left out as exact combinations of earlier ones

@@ -10,9 +10,20 @@ def results_from_format_1(results: Content) -> Content:
     versus = results["test_comparison"]
     return results | {
         "format": 2,
+        "models": {key: _tagged(model) for key, model in results["models"].items()},
+        "chosen": _tagged(results["chosen"]),
         "scale": "own",
         "test_comparison": versus and versus | {"bootstrapped": versus["interval"] is not None},
     }
+
+
+def run_from_format_1(run: Content) -> Content:
+    return _tagged(run)
+
+
+def _tagged(tested: Content) -> Content:
+    """Its only task was regression."""
+    return tested | {"test": tested["test"] and {"task": "regression"} | tested["test"]}
 
 
 def model_from_format_1(model: Content) -> Content:

@@ -3,7 +3,9 @@
 from typing import Literal
 
 from reportgen.records.data import ColumnRule, Record
+from reportgen.records.keys import TaskName
 from reportgen.records.results import Scale
+from reportgen.records.scores import Dispersion
 
 FORMAT = 2
 
@@ -60,7 +62,9 @@ class IntervalRule(Record, frozen=True, kw_only=True):
 
 class SavedModel(Record, frozen=True, kw_only=True):
     format: int = FORMAT
-    target: ColumnRule
+    task: TaskName = "regression"
+    target: ColumnRule  # for classes, its levels are the classes
+    exposure: ColumnRule | None = None
     features: tuple[ColumnRule, ...]
     family: str
     degree: int
@@ -69,6 +73,9 @@ class SavedModel(Record, frozen=True, kw_only=True):
     preparation: Preparation
     intercept: float
     coefficients: tuple[float, ...]  # one for each term, before the second standardization
+    # With several classes: one for each, and `coefficients` holds each one's in turn.
+    class_intercepts: tuple[float, ...] = ()
     smearing: float | None  # under --log-target: predict exp(linear part) times this
-    log_bounds: tuple[float, float] | None  # but first clip the linear part to these
-    interval: IntervalRule
+    log_bounds: tuple[float, float] | None  # but first clip the linear part to these, as for counts
+    interval: IntervalRule | None  # of regression
+    dispersion: Dispersion | None = None  # of counts

@@ -1,22 +1,32 @@
 """The result of a study: every number that the documents show, as results.json holds it.
 
-No number here is NaN or infinite; one that is undefined is None. Training and CV errors are on
-`Results.scale`. Only `Scores`, `TestComparison`, `Residuals`, `Validation` and findings see
-test rows.
+No number here is NaN or infinite; one that is undefined is None. Training and CV losses are the
+task's, on `Results.scale`. Only scores, `TestComparison`, `Residuals`, `Validation` and findings
+see test rows. With several classes, a coefficient is named "class: term".
 """
 
 from typing import Any, Literal
 
+from msgspec import to_builtins
+
 from reportgen.records.data import DataRecord, Record
-from reportgen.records.effects import Effect, Importance, Interaction, OlsTable
+from reportgen.records.effects import Effect, Estimates, Importance, Interaction
+from reportgen.records.keys import KEYS, Keys, TaskName, WithLosses, rename_losses
+from reportgen.records.scores import (
+    AnyScores,
+    Classification,
+    CountFit,
+    Interval,
+    Scores,
+    Series,
+    Source,
+)
 
 FORMAT = 2
 
 Verdict = Literal["helped", "no_clear_gain", "no_signal"]
 Severity = Literal["info", "warning", "serious"]
 Scale = Literal["own", "log"]  # the target's own units, or their natural logarithm
-Interval = tuple[float, float]
-Series = list[float]
 
 
 class Provenance(Record, frozen=True, kw_only=True):
@@ -32,11 +42,12 @@ class Histogram(Record, frozen=True, kw_only=True):
 
 
 class Panel(Record, frozen=True, kw_only=True):
-    """The target against one feature."""
+    """The target against one feature: for classes their numbers, with an exposure the rate."""
 
     column: str
     kind: str
     strength: float  # Pearson's r; for a category the correlation ratio, from 0 to 1
+    of_class: str | None = None  # among several: the one that the strength and the trend are of
     x: list[float | None]  # one for each of Profile.y; a category gives its index in `levels`
     levels: list[str]  # the commonest, by rising mean target; rows of other levels are None
     trend_x: Series  # the mean target in bins of x, or in each level
@@ -102,13 +113,15 @@ class Scaling(Record, frozen=True, kw_only=True):
     narrowest: str
     sd_ratio: float
     matters: bool  # the largest sd is more than 3 times the smallest
-    prediction_change: float  # largest gap between the two OLS fits, in sds of the target
+    # The largest gap between the two OLS fits, in sds of the target. Other tasks fit once, and
+    # convert the coefficients.
+    prediction_change: float | None
     compared_on: Literal["training", "shuffled"] = "training"  # the rows of that gap
     predictions_unchanged: bool
 
 
 class Baseline(Record, frozen=True, kw_only=True):
-    """The design matrix of `models.ols`, standardized."""
+    """The design matrix of the unpenalized baseline, standardized."""
 
     terms: int
     rank: int
@@ -118,30 +131,33 @@ class Baseline(Record, frozen=True, kw_only=True):
     collinear: bool  # the rank falls short for another reason
 
 
-class DegreeScore(Record, frozen=True, kw_only=True):
-    train_mse: float
-    cv_mse: float
+class DegreeScore(WithLosses, frozen=True, kw_only=True):
+    train_loss: float
+    cv_loss: float
     cv_se: float
 
 
-class Degree(Record, frozen=True, kw_only=True):
+class OfTerms(WithLosses, frozen=True, kw_only=True):
     degree: int
     splines: bool = False
-    screened: bool = False  # too many for the budget, so each fold kept its most promising terms
-    terms: int
-    repeated: int = 0  # further powers and products, which only repeat others in the training rows
-    skipped: str | None  # completes "Degree 3 was skipped: ..."
-    scores: dict[str, DegreeScore]  # ols, ridge, lasso and elastic_net, each at its best alpha
-    # Against the choice among simpler terms: the fall in CV MSE, and its corrected standard error.
-    gain: float | None = None
-    gain_se: float | None = None
 
     @property
     def term_set(self) -> tuple[int, bool]:
         return self.degree, self.splines
 
 
-class PenaltyPath(Record, frozen=True, kw_only=True):
+class Degree(OfTerms, frozen=True, kw_only=True):
+    screened: bool = False  # too many for the budget, so each fold kept its most promising terms
+    terms: int
+    repeated: int = 0  # further powers and products, which only repeat others in the training rows
+    skipped: str | None  # completes "Degree 3 was skipped: ..."
+    scores: dict[str, DegreeScore]  # unpenalized and by family, each at its best alpha
+    # Against the choice among simpler terms: the fall in CV MSE, and its corrected standard error.
+    gain: float | None = None
+    gain_se: float | None = None
+
+
+class PenaltyPath(WithLosses, frozen=True, kw_only=True):
     """One penalty's errors along its alphas, which fall. The last alpha may be 0, for OLS."""
 
     l1_ratio: float | None
@@ -149,8 +165,8 @@ class PenaltyPath(Record, frozen=True, kw_only=True):
     gamma: float | None = None  # the relaxed lasso's
     components: list[int] | None = None  # of PCR and PLS, whose alphas are 1 over these
     alphas: Series
-    train_mse: Series
-    cv_mse: Series
+    train_loss: Series
+    cv_loss: Series
     cv_se: Series
     nonzero: list[int]  # in the fit to all training rows
 
@@ -181,52 +197,47 @@ class Curves(Record, frozen=True, kw_only=True):
     by_family: dict[str, Series]  # keyed as `models` is
 
 
-class Scores(Record, frozen=True, kw_only=True):
-    mse: float
-    rmse: float
-    mae: float
-    r2: float | None
-    rmse_interval: Interval | None = None  # 95%; None where the rows cannot bound it
-    log: "Scores | None" = None  # under --log-target, the same on the log scale
+class ClassEquation(Record, frozen=True, kw_only=True):
+    """One of several classes' scores. Their softmax gives the probabilities."""
+
+    intercept: float
+    coefficients: dict[str, float]
 
 
-class Model(Record, frozen=True, kw_only=True):
-    degree: int
-    splines: bool = False
+class Model(OfTerms, frozen=True, kw_only=True):
     alpha: float | None
     l1_ratio: float | None
     gamma: float | None = None  # the relaxed lasso's
     components: int | None = None  # of PCR and PLS, which have no alpha
     glmnet: tuple[float, float] | None  # the same penalty as glmnet's (alpha, lambda)
-    train_mse: float  # mean over the folds' fitted rows; in time order, of all training rows
+    train_loss: float  # mean over the folds' fitted rows; in time order, of all training rows
     train_r2: float | None
-    cv_mse: float
+    cv_loss: float
     cv_se: float
-    cv_r2: float | None  # 1 - cv_mse / the mean model's cv_mse
-    fold_mse: Series
+    cv_r2: float | None  # 1 - cv_loss / the mean model's cv_loss
+    fold_loss: Series
     terms: int
-    nonzero: int
+    nonzero: int  # with several classes, the terms that any of them uses
     forced: int = 0  # of those, the terms that --keep spares from the penalty
     # Of plain powers and products ("x^2", "x*z", "region=north") in the data's own units, where
-    # nothing is clipped. Under --log-target they give the log of the target. Dates count in days.
+    # nothing is clipped. They give the target, its log under --log-target, the log odds of the
+    # event, or the log rate. Dates count in days.
     intercept: float
     coefficients: dict[str, float]
     standardized: dict[str, float]  # powers and products here are of centred inputs
     textbook: dict[str, float] | None  # under --textbook: the notebook's `coef_`
-    test: Scores | None  # in the target's own units
-
-    @property
-    def term_set(self) -> tuple[int, bool]:
-        return self.degree, self.splines
+    test: AnyScores | None  # in the target's own units
+    by_class: dict[str, ClassEquation] | None = None  # with several; `intercept` is then 0
+    separated: bool = False  # no unpenalized fit exists, and ridge at `least_alpha` stands in
 
 
 class Chosen(Model, frozen=True, kw_only=True):
     family: str  # a key of `models`
     clipping: dict[str, Interval]  # bounds on the inputs of its higher-order terms
     smearing: float | None  # under --log-target, the factor on exp(prediction)
-    log_bounds: Interval | None = None  # and the bounds on that prediction
-    refit_mse: float | None = None  # of the fit to all training rows
-    out_of_fold: Scores | None = None  # under --log-target, in the target's own units
+    log_bounds: Interval | None = None  # and the bounds on that log, or on a log rate
+    refit_loss: float | None = None  # of the fit to all training rows
+    out_of_fold: AnyScores | None = None  # where the CV loss is not the whole story
     equation_digits: int  # significant digits at which a printed equation still predicts well
     contrasts: dict[str, dict[str, float]]  # category -> level -> effect against the average row
 
@@ -257,7 +268,7 @@ class Evidence(Record, frozen=True, kw_only=True):
 
 
 class TestComparison(Record, frozen=True, kw_only=True):
-    """Test RMSE of the chosen model less that of ols_best or a reference, on `Results.scale`."""
+    """The chosen model's test `error` less a baseline's or a reference's, on `Results.scale`."""
 
     difference: float
     interval: Interval | None  # 95%
@@ -269,16 +280,16 @@ class Boosting(Record, frozen=True, kw_only=True):
     """scikit-learn's histogram gradient boosting, untuned."""
 
     rows: int  # that it was fitted on
-    test: Scores
+    test: AnyScores
     test_comparison: TestComparison
 
 
-class KeptOnly(Record, frozen=True, kw_only=True):
-    """OLS on the columns of --keep alone."""
+class KeptOnly(WithLosses, frozen=True, kw_only=True):
+    """The unpenalized fit to the columns of --keep alone."""
 
-    cv_mse: float
+    cv_loss: float
     comparison: Comparison  # the chosen model against it
-    test: Scores | None
+    test: AnyScores | None
     test_comparison: TestComparison | None
 
 
@@ -301,15 +312,18 @@ class Shift(Record, frozen=True, kw_only=True):
 
 
 class Validation(Record, frozen=True, kw_only=True):
-    """The chosen model on test rows that the user set apart. Intervals are 95%."""
+    """The chosen model on test rows that the user set apart. Intervals are 95%.
 
-    bias: float  # the mean of actual less predicted, in the target's own units
-    bias_interval: Interval | None
-    slope: float | None  # of actual on predicted; under --log-target, of their logs
-    slope_interval: Interval | None
-    level: float  # of the prediction intervals
-    coverage: float
-    coverage_interval: Interval
+    Classes have only the shifts: `Classification` holds their calibration.
+    """
+
+    bias: float | None = None  # the mean of actual less predicted, in the target's own units
+    bias_interval: Interval | None = None
+    slope: float | None = None  # of actual on predicted; under --log-target, of their logs
+    slope_interval: Interval | None = None
+    level: float | None = None  # of the prediction intervals
+    coverage: float | None = None
+    coverage_interval: Interval | None = None
     shifts: list[Shift]  # the target, then at most 30 features, those that differ most first
 
 
@@ -323,7 +337,7 @@ class DominantRows(Record, frozen=True, kw_only=True):
 
 
 class Residuals(Record, frozen=True, kw_only=True):
-    source: Literal["test", "out_of_fold"]
+    source: Source
     rows: int  # at most 2,000 of these are listed
     actual: Series
     predicted: Series
@@ -353,33 +367,42 @@ class Stability(Record, frozen=True, kw_only=True):
     false_bound: float | None = None  # on the expected number of reliable columns that are noise
 
 
-class LearningCurve(Record, frozen=True, kw_only=True):
+class LearningCurve(WithLosses, frozen=True, kw_only=True):
     family: str
     rows: list[int]
-    train_mse: Series
-    cv_mse: Series
+    train_loss: Series
+    cv_loss: Series
     cv_se: Series
     last_gain: float  # relative fall in validation MSE from about half the rows to all
     still_falling: bool
 
 
-class BiasVariance(Record, frozen=True, kw_only=True):
+class BiasVariance(WithLosses, frozen=True, kw_only=True):
     family: str
     alphas: Series
     variance: Series  # of predictions across refits on halves, averaged over rows
-    train_mse: Series
+    train_loss: Series
 
 
-class Nested(Record, frozen=True, kw_only=True):
+class Nested(WithLosses, frozen=True, kw_only=True):
     """The whole selection, repeated in outer folds and scored on the rows that each left out."""
 
-    fold_mse: Series
+    fold_loss: Series
     families: list[str]
     degrees: list[int]
-    mse: float
-    rmse: float
-    rmse_interval: Interval | None  # approximate: the outer fits share rows
+    scores: AnyScores | None = None  # of classes and counts; regression has the rest
+    mse: float | None = None
+    rmse: float | None = None
+    rmse_interval: Interval | None = None  # approximate, as all are: the outer fits share rows
     log_rmse: float | None = None  # under --log-target; the others are in own units
+
+    @property
+    def error(self) -> float:
+        return self.scores.error if self.scores else self.rmse or 0.0
+
+    @property
+    def error_interval(self) -> Interval | None:
+        return self.scores.error_interval if self.scores else self.rmse_interval
 
 
 class Finding(Record, frozen=True, kw_only=True):
@@ -396,10 +419,13 @@ class PassedCheck(Record, frozen=True, kw_only=True):
     message: str
 
 
-class Measurements(Record, frozen=True, kw_only=True):
-    """All that the checks can look at."""
+class Measurements(OfTerms, frozen=True, kw_only=True):
+    """All that the checks can look at. Its terms are those of the sweeps."""
 
     format: int = FORMAT
+    task: TaskName = "regression"
+    classes: list[str] | None = None  # of two, the event is the last
+    class_rows: list[int] | None = None  # of each, among the training rows
     provenance: Provenance
     data: DataRecord
     scale: Scale  # of the training and CV errors, which make every choice
@@ -410,10 +436,9 @@ class Measurements(Record, frozen=True, kw_only=True):
     baseline: Baseline
     degrees: list[Degree]  # polynomials alone
     spline_degrees: tuple[Degree, ...] = ()
-    degree: int  # the degree of the sweeps and of the penalized models
-    splines: bool = False  # and whether they have splines
     added_scale: float = 1  # on standardized powers, products and splines, which pay more for it
     term_budget: int
+    least_alpha: float | None = None  # where grids end for classes and counts
     sweeps: dict[str, Sweep]  # by family
     worst_optimality: float  # the solver's largest optimality residual, in sds of the target
     curves: Curves | None
@@ -422,7 +447,9 @@ class Measurements(Record, frozen=True, kw_only=True):
     verdict: Verdict
     evidence: Evidence
     test_comparison: TestComparison | None
-    residuals: Residuals  # in the target's own units
+    residuals: Residuals | None  # in the target's own units; None for classes
+    classification: Classification | None = None
+    count_fit: CountFit | None = None
     importance: list[Importance]  # columns that the chosen model uses; empty under no_signal
     stability: Stability | None
     learning_curve: LearningCurve | None
@@ -430,14 +457,22 @@ class Measurements(Record, frozen=True, kw_only=True):
     nested: Nested | None
     effects: tuple[Effect, ...] = ()  # the most important columns, and those of --keep
     interaction: Interaction | None = None
-    ols_table: OlsTable | None = None
-    ols_table_skipped: str | None = None  # completes "No table is given: ..."
+    estimates: Estimates | None = None
+    estimates_skipped: str | None = None  # completes "No table is given: ..."
     reference: Reference | None = None
     validation: Validation | None = None  # with --test-file or --test-where
 
     @property
-    def term_set(self) -> tuple[int, bool]:
-        return self.degree, self.splines
+    def keys(self) -> Keys:
+        return KEYS[self.task]
+
+    @property
+    def unpenalized(self) -> Model:
+        return self.models[self.keys.unpenalized]
+
+    @property
+    def unpenalized_best(self) -> Model:
+        return self.models[self.keys.unpenalized_best]
 
     @property
     def term_sets(self) -> list[Degree]:
@@ -449,3 +484,7 @@ class Measurements(Record, frozen=True, kw_only=True):
 class Results(Measurements, frozen=True, kw_only=True):
     findings: list[Finding]  # the most severe first
     passed: list[PassedCheck]
+
+    def stored(self) -> dict[str, Any]:
+        """As results.json holds it."""
+        return rename_losses(to_builtins(self), "loss", self.keys.loss)

@@ -117,7 +117,7 @@ def test_the_ols_table_is_the_sandwich_of_the_textbooks(settings):
     columns = ["age", "dose", "site", "smoker", "twice"]
     study = reportgen.study(frame, target="y", features=columns, test_size=0, degrees=1, **settings)
     table, roots = (
-        study.results.ols_table,
+        study.results.estimates,
         np.sqrt(frame["w"].to_numpy() ** ("weights" in settings)),
     )
     x = pd.get_dummies(frame[columns[:4]], prefix_sep="=", drop_first=True, dtype=float)
@@ -141,9 +141,9 @@ def test_the_ols_table_is_the_sandwich_of_the_textbooks(settings):
 
 def test_no_ols_table_or_error_where_the_rows_do_not_allow():
     wide = reportgen.study(numeric_frame(40, 60), degrees=1).results
-    assert (wide.ols_table, "too few" in wide.ols_table_skipped) == (None, True)
+    assert (wide.estimates, "too few" in wide.estimates_skipped) == (None, True)
     frame = numeric_frame(80, 2, effects=2).assign(spike=5.0 * (np.arange(80) == 3))
-    table = reportgen.study(frame, target="y", test_size=0, degrees=1).results.ols_table
+    table = reportgen.study(frame, target="y", test_size=0, degrees=1).results.estimates
     assert [each.se is None for each in table.terms] == [False, False, False, True]
 
 
@@ -209,7 +209,7 @@ def test_a_gap_is_an_effect_and_never_the_reference():
     assert (effects["sex"].levels["f"], effects["sex"].levels["m"]) == pytest.approx(
         (0, 3), abs=0.4
     )
-    assert results.ols_table.references == {"sex": "f"}
+    assert results.estimates.references == {"sex": "f"}
 
 
 def test_no_interaction_is_claimed_in_a_sum():

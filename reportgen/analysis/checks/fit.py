@@ -43,8 +43,8 @@ def alpha_at_edge(case: Case) -> CheckResult:
         )
         # With more terms than rows, even the weakest lasso penalty leads to another fit than OLS.
         own = {name: scores[name.replace(" ", "_")] for name in low}
-        floor, ols = case.training.statistics.floor, scores["ols"].cv_mse
-        ahead = [name for name, s in own.items() if ols > max(s.cv_mse + s.cv_se, floor)]
+        floor, ols = case.training.statistics.floor, scores["ols"].cv_loss
+        ahead = [name for name, s in own.items() if ols > max(s.cv_loss + s.cv_se, floor)]
         evidence.append(
             f"For {listed(low)}, the best alpha is the smallest tried, even on an extended grid. "
             + (

@@ -13,7 +13,8 @@ from reportgen.analysis.validate.partitions import FoldCells
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.engine.threads import in_parallel
-from reportgen.records.results import Interval, Residuals, Scores, TestComparison
+from reportgen.records.results import Residuals, TestComparison
+from reportgen.records.scores import Interval, Scores
 
 BASELINES = ("mean", "ols", "ols_best")
 REFERENCES = ("kept_only", "boosting")

@@ -116,7 +116,7 @@ def _record(
     if kept:
         names = selection.family, "kept_only"
         kept_only = KeptOnly(
-            cv_mse=float(statistics.mean(kept.valid)),
+            cv_loss=float(statistics.mean(kept.valid)),
             comparison=statistics.compare(names, selection.chosen.valid, kept.valid),
             test=test.scores["kept_only"] if test else None,
             test_comparison=test.comparisons["kept_only"] if test else None,

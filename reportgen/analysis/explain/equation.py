@@ -6,7 +6,8 @@ import numpy as np
 from msgspec import structs
 
 from reportgen.analysis.evaluate.refit import Refit
-from reportgen.records.results import Chosen, Interval, Model, Scores
+from reportgen.records.results import Chosen, Model
+from reportgen.records.scores import Interval, Scores
 
 
 def chosen_record(family: str, model: Model, fitted: Refit, out_of_fold: Scores | None) -> Chosen:
@@ -16,7 +17,7 @@ def chosen_record(family: str, model: Model, fitted: Refit, out_of_fold: Scores 
         clipping=_clipping(fitted),
         smearing=next(iter(fitted.link.smearing), None),
         log_bounds=fitted.link.bounds,
-        refit_mse=float(fitted.fits.train_loss[0]),
+        refit_loss=float(fitted.fits.train_loss[0]),
         out_of_fold=out_of_fold,
         equation_digits=_equation_digits(fitted),
         contrasts=_contrasts(fitted),

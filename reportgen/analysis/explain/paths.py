@@ -40,8 +40,8 @@ def sweep_record(
                 gamma=each.penalty.gamma,
                 components=[*filter(None, map(each.penalty.components, each.alphas))] or None,
                 alphas=each.alphas.tolist(),
-                train_mse=each.train.tolist(),
-                cv_mse=statistics.mean(each.valid).tolist(),
+                train_loss=each.train.tolist(),
+                cv_loss=statistics.mean(each.valid).tolist(),
                 cv_se=statistics.standard_error(each.valid).tolist(),
                 nonzero=np.count_nonzero(fits[each.penalty].coefficients, axis=1).tolist(),
             )

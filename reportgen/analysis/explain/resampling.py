@@ -154,7 +154,7 @@ class _Resampler:
             family=best.family,
             alphas=alphas.tolist(),
             variance=np.var([half.predictions for half in halves], axis=0).mean(axis=0).tolist(),
-            train_mse=np.mean([half.train_loss for half in halves], axis=0).tolist(),
+            train_loss=np.mean([half.train_loss for half in halves], axis=0).tolist(),
         )
         stability = (
             None if chosen.family == "mean" else self._stability(fitted, halves, selector.family)
@@ -246,8 +246,8 @@ class _Resampler:
         return LearningCurve(
             family="ols" if plain else self._best.family,
             rows=rows.mean(axis=(1, 2)).round().astype(int).tolist(),
-            train_mse=train.mean(axis=1).tolist(),
-            cv_mse=valid.mean(axis=1).tolist(),
+            train_loss=train.mean(axis=1).tolist(),
+            cv_loss=valid.mean(axis=1).tolist(),
             cv_se=(valid.std(axis=1, ddof=1) / parts**0.5).tolist(),
             last_gain=gain,
             still_falling=bool(gain > 0.03 and falls.mean() > falls.std(ddof=1) / parts**0.5),

@@ -267,8 +267,8 @@ def _degree(
 ) -> Degree:
     scores = {
         family: DegreeScore(
-            train_mse=each.train,
-            cv_mse=each.cv_loss,
+            train_loss=each.train,
+            cv_loss=each.cv_loss,
             cv_se=float(training.statistics.standard_error(each.valid)),
         )
         for family, each in best.get(planned.terms, {}).items()

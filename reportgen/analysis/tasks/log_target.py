@@ -16,7 +16,8 @@ from reportgen.data.dataset import Dataset
 from reportgen.engine.samples import Rows
 from reportgen.errors import InputError
 from reportgen.records.model import IntervalRule
-from reportgen.records.results import Interval, Nested, Residuals, Scores, Shift, Validation
+from reportgen.records.results import Nested, Residuals, Shift, Validation
+from reportgen.records.scores import Interval, Scores
 from reportgen.settings import Settings
 
 _MARGIN = math.log(2)

@@ -13,18 +13,10 @@ from reportgen.analysis.validate.partitions import Partition, SamplingUnits
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.engine.samples import Rows
-from reportgen.records.effects import OlsTable
+from reportgen.records.effects import Estimates
 from reportgen.records.model import IntervalRule
-from reportgen.records.results import (
-    Baseline,
-    Nested,
-    Residuals,
-    Scale,
-    Scaling,
-    Scores,
-    Shift,
-    Validation,
-)
+from reportgen.records.results import Baseline, Nested, Residuals, Scale, Scaling, Shift, Validation
+from reportgen.records.scores import Scores
 
 
 class Task(Protocol):
@@ -74,7 +66,7 @@ class Task(Protocol):
     def boosted(self, rows: Rows, options: dict[str, int]) -> Callable[[Floats], Floats]:
         """Gradient boosting, which predicts the linear part."""
 
-    def ols_table(self, training: Training) -> OlsTable | str: ...
+    def ols_table(self, training: Training) -> Estimates | str: ...
 
     def validation(
         self, tested: Predictions, rule: IntervalRule, units: SamplingUnits, shifts: list[Shift]

@@ -14,6 +14,7 @@ import jinja2
 from reportgen.records.data import MISSING_LEVEL
 from reportgen.records.model import SavedModel
 from reportgen.records.results import Results
+from reportgen.records.scores import Scores
 from reportgen.report.document.templating import BUILT_IN
 from reportgen.settings import OPTIONS
 
@@ -80,7 +81,9 @@ def reproduce_script(results: Results, model: SavedModel) -> str:
         kept=data.kept if model.alpha or results.chosen.components else [],
         log_target=model.smearing is not None,
         log_bounds=model.log_bounds,
-        reported=results.chosen.test.mse if results.chosen.test else results.chosen.refit_mse,
+        reported=results.chosen.test.mse
+        if isinstance(results.chosen.test, Scores)
+        else results.chosen.refit_loss,
     )
 
 

@@ -2,6 +2,7 @@
 
 from reportgen.analysis.judgements import Judgements
 from reportgen.records.results import Results
+from reportgen.records.scores import Scores
 from reportgen.report.looks import LOOKS, looks
 from reportgen.report.numbers import count, number, penalty, percent, r_squared, row_numbers
 from reportgen.text import counted, listed, term_set_name
@@ -81,10 +82,10 @@ def _scores(results: Results) -> list[str]:
         )
 
     lines, test = [], results.chosen.test
-    if test:
+    if isinstance(test, Scores):
         fit = "" if test.r2 is None else f", R² {r_squared(test.r2)}"
         others = [
-            f"{label}: {number(scores.rmse)}"
+            f"{label}: {number(scores.error)}"
             for label, key in ((looks(results)["ols_best"].label, "ols_best"), ("the mean", "mean"))
             if (scores := results.models[key].test)
         ]
@@ -94,23 +95,23 @@ def _scores(results: Results) -> list[str]:
     if boosting := results.reference and results.reference.boosting:
         side = Judgements(results).favours(boosting.test_comparison)
         lines.append(
-            f"Gradient boosting, for reference: {number(boosting.test.rmse)}{_BOOSTING[side]}"
+            f"Gradient boosting, for reference: {number(boosting.test.error)}{_BOOSTING[side]}"
         )
-    if log := test and test.log:
+    if log := isinstance(test, Scores) and test.log:
         lines.append(
             "On the log scale, where the models were compared: test RMSE "
             + with_interval(log.rmse, log.rmse_interval)
         )
-    if few := results.residuals.dominant:
+    if few := results.residuals and results.residuals.dominant:
         lines.append(
             f"{percent(few.share)} of the squared test error is in {row_numbers(few.rows)}. "
             f"The rest have an RMSE of {number(few.without.rmse)}."
         )
     if results.nested:
         lines.append(
-            f"Nested CV RMSE {with_interval(results.nested.rmse, results.nested.rmse_interval)}"
+            f"Nested CV RMSE {with_interval(results.nested.error, results.nested.error_interval)}"
         )
-    cv = number(results.chosen.cv_mse**0.5)
+    cv = number(results.chosen.cv_loss**0.5)
     if own_units := results.chosen.out_of_fold:
-        cv = f"{number(own_units.rmse)} ({cv} on the log scale)"
+        cv = f"{number(own_units.error)} ({cv} on the log scale)"
     return lines or [f"CV RMSE {cv}, which is optimistic; there is no test set"]

@@ -100,7 +100,7 @@ def _sweeps(results: Results) -> CsvTable:
 
 
 def _folds(results: Results) -> CsvTable:
-    per_model = zip(*(model.fold_mse for model in results.models.values()), strict=True)
+    per_model = zip(*(model.fold_loss for model in results.models.values()), strict=True)
     return CsvTable(
         ("repeat", "fold", *results.models),
         [(*divmod(index, results.split.folds), *row) for index, row in enumerate(per_model)],
@@ -119,8 +119,8 @@ def _models(results: Results) -> CsvTable:
                 key == results.chosen.family,
                 *_fields(model, fields),
                 *_fields(model.test, "mse rmse mae r2"),
-                *((model.test and model.test.rmse_interval) or _NO_ENDS),
-                *_fields(model.test and model.test.log, "rmse r2") * (results.scale == "log"),
+                *((model.test and model.test.error_interval) or _NO_ENDS),
+                *_fields(getattr(model.test, "log", None), "rmse r2") * (results.scale == "log"),
                 *_fields(model, "splines gamma components"),
             )
             for key, model in (results.models | {results.chosen.family: results.chosen}).items()
@@ -202,7 +202,7 @@ def _ols(results: Results) -> CsvTable:
         "term estimate se p_value low high",
         (
             (*_fields(each, "term estimate se p_value"), *(each.interval or _NO_ENDS))
-            for each in (results.ols_table.terms if results.ols_table else ())
+            for each in (results.estimates.terms if results.estimates else ())
         ),
     )
 

@@ -60,8 +60,8 @@ def summary(figure: Figure, results: Results) -> None:
     scores = {}
     for key in distinct_models(results):
         model = results.chosen if key == results.chosen.family else results.models[key]
-        rmse = model.test.rmse if model.test else math.sqrt(model.cv_mse)
-        scores[key] = rmse, (model.test and model.test.rmse_interval) or (rmse, rmse)
+        rmse = model.test.error if model.test else math.sqrt(model.cv_loss)
+        scores[key] = rmse, (model.test and model.test.error_interval) or (rmse, rmse)
     note = _model_rows(
         errors, results, [v for rmse, ends in scores.values() for v in (rmse, *ends)]
     )
@@ -90,18 +90,18 @@ def comparison(figure: Figure, results: Results) -> None:
     models = [results.models[key] for key in keys]
     margins = [_model_margin(results), 0.75 if curves else 0.3]
     errors, beside = ax.panels(figure, margins, [1, 1] if curves else [3, 1], top=0.27)
-    floor = min(model.cv_mse for model in models) / 100
-    values = [max(model.train_mse, floor) for model in models]
-    values += [end for model in models for end in (model.cv_mse, model.cv_mse + model.cv_se)]
-    values += [max(model.cv_mse - model.cv_se, model.cv_mse / 2) for model in models]
+    floor = min(model.cv_loss for model in models) / 100
+    values = [max(model.train_loss, floor) for model in models]
+    values += [end for model in models for end in (model.cv_loss, model.cv_loss + model.cv_se)]
+    values += [max(model.cv_loss - model.cv_se, model.cv_loss / 2) for model in models]
     errors.set_xlabel(marks.mse_name(results) + _model_rows(errors, results, values))
     left = errors.get_xlim()[0]
     for row, (key, model) in enumerate(zip(keys, models, strict=True)):
-        reach = np.maximum(model.cv_mse + model.cv_se * np.array([-1, 0, 1]), left)
-        training = [max(model.train_mse, left), reach[1]]
+        reach = np.maximum(model.cv_loss + model.cv_se * np.array([-1, 0, 1]), left)
+        training = [max(model.train_loss, left), reach[1]]
         gap = {"color": FAINT, "markeredgecolor": look[key].colour, "linewidth": 0.6}
         style = marks.family_style(look[key], hollow=True, markevery=[0], clip_on=False, **gap)
-        if model.train_mse < left:
+        if model.train_loss < left:
             style["marker"] = "<"  # it lies off the scale
         errors.plot(training, [row] * 2, **style)
         errors.plot(reach, [row] * 3, **marks.family_style(look[key], markevery=[1]))
@@ -167,6 +167,7 @@ def coefficients(figure: Figure, results: Results) -> None:
 
 
 def residuals(figure: Figure, results: Results) -> None:
+    assert results.residuals
     actual, predicted = results.residuals.actual, results.residuals.predicted
     errors = np.subtract(actual, predicted)
     fit, spread, shape = ax.panels(figure, [0.55, 0.65, 0.6], [1, 1, 0.85])

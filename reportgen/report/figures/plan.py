@@ -55,7 +55,7 @@ def figure_heights(results: Results) -> dict[str, float]:
         "split": 0.7 + 0.11 * min(results.split.folds, SPLIT_FOLDS),
         "scaling": inputs and 0.65 + 0.125 * inputs,
         "degrees": 2.1 if results.curves else degrees > 1 and 1.8,
-        "folds": len(results.chosen.fold_mse) > 1 and 1.8,
+        "folds": len(results.chosen.fold_loss) > 1 and 1.8,
         "comparison": 2.0 if results.curves or len(results.sweeps) > 3 else 1.7,
         "coefficients": terms and 0.7 + 0.05 * (1 + len(results.sweeps)) * terms,
         "residuals": 1.9,

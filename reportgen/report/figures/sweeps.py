@@ -76,7 +76,7 @@ def sweep(figure: Figure, results: Results, family: str) -> None:
     for axes in (error, kept, paths):
         axes.axvline(x[swept.minimum], color=INK, linewidth=0.6, zorder=1.5)
         axes.axvline(x[swept.one_se], color=INK, linestyle=marks.DOTTED, linewidth=0.9, zorder=1.5)
-    error.plot(x[swept.minimum], path.cv_mse[swept.minimum], **marks.family_style(look))
+    error.plot(x[swept.minimum], path.cv_loss[swept.minimum], **marks.family_style(look))
     name = marks.error_name(results)
     handles = [
         marks.handle(f"{name} error ± 1 SE", color=look.colour),
@@ -91,14 +91,14 @@ def _errors(
     axes: Axes, results: Results, path: PenaltyPath, x: Floats, look: Family, point: str
 ) -> None:
     # Errors that explode or vanish at weak penalties run off the plot, to keep the minimum clear.
-    lowest = min(path.cv_mse)
+    lowest = min(path.cv_loss)
     ceiling = max(Judgements(results).wild_error, 2 * lowest)
-    upper = max(np.add(path.cv_mse, path.cv_se))
-    lower = max(min(*path.train_mse, lowest), lowest / 8)
+    upper = max(np.add(path.cv_loss, path.cv_se))
+    lower = max(min(*path.train_loss, lowest), lowest / 8)
     note = ax.errors(axes, "y", [lower, lowest, min(upper, ceiling)], widest=5)
-    marks.band(axes, x, path.cv_mse, path.cv_se, look.colour)
-    axes.plot(x, path.train_mse, color=MUTED, linestyle=marks.DASHED, marker=point, markersize=2.5)
-    axes.plot(x, path.cv_mse, color=look.colour, marker=point, markersize=2.5)
+    marks.band(axes, x, path.cv_loss, path.cv_se, look.colour)
+    axes.plot(x, path.train_loss, color=MUTED, linestyle=marks.DASHED, marker=point, markersize=2.5)
+    axes.plot(x, path.cv_loss, color=look.colour, marker=point, markersize=2.5)
     axes.set_ylabel(marks.mse_name(results) + note * (results.scale == "own"))
 
 
@@ -151,7 +151,7 @@ def ratio_map(figure: Figure, results: Results, family: str) -> None:
     zero = alpha_axis(axes, [alpha for path in swept.paths for alpha in path.alphas])
     axes.set(xlabel=_ALPHA_LABEL, ylabel="Lasso’s share" if swept.paths[0].mix else "l1_ratio")
 
-    lowest = min(min(path.cv_mse) for path in swept.paths)
+    lowest = min(min(path.cv_loss) for path in swept.paths)
     limits = [lowest * (1 + excess) for excess in _EXCESS_BANDS]
     colours = colormaps["BuGn"](np.linspace(0.92, 0.12, len(limits) + 1))
     for row, path in enumerate(swept.paths):
@@ -159,7 +159,7 @@ def ratio_map(figure: Figure, results: Results, family: str) -> None:
         half = np.diff(logs) / 2 if len(logs) > 1 else np.array([-0.2])
         edges = 10 ** np.array([logs[0] - half[0], *(logs[1:] - half), logs[-1] + half[-1]])
         cells = np.column_stack([edges[:-1], np.diff(edges)]).tolist()
-        shade = colours[np.searchsorted(limits, path.cv_mse)]
+        shade = colours[np.searchsorted(limits, path.cv_loss)]
         axes.broken_barh(cells, (row - 0.45, 0.9), color=shade, linewidth=0.4)
     best = swept.paths[swept.best_path].alphas[swept.minimum] or zero
     style = marks.family_style(FAMILIES[family], hollow=True, color=INK, markersize=5, linestyle="")

@@ -92,8 +92,8 @@ def _degree_errors(
     families = [family for family in ("ols", *results.sweeps) if family in tried[0].scores]
     handles = []
     for axes, field, title in (
-        (training, "train_mse", "Training error"),
-        (validation, "cv_mse", f"{marks.error_name(results)} error"),
+        (training, "train_loss", "Training error"),
+        (validation, "cv_loss", f"{marks.error_name(results)} error"),
     ):
         lines = {f: [getattr(degree.scores[f], field) for degree in tried] for f in families}
         values = [value for line in lines.values() for value in line]
@@ -120,8 +120,8 @@ def _degree_errors(
 def folds(figure: Figure, results: Results) -> None:
     [axes] = ax.panels(figure, [0.6], top=0.27)
     look = looks(results)
-    lines = {key: results.models[key].fold_mse for key in distinct_models(results)}
-    total = len(results.chosen.fold_mse)
+    lines = {key: results.models[key].fold_loss for key in distinct_models(results)}
+    total = len(results.chosen.fold_loss)
     x = np.arange(1, total + 1)
     values = sorted(value for line in lines.values() for value in line)
     numbered = total <= NUMBERED_FOLDS
@@ -167,18 +167,18 @@ def learning(figure: Figure, results: Results) -> None:
 def _learning_curve(axes: Axes, results: Results, curve: LearningCurve) -> Line2D:
     look = looks(results)[curve.family]
     ax.linear(axes, "x", curve.rows, whole=True)
-    floor = min(curve.cv_mse) / 10
-    training = [max(value, floor) for value in curve.train_mse]
-    note = ax.errors(axes, "y", [*training, *curve.cv_mse, *np.add(curve.cv_mse, curve.cv_se)])
-    marks.band(axes, curve.rows, curve.cv_mse, curve.cv_se, look.colour)
-    axes.plot(curve.rows, curve.train_mse, color=MUTED, linestyle=marks.DASHED)
+    floor = min(curve.cv_loss) / 10
+    training = [max(value, floor) for value in curve.train_loss]
+    note = ax.errors(axes, "y", [*training, *curve.cv_loss, *np.add(curve.cv_loss, curve.cv_se)])
+    marks.band(axes, curve.rows, curve.cv_loss, curve.cv_se, look.colour)
+    axes.plot(curve.rows, curve.train_loss, color=MUTED, linestyle=marks.DASHED)
     axes.set(
         title=f"Learning curve: {look.label}",
         xlabel="Rows fitted on",
         ylabel=marks.mse_name(results) + note,
     )
     style = marks.family_style(look, label="Validation error ± 1 SE")
-    return axes.plot(curve.rows, curve.cv_mse, **style)[0]
+    return axes.plot(curve.rows, curve.cv_loss, **style)[0]
 
 
 def _bias_variance(variance: Axes, training: Axes, trade: BiasVariance, mse: str) -> None:
@@ -187,7 +187,7 @@ def _bias_variance(variance: Axes, training: Axes, trade: BiasVariance, mse: str
     dashed = {"color": MUTED, "linestyle": marks.DASHED}
     for axes, title, values, style in (
         (variance, "Variance of predictions", trade.variance, coloured),
-        (training, f"Training {mse}", trade.train_mse, dashed),
+        (training, f"Training {mse}", trade.train_loss, dashed),
     ):
         zero = alpha_axis(axes, trade.alphas)
         ax.linear(axes, "y", [0, *values])

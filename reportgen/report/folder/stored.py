@@ -11,6 +11,7 @@ import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.records import model, results
+from reportgen.records.keys import KEYS, rename_losses
 from reportgen.records.migrations import model_from_format_1, results_from_format_1
 from reportgen.records.model import SavedModel
 from reportgen.records.outcome import NEVER_VALIDATED, TEST, Assignment, Outcome
@@ -79,14 +80,18 @@ def _read(file: Path, kind: type[Stored], newest: int, migrate: Callable[[Any], 
                 f"{file} has format {found}, and this version of reportgen reads up to format "
                 f"{newest}. Upgrade reportgen."
             )
-        if found == 1:
-            content = msgspec.json.encode(migrate(msgspec.json.decode(content)))
-        return msgspec.json.decode(content, type=kind)
+        stored = msgspec.json.decode(content)
+        stored = migrate(stored) if found == 1 else stored
+        if kind is Results:
+            rename_losses(stored, KEYS[stored.get("task", "regression")].loss, "loss")
+        return msgspec.convert(stored, kind, str_keys=True)
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(
             f"Cannot read {file}: {error.strerror}. Give a folder that `reportgen run` wrote."
         ) from None
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, KeyError, TypeError) as error:
+    except (ValueError, RecursionError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{file} is damaged: {error}. {_RERUN}") from None
 
 
@@ -94,8 +99,15 @@ def _fits_together(saved: SavedModel) -> bool:
     preparation, rule = saved.preparation, saved.interval
     inputs, components, terms = preparation.inputs, preparation.components, preparation.terms
     factors, columns = len(components or inputs), [each.column for each in inputs]
+    classes = len(saved.target.levels) * (saved.task == "classes")
+    several = classes * (classes > 2)
     orders = [len(term) for term in terms]
-    numbers = [saved.intercept, *saved.coefficients, *(each.center for each in inputs)]
+    numbers = [
+        saved.intercept,
+        *saved.class_intercepts,
+        *saved.coefficients,
+        *(each.center for each in inputs),
+    ]
     return (
         bool(inputs)
         and components != ()
@@ -117,12 +129,15 @@ def _fits_together(saved: SavedModel) -> bool:
         and orders == sorted(orders)
         and min(orders[factors:], default=2) > 1
         and all(0 <= factor < factors for term in terms for factor in term)
-        and len(saved.coefficients) == len(terms) + len(preparation.hinges)
+        and len(saved.coefficients) == (len(terms) + len(preparation.hinges)) * max(1, several)
         and all(0 <= each.input < len(inputs) for each in preparation.hinges)
         and all(
             each.knot > 0 < inputs[each.input].low for each in preparation.hinges if each.logged
         )
-        and len(rule.knots) == len(rule.below) == len(rule.above) > 0
+        and len(saved.class_intercepts) == several
+        and {"regression": rule, "classes": classes > 1, "counts": saved.dispersion}[saved.task]
+        not in (None, False)
+        and (rule is None or len(rule.knots) == len(rule.below) == len(rule.above) > 0)
         and all(map(math.isfinite, numbers))
     )
 

@@ -88,7 +88,10 @@ def _number_files(outcome: "Outcome") -> dict[str, Iterable[bytes]]:
     split = csv_chunks(split_table(outcome.assignment))
     files: dict[str, Iterable[bytes]] = {"tables/split.csv": split}
     files["reproduce.py"] = [reproduce_script(outcome.results, outcome.model).encode()]
-    for name, record in (("results.json", outcome.results), ("model.json", outcome.model)):
+    for name, record in {
+        "results.json": outcome.results.stored(),
+        "model.json": outcome.model,
+    }.items():
         files[name] = [msgspec.json.format(msgspec.json.encode(record), indent=1), b"\n"]
     for name, table in result_tables(outcome.results).items():
         files[f"tables/{name}.csv"] = [csv_bytes([table.header, *table.rows])]

@@ -8,7 +8,8 @@ from scipy import stats
 
 from reportgen.arrays import Floats, Integers
 from reportgen.records.model import IntervalRule
-from reportgen.records.results import Interval, Scale
+from reportgen.records.results import Scale
+from reportgen.records.scores import Interval
 
 PREDICTION_LEVEL = 0.9
 _RESAMPLES = 2000

@@ -13,7 +13,7 @@ from reportgen.analysis.validate.statistics import sums_by
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.records.data import MISSING_LEVEL
-from reportgen.records.effects import OlsTable, OlsTerm
+from reportgen.records.effects import Estimate, Estimates
 
 _MOST_TERMS = 400
 _MOST_WORK = 2e9  # rows times terms squared
@@ -25,7 +25,7 @@ _TOO_FEW = "the rows are too few for so many terms"
 _ALIASED = 1e-11  # of a term's variance, that earlier terms leave
 
 
-def ols_table(training: Training) -> OlsTable | str:
+def ols_table(training: Training) -> Estimates | str:
     """Or why there is none."""
     encoder, references = _reference_coded(training.encoder)
     train_rows, width = training.splits.train_rows, encoder.factors + 1
@@ -93,11 +93,11 @@ def ols_table(training: Training) -> OlsTable | str:
     names = ["(intercept)", *encoder.input_names]
     rows = zip(kept, estimates.tolist(), np.where(decided, 0, errors).tolist(), strict=True)
     quantile = float(stats.t.ppf(0.975, freedom))
-    return OlsTable(
+    return Estimates(
         errors=units.resampled if grouped else "copies" if clustered else "rows",
         degrees_of_freedom=freedom,
         terms=[
-            OlsTerm(
+            Estimate(
                 term=names[k],
                 estimate=value,
                 se=se or None,

@@ -51,17 +51,20 @@ def test_far_from_cv(case: Case) -> CheckResult:
         case.results.chosen,
         (case.training.rows.y[case.validated.rows] - case.validated.linear) ** 2,
     )
-    test, rows = chosen.test and (chosen.test.log or chosen.test), case.results.split.test_rows
-    if not test or rows < 2 or min(test.mse, chosen.cv_mse) <= case.training.statistics.floor:
+    test, rows = (
+        case.test and (case.test.logs or case.test).scores[chosen.family],
+        case.results.split.test_rows,
+    )
+    if not test or rows < 2 or min(test.mse, chosen.cv_loss) <= case.training.statistics.floor:
         return None
     # On the log of MSE. The test rows' own spread counts only as far as validation rows show it.
     per_row = float(squares.std() / squares.mean()) if squares.any() else 0.0
-    fold_spread = chosen.cv_se / chosen.cv_mse
+    fold_spread = chosen.cv_se / chosen.cv_loss
     expected = max(per_row, fold_spread * math.sqrt(case.results.split.train_rows)) / rows**0.5
-    gap = math.log(test.mse / chosen.cv_mse)
+    gap = math.log(test.mse / chosen.cv_loss)
     scores = (
         f"{'On the log scale, ' * (case.results.scale == 'log')}RMSE is {figure(test.rmse)} on "
-        f"the test rows and {figure(chosen.cv_mse**0.5)} in CV"
+        f"the test rows and {figure(chosen.cv_loss**0.5)} in CV"
     )
     if abs(gap) < max(math.log(1.25), 3 * math.hypot(expected, fold_spread)):
         return f"{scores}: no clear disagreement."

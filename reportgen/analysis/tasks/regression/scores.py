@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from reportgen.arrays import Floats, Integers
-from reportgen.records.results import DominantRows, Interval, Scores
+from reportgen.records.results import DominantRows
+from reportgen.records.scores import Interval, Scores
 
 WILD = 20  # times the mean square, which normal errors pass once in 100,000 rows
 _MOST_DOMINANT = 20

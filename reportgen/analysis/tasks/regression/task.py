@@ -26,8 +26,9 @@ from reportgen.arrays import Flags, Floats, Integers
 from reportgen.data.dataset import Dataset
 from reportgen.engine.samples import Rows
 from reportgen.records import results
-from reportgen.records.effects import OlsTable
+from reportgen.records.effects import Estimates
 from reportgen.records.model import IntervalRule
+from reportgen.records.scores import Scores
 from reportgen.settings import Settings
 
 _LISTED_ROWS = 2000
@@ -68,7 +69,7 @@ class Regression:
     def link(self, model: LinearModel, training: Training) -> Link:
         return Link()
 
-    def score(self, rows: Integers, predicted: Floats) -> results.Scores:
+    def score(self, rows: Integers, predicted: Floats) -> Scores:
         return score(self.response[rows], predicted, self._weights_of(rows))
 
     def _sums(self, rows: Integers, predicted: list[Floats], units: SamplingUnits) -> ErrorSums:
@@ -128,7 +129,7 @@ class Regression:
         predicted = np.concatenate([each.predicted for each in outer])[order]
         overall = self.score(rows, predicted)
         return results.Nested(
-            fold_mse=[self.score(each.rows, each.predicted).mse for each in outer],
+            fold_loss=[self.score(each.rows, each.predicted).mse for each in outer],
             families=families,
             degrees=degrees,
             mse=overall.mse,
@@ -137,7 +138,7 @@ class Regression:
             log_rmse=log_rmse,
         )
 
-    def out_of_fold(self, validated: Predictions) -> results.Scores | None:
+    def out_of_fold(self, validated: Predictions) -> Scores | None:
         return None
 
     def residuals(self, validated: Predictions) -> results.Residuals:
@@ -162,7 +163,7 @@ class Regression:
         model.fit(rows.x, (rows.y - center) / scale, rows.weights)
         return lambda x: center + scale * model.predict(x)
 
-    def ols_table(self, training: Training) -> OlsTable | str:
+    def ols_table(self, training: Training) -> Estimates | str:
         return ols_table(training)
 
     def validation(

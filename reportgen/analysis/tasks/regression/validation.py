@@ -7,7 +7,8 @@ from reportgen.analysis.evaluate.held_out import Predictions
 from reportgen.analysis.tasks.regression.intervals import interval_ends
 from reportgen.arrays import Floats, Integers
 from reportgen.records.model import IntervalRule
-from reportgen.records.results import Interval, Shift, Validation
+from reportgen.records.results import Shift, Validation
+from reportgen.records.scores import Interval
 
 _FEWEST_UNITS = 5
 
