@@ -203,9 +203,13 @@ class Settings:
         ("html", "pdf"),
     )
     title: str | None = _output("TEXT", _text, "The report's title.")
+    subtitle: str | None = _output("TEXT", _text, "The line under the title.")
     author: str | None = _output("TEXT", _text, "The name under the title.")
     paper: str = _output("a4|letter", _choice("a4", "letter"), "The paper size.", "a4")
     brief: bool = _output("", _flag, "Write only a two-page version.")
+    explain: bool | None = _output(
+        "", _flag, 'Keep the "How to read this" notes in the PDF.', default=None
+    )
     templates: Path | None = _output("DIR", _path, "A folder of templates that override ours.")
     open: bool = _output("", _flag, "Open the report when it is ready.")
     strict: bool = _output("", _flag, "Exit with status 3 on a serious finding.")

@@ -12,7 +12,10 @@ from reportgen.records.results import Provenance
 from reportgen.settings import OPTIONS, Settings, flag
 from reportgen.version import __version__
 
-_NOT_ABOUT_THE_STUDY = {"out", "templates", "format", "open", "strict", "quiet"}
+_NOT_ABOUT_THE_STUDY = {
+    "out", "templates", "format", "open", "strict", "quiet",
+    "subtitle", "notes", "explain", "figure_format",
+}  # fmt: skip
 _NUMERICAL = {"scikit-learn": "sklearn"} | {
     name: name for name in ("numpy", "scipy", "pandas", "numba")
 }

@@ -4,7 +4,8 @@ The heavy libraries are imported late, so that the worker starts first.
 """
 
 import base64
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -44,7 +45,7 @@ def load_weasyprint() -> None:
 
 
 def make_documents(
-    results: Results, settings: Settings, worker: Worker | None
+    results: Results, settings: Settings, worker: Worker | None, tables: Mapping[str, bytes]
 ) -> tuple[dict[str, bytes], str | None]:
     """The files by their names in the report folder, and why there is no PDF if it failed."""
     formats = document_formats(settings)
@@ -53,8 +54,8 @@ def make_documents(
     from reportgen.report.document.html import document
     from reportgen.report.document.pdf import lay_out, place_figures
 
-    html = _submit(worker, document, results, settings, "screen")
     pages = _submit(worker, lay_out, results, settings) if "pdf" in formats else None
+    html = _submit(worker, document, results, settings, "screen")
 
     from reportgen.report.figures.drawing import figures, save_figures
 
@@ -69,7 +70,7 @@ def make_documents(
     except OutputError as error:
         problem = f"{error} {_PRINT_INSTEAD}"
     if "html" in formats or problem:
-        files["report.html"] = _with_figures(html(), svgs)
+        files["report.html"] = _with_tables(_with_figures(html(), svgs), tables)
     return files, problem
 
 
@@ -90,3 +91,12 @@ def _with_figures(html: str, svgs: dict[str, bytes]) -> bytes:
         source = b'src="data:image/svg+xml;base64,%s"' % base64.b64encode(svg)
         page = page.replace(f'src="figure:{name}"'.encode(), source)
     return page
+
+
+def _with_tables(page: bytes, tables: Mapping[str, bytes]) -> bytes:
+    def link(gap: re.Match[bytes]) -> bytes:
+        table = tables.get(gap[1].decode())
+        address = b"data:text/csv;base64," + base64.b64encode(table or b"")
+        return b'<a href="%s"%s' % (address, gap[2]) if table else b""
+
+    return re.sub(rb'<a href="table:([^"]*)"(.*?</a>)', link, page)

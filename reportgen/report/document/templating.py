@@ -15,7 +15,7 @@ from markupsafe import Markup
 from reportgen import text as plain
 from reportgen.errors import InputError
 from reportgen.report import names, numbers
-from reportgen.report.document import typography
+from reportgen.report.document import table_columns, typography
 
 _PACKAGE = Path(__file__).parents[2]
 # A wheel holds the templates inside the package; a checkout holds them beside it.
@@ -74,17 +74,20 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     # For building a table's columns.
     "field": _field,
     "from": lambda key, mapping: mapping.get(key),
+    "from_start": lambda index, length: index % length,
+    "only_rows": table_columns.TableColumn.only,
     "through": lambda value, macro: macro(value),
     "sort_by_size": lambda pairs: sorted(pairs, key=lambda pair: -abs(pair[1])),
 }
 _GLOBALS: dict[str, Any] = {
     "zip": zip,
     "layered": lambda own, ours: SimpleNamespace(**vars(ours) | vars(own)),
-    "text_column": typography.text_column,
-    "name_column": typography.name_column,
-    "number_column": typography.number_column,
-    "range_column": typography.range_column,
-    "column_widths": typography.column_widths,
+    "text_column": table_columns.text_column,
+    "name_column": table_columns.name_column,
+    "number_column": table_columns.number_column,
+    "range_column": table_columns.range_column,
+    "column_widths": table_columns.column_widths,
+    "rows_to_print": table_columns.rows_to_print,
     "digits_to_tell_apart": numbers.digits_to_tell_apart,
 }
 

@@ -55,8 +55,11 @@ def write_folder(
     A `redraw` of the study that the folder holds leaves the documents of other formats there.
     """
     check_destination(out, settings, protect)
-    made, pdf_error = make_documents(outcome.results, settings, worker)
+    tables = result_tables(outcome.results)
+    csv = {name: csv_bytes([table.header, *table.rows]) for name, table in tables.items()}
+    made, pdf_error = make_documents(outcome.results, settings, worker, csv)
     files = _number_files(outcome)
+    files |= {f"tables/{name}.csv": [content] for name, content in csv.items()}
     files |= {name: [content] for name, content in made.items()}
     files[OUTPUT_SETTINGS] = [_output_settings(settings, out)]
     written = publish(out, files, protect, keep=redraw and _holds(out, outcome))
@@ -93,6 +96,4 @@ def _number_files(outcome: "Outcome") -> dict[str, Iterable[bytes]]:
         "model.json": outcome.model,
     }.items():
         files[name] = [msgspec.json.format(msgspec.json.encode(record), indent=1), b"\n"]
-    for name, table in result_tables(outcome.results).items():
-        files[f"tables/{name}.csv"] = [csv_bytes([table.header, *table.rows])]
     return files
