@@ -67,8 +67,9 @@ CASES = {
 
 
 def prose(results, **settings):
-    """The words of the printed report."""
-    html = document(results, Settings.parse(settings), "print").partition("<main>")[2]
+    """The words of the printed report, with its notes."""
+    whole = Settings.parse({"explain": True} | settings)
+    html = document(results, whole, "print").partition("<main>")[2]
     html = re.sub(r"</?(i|b|a|sup|sub|code)\b[^>]*>", "", html)
     return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
 
