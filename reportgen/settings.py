@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from reportgen.errors import InputError, suggest
 from reportgen.families import FAMILIES
+from reportgen.records.keys import TaskName
 
 Parser = Callable[[Any], Any]
 
@@ -17,6 +18,12 @@ Parser = Callable[[Any], Any]
 def _text(value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError("text")
+    return str(value)
+
+
+def _label(value: Any) -> str:
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        raise ValueError("one label")
     return str(value)
 
 
@@ -71,6 +78,11 @@ def _list(item: Parser, *, as_set: bool = False) -> Parser:
     return parse
 
 
+def _family(value: Any) -> str:
+    word = _choice("ols", "unpenalized", *FAMILIES)(value)
+    return "ols" if word == "unpenalized" else word
+
+
 def _condition(value: Any) -> str:
     if "=" not in _text(value)[1:]:
         raise ValueError("COLUMN=VALUE")
@@ -116,6 +128,13 @@ class Settings:
     """The options of a study. Build one with `Settings.parse`, which checks the values."""
 
     target: str | None = _columns("COLUMN", _text, "The column to predict.", short="-t")
+    task: TaskName | None = _columns(
+        "regression|classes|counts",
+        _choice("regression", "classes", "counts"),
+        "By default classes for labels or two values, and otherwise regression.",
+    )
+    positive: str | None = _columns("LABEL", _label, "The event, with two classes.")
+    exposure: str | None = _columns("COLUMN", _text, "The time or size at risk. Implies counts.")
     features: tuple[str, ...] = _columns("COLUMNS", _names, "Use only these columns.", ())
     drop: tuple[str, ...] = _columns("COLUMNS", _names, "Leave these columns out.", ())
     categorical: tuple[str, ...] = _columns("COLUMNS", _names, "Treat these as categories.", ())
@@ -183,8 +202,8 @@ class Settings:
         "min",
     )
     family: str | None = _models(
-        "|".join(["ols", *FAMILIES]),
-        _choice("ols", *FAMILIES),
+        "|".join(["ols", "unpenalized", *FAMILIES]),
+        _family,
         "Fix the family of the final model.",
     )
     also: tuple[str, ...] = _models(
@@ -234,7 +253,7 @@ class Settings:
 
     def _refuse_conflicts(self) -> None:
         given = {name for name, value in self.changed().items() if value is not False}
-        given.add(f"cv {self.cv}")
+        given |= {f"cv {self.cv}", f"task {self.task}"}
         for first, others, reason in _CONFLICTS:
             for other in others:
                 if first in given and other in given:
@@ -252,6 +271,13 @@ _CONFLICTS = [
         ["no_header"],
         "one says that there is a header and the other that there is none",
     ),
+    (
+        "log_target",
+        ["task classes", "task counts", "exposure", "positive"],
+        "only regression takes the log of its target",
+    ),
+    ("exposure", ["task regression", "task classes", "positive"], "only counts have an exposure"),
+    ("positive", ["task counts"], "only two classes have an event"),
     ("test_where", ["test_file", "test_size"], "both choose the test rows"),
     ("test_file", ["test_size"], "both choose the test rows"),
     ("group", ["time"], "a group that spans time cannot stay whole and also come later"),

@@ -55,7 +55,7 @@ def _run_asking_for_target(
     data: str, settings: Settings, worker: "Worker | None", scheduler: str | None
 ) -> "Finished":
     from reportgen.batch.cluster import cluster_executor
-    from reportgen.data.columns.roles import TargetNeeded
+    from reportgen.data.columns.target import TargetNeeded
     from reportgen.pipeline import run_pipeline
     from reportgen.report.folder.files import default_folder
 

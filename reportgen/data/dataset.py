@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 from numpy.typing import ArrayLike, NDArray
 
 from reportgen.arrays import Floats, Integers
@@ -52,11 +53,13 @@ class Dataset:
         return len(self.blocks) > 1
 
     def to_frame(self) -> pd.DataFrame:
-        """The features, the target and any weights in the file's order, by row number."""
+        """The features, target, weights and exposure in the file's order, by row number."""
         matrix = np.vstack([block.load() for block in self.blocks])
-        columns = dict(zip(self.features, matrix.T, strict=True)) | {self.target: self.y}
-        if self.record.weights:
-            columns[self.record.weights] = self.weights
+        columns = dict(zip(self.features, matrix.T, strict=True))
+        numeric = structs.replace(self.target, kind="numeric")  # regression has two labels as 0, 1
+        columns[self.target if self.task == "classes" else numeric] = self.y
+        beside = {self.record.weights: self.weights, self.record.exposure: self.exposure}
+        columns |= {rule: values for rule, values in beside.items() if rule}
         rules = sorted(columns, key=lambda rule: rule.position)
         typed = {rule.name: _decoded(columns[rule], rule) for rule in rules}
         return pd.DataFrame(typed, pd.Index(self.rows, name="row"))

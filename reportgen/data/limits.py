@@ -10,6 +10,7 @@ MAX_LINE_BYTES = 16_000_000
 MAX_UNPACKED_BYTES = 500_000_000  # whatever has to be held whole: archives, workbooks, stdin
 MAX_SHEET_CELLS = 30_000_000
 MAX_DISTINCT = 10_000  # distinct values are counted this far, and no category has more levels
+MAX_CLASSES = 20
 
 MAX_CELLS_IN_MEMORY = 60_000_000
 BLOCK_CELLS = 5_000_000

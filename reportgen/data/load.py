@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from reportgen.arrays import Integers
+from reportgen.arrays import Flags, Floats, Integers
 from reportgen.data.blocks.column_record import column_record, is_plain, why_constant, with_levels
 from reportgen.data.blocks.gather import Gathered
+from reportgen.data.blocks.response import Observed, Response, response_of
 from reportgen.data.blocks.scan import Scan, scan_main_file, scan_test_file
 from reportgen.data.columns.matching import open_test_file
 from reportgen.data.columns.options import resolve_options
 from reportgen.data.columns.roles import Column
-from reportgen.data.columns.schema import Inference
+from reportgen.data.columns.schema import Inference, Schema
 from reportgen.data.columns.subtotals import SUBTOTAL
 from reportgen.data.columns.values import feature_matrix
 from reportgen.data.dataset import Block, Dataset
@@ -24,7 +25,7 @@ from reportgen.data.files.sources import Source, open_source
 from reportgen.errors import InputError
 from reportgen.records.data import ColumnRule, DataRecord, RowsLeftOut
 from reportgen.settings import Settings
-from reportgen.text import counted
+from reportgen.text import counted, quoted
 
 _FEWEST_ROWS = 5
 
@@ -35,15 +36,19 @@ class Loaded(NamedTuple):
     gathered: Gathered  # from both
     record: DataRecord
     features: tuple[ColumnRule, ...]
+    response: Response | None  # None where no study could run
 
 
 def load_dataset(source: Source, settings: Settings, executor: Executor | None = None) -> Dataset:
     """`executor` reads the blocks of a table that is too large for memory."""
-    inference, scans, gathered, record, features = _load(source, settings, executor, True)
+    inference, scans, gathered, record, features, response = _load(source, settings, executor, True)
     schema, rows = inference.schema, np.flatnonzero(np.concatenate(gathered.used))
     arrays = {key: np.concatenate(parts) for key, parts in gathered.arrays.items()}
-    is_test = rows >= scans[0].gathered.rows if scans[1:] else arrays.get("test_where")
+    is_test = _test_rows(scans, gathered)
     _refuse_unusable(record, is_test, settings)
+    assert response
+    if record.exposure:
+        _check_exposure(record.exposure.name, arrays["exposure"])
     if record.weights and (lowest := arrays["weights"].min()) < 0:
         raise InputError(
             f"--weights: {record.weights.name!r} holds the negative weight {lowest:g}. "
@@ -52,13 +57,15 @@ def load_dataset(source: Source, settings: Settings, executor: Executor | None =
     entities = [(schema.rules[at].name, _entity_codes(arrays.pop(at))) for at in schema.entities]
     return Dataset(
         record=record,
-        target=next(rule for rule in schema.rules.values() if rule.name == record.target),
+        task=response.task,
+        target=response.rule,
         features=features,
         blocks=_blocks(scans, features),
-        y=arrays["y"],
+        y=response.y,
         rows=rows,
         fingerprints=arrays["fingerprints"],
         weights=arrays.get("weights"),
+        exposure=arrays.get("exposure"),
         groups=_group_codes(arrays["group"]) if "group" in arrays else None,
         times=arrays.get("time"),
         is_test=is_test,
@@ -101,7 +108,46 @@ def _load(
     features = tuple(with_levels(schema.rules[at], gathered.tallies[at]) for at in kept)
     spared = tuple(rule.name for rule in features if rule.position in options.keep)
     record = _record(inference, scans, gathered, sha256.result(), spared)
-    return Loaded(inference, scans, gathered, record, features)
+    response = None
+    try:
+        if observed := _observed(schema, scans, gathered):
+            response = response_of(observed, options.task, settings.positive)
+            record = _with_response(record, response)
+    except InputError:
+        if target_needed:
+            raise
+    return Loaded(inference, scans, gathered, record, features, response)
+
+
+def _test_rows(scans: list[Scan], gathered: Gathered) -> Flags | None:
+    if scans[1:]:
+        return np.flatnonzero(np.concatenate(gathered.used)) >= scans[0].gathered.rows
+    marks = gathered.arrays.get("test_where")
+    return np.concatenate(marks) if marks else None
+
+
+def _observed(schema: Schema, scans: list[Scan], gathered: Gathered) -> Observed | None:
+    """None without a target, or without a row to train on."""
+    if (at := schema.target) is None:
+        return None
+    y, is_test = np.concatenate(gathered.arrays["y"]), _test_rows(scans, gathered)
+    is_test = np.zeros(len(y), bool) if is_test is None else is_test
+    labels = scans[0].table.value_labels.get(at, {})
+    target = Observed(schema.rules[at], y, gathered.tallies[at], is_test, labels)
+    return None if is_test.all() else target
+
+
+def _with_response(record: DataRecord, response: Response) -> DataRecord:
+    rule, columns = response.rule, list(record.columns)
+    own = columns[rule.position]
+    columns[rule.position] = structs.replace(own, kind=rule.kind, notes=response.notes + own.notes)
+    recoded = rule.kind == "category" and response.task != "classes"
+    return structs.replace(
+        record,
+        columns=tuple(columns),
+        target_mean=_mean(response.y) if len(rule.levels) <= 2 else None,
+        plain=None if recoded else record.plain,
+    )
 
 
 def _with_size(column: Column) -> ColumnRule:
@@ -126,13 +172,14 @@ def _record(
     span = slice(min(used, default=0), max(used, default=0) + 1)
     plain = not (tests or left_out[SUBTOTAL]) and table.header[span] == table.names()[span]
     plain &= all(is_plain(inference.columns[at], gathered.tallies[at]) for at in used)
+    split = {option: schema.rules[at] for option, at in schema.split.items()}
     return DataRecord(
         name=table.name,
         sha256=sha256,
         reading=tuple(reading),
         target="" if schema.target is None else schema.rules[schema.target].name,
         target_guess=inference.target_guess,
-        target_mean=_mean(np.concatenate(gathered.arrays.get("y", [[]]))),
+        target_mean=None,
         rows_read=gathered.rows,
         rows_used=gathered.rows - left_out.total(),
         rows_left_out=tuple(
@@ -143,14 +190,15 @@ def _record(
             for column, role in zip(inference.columns, inference.roles, strict=True)
         ),
         plain=table.plain if plain else None,
-        weights=schema.rules[schema.split["weights"]] if "weights" in schema.split else None,
+        weights=split.get("weights"),
+        exposure=split.get("exposure"),
         kept=kept,
     )
 
 
 def _mean(y: np.ndarray) -> float:
     with np.errstate(over="ignore", invalid="ignore"):
-        mean = float(y.mean()) if len(y) else 0.0
+        mean = float(y.mean())
     return mean if np.isfinite(mean) else float((y / len(y)).sum())
 
 
@@ -176,6 +224,20 @@ def _refuse_unusable(record: DataRecord, is_test: np.ndarray | None, settings: S
         raise InputError(
             f"{option} selects {'all' if is_test.any() else 'none'} of the usable rows. "
             "It must leave rows both for training and for testing."
+        )
+
+
+def _check_exposure(name: str, exposure: Floats) -> None:
+    if (lowest := exposure.min()) < 0:
+        raise InputError(
+            f"--exposure: {name!r} holds the negative value {lowest:g}, and a time or size at risk "
+            "cannot be negative. Name the exposure itself, not its log, and any code in --na."
+        )
+    if lowest == 0:
+        raise InputError(
+            f"--exposure: {name!r} is 0 in {counted(int((exposure == 0).sum()), 'row')} with a "
+            "count above 0, which no rate can give. Correct the file, or leave such rows out with "
+            f"--na {quoted(name + '=0')}."
         )
 
 

@@ -10,10 +10,18 @@ import pandas as pd
 from reportgen.arrays import Floats
 from reportgen.data.blocks.reader import BlockReader
 from reportgen.data.columns.matching import find_columns, fit_rules, open_like
-from reportgen.data.columns.values import convert, feature_matrix
+from reportgen.data.columns.values import (
+    Values,
+    convert,
+    feature_matrix,
+    label_hashes,
+    level_indexes,
+)
 from reportgen.data.files.cells import Cells, Text
 from reportgen.data.files.sources import Source
 from reportgen.data.files.table import RawTable
+from reportgen.data.notation.numbers import read_number, read_plain_numbers
+from reportgen.data.notation.spelling import GAPS_AMONG_NUMBERS, normalize
 from reportgen.errors import InputError
 from reportgen.records.data import MISSING_LEVEL, ColumnRule
 from reportgen.settings import Settings
@@ -25,14 +33,19 @@ _SKIPPED = ("Below the header", "Not data", "Not read")
 class NewRows:
     table: pd.DataFrame  # every data row, with its cells as they were typed
     features: Floats  # coded as `ColumnRule` describes
-    y: Floats | None  # None if there is no target column
+    y: Floats | None  # None if there is no target column. An unknown class is -1.
+    exposure: Floats | None  # None if the study or the file has none
     unreadable: dict[str, int]  # for each column, the cells that hold no value and became gaps
     censored: dict[str, int]  # and those that are bounds, such as <0.5
     skipped: list[str]  # what in the file was not taken for rows
 
 
 def read_new_rows(
-    source: Source, features: tuple[ColumnRule, ...], target: ColumnRule, settings: Settings
+    source: Source,
+    features: tuple[ColumnRule, ...],
+    target: ColumnRule,
+    settings: Settings,
+    exposure: ColumnRule | None = None,
 ) -> NewRows:
     table = open_like(source, features, settings, every_row=True)
     with table.naming_encoding():
@@ -46,15 +59,54 @@ def read_new_rows(
     rules = fit_rules(table, cells, places[:count], features, settings)
     with suppress(InputError):  # a target column of placeholders is as good as none
         rules += fit_rules(table, cells, places[count:], wanted[count:], settings)
+    actual, at_risk = rules[count:], []
+    if exposure and (place := _place_of(table, exposure, target)):
+        at_risk = fit_rules(table, cells, place, [exposure], settings)
+        rules += at_risk
     values = convert(cells, rules)
     return NewRows(
         table=source if isinstance(source, pd.DataFrame) else _as_typed(table),
         features=feature_matrix(values, rules[: len(features)], np.ones(len(cells.numbers), bool)),
-        y=values.column(rules[-1]).copy() if len(rules) > len(features) else None,
+        y=_target_values(values, actual[0]) if actual else None,
+        exposure=_exposure_values(values, at_risk[0]) if at_risk else None,
         unreadable={r.name: n for r in rules if (n := values.anomalies[r.position].strays)},
         censored={r.name: n for r in rules if (n := values.anomalies[r.position].censored)},
         skipped=[f"{label}: {text}" for label, text in table.reading if label in _SKIPPED],
     )
+
+
+def _place_of(table: RawTable, rule: ColumnRule, target: ColumnRule) -> list[int]:
+    """The place of a column that may be absent, or none."""
+    with suppress(InputError):
+        return find_columns(table, [rule], target)[:1]
+    return []
+
+
+def _exposure_values(values: Values, rule: ColumnRule) -> Floats:
+    exposure = values.column(rule).copy()
+    if (exposure < 0).any():
+        raise InputError(
+            f"The exposure {rule.name!r} holds the negative value {np.nanmin(exposure):g}. "
+            "Correct it, or name it in --na if it is a code for missing."
+        )
+    return exposure
+
+
+def _target_values(values: Values, rule: ColumnRule) -> Floats:
+    if rule.kind != "category":
+        return values.column(rule).copy()
+    text = values.texts[rule.position]
+    hashes = label_hashes(text.cells, rule.missing, rule.match)
+    classes = np.where(np.isnan(hashes), np.nan, level_indexes(hashes, rule))
+    # Classes that the study read as numbers may be written in any way that numbers are.
+    numbered = dict.fromkeys(rule.codes, np.nan)
+    numbered |= {number: at for at, number in enumerate(read_plain_numbers(rule.levels))}
+    for at in np.flatnonzero(classes < 0):
+        if normalize(text.cells[at]) in GAPS_AMONG_NUMBERS:
+            classes[at] = np.nan
+        elif number := read_number(text.cells[at]):
+            classes[at] = next((numbered[n] for n in number.values.values() if n in numbered), -1)
+    return classes[text.codes]
 
 
 def _is_spelled(rule: ColumnRule) -> bool:

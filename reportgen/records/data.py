@@ -81,7 +81,7 @@ class DataRecord(Record, frozen=True, kw_only=True):
     reading: tuple[tuple[str, str], ...]  # how the file was read, as (label, value) for people
     target: str
     target_guess: str | None  # why this column was taken, when the user named none
-    target_mean: float
+    target_mean: float | None  # of two classes, the event's share; None for several
     rows_read: int
     rows_used: int
     rows_left_out: tuple[RowsLeftOut, ...]

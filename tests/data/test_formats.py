@@ -114,7 +114,7 @@ def test_any_dataframe_is_read_and_left_alone(load):
         (b" \n\n", "empty"),
         (b"a,b,y\n", "no data rows"),
         (b"y\n1\n2\n3\n", "no other column"),
-        (b"a,b\nx,u\ny,v\n", "numeric target"),
+        (b"a,b\nx,u\ny,v\n", "numbers or a few classes"),
         (b"%PDF-1.7\n", "PDF"),
         (b"\x89PNG\r\n\x1a\n", "picture"),
         (b"<!DOCTYPE html><p>Sign in", "web page"),

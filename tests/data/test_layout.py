@@ -120,7 +120,7 @@ def test_numbers_as_names(load, names):
 def test_options_overrule_the_layout(load):
     assert load("1,2\n3,4\n5,7\n9,8\n", header_row=1).names == ["1"]
     assert load("0,1,2\n1.5,2.5,3.5\n2.5,1.5,4.5\n", no_header=True).y == [2, 3.5, 4.5]
-    assert load("a:y\n1:2\n3:5\n", sep=":").y == [2, 5]
+    assert load("a:y\n1:2\n3:5\n4:6\n", sep=":").y == [2, 5, 6]
 
 
 def test_repeated_names_stay_apart(load):

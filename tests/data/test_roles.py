@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.data.columns.roles import TargetNeeded
+from reportgen.data.columns.target import TargetNeeded
 from reportgen.data.load import describe_data
 from reportgen.errors import InputError
 from reportgen.settings import Settings
@@ -61,12 +61,12 @@ def test_target_guess(load, names, target):
     assert record.target_guess
 
 
-@pytest.mark.parametrize("last", [["a", "b"] * 30, ROWS + 1])
+@pytest.mark.parametrize("last", [["a", "b", "c"] * 20, ROWS + 1])
 def test_no_guess_offers_candidates(load, frame, last):
     frame["last"] = last
     with pytest.raises(TargetNeeded) as raised:
         load(frame)
-    assert pickle.loads(pickle.dumps(raised.value)).candidates == ["size", "rooms", "price"]
+    assert pickle.loads(pickle.dumps(raised.value)).candidates[:4] == list(frame)[:4]
     assert describe_data(frame, Settings()).target == ""
 
 
@@ -81,7 +81,7 @@ def test_names_match_forgivingly(load, frame):
     [
         ({"target": "prise"}, "Did you mean 'price'"),
         ({"drop": "size,room"}, "--drop.*Did you mean 'rooms'"),
-        ({"target": "region"}, "regression"),
+        ({"target": "region", "task": "regression"}, "predicts a number"),
         ({"target": "price", "features": "price,size"}, "is the target"),
         ({"keep": "size", "drop": "size"}, "both name"),
         ({"drop": "size,region,rooms"}, "No column is left"),

@@ -69,10 +69,10 @@ def column_record(
 ) -> ColumnRecord:
     rule, profile, codes = column.rule, column.profile, column.codes
     tally, anomalies = gathered.tallies[rule.position], gathered.profiles[rule.position].anomalies
-    text = role != "feature" and is_text(column)
+    text = role not in ("feature", "target") and is_text(column)
     coded = sum(profile.suspects[code] for code in codes)
     notes = [] if column.doubt else _notes(rule, anomalies, codes, coded)
-    if role == "feature" and tally.spellings:
+    if role in ("feature", "target") and tally.spellings:
         notes += _spelling_notes(rule, tally.spellings)
     return ColumnRecord(
         name=rule.name,

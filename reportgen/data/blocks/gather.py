@@ -12,8 +12,8 @@ from reportgen.arrays import Flags, Floats
 from reportgen.data.columns.profile import ColumnProfile, distinct_values, joined_distinct
 from reportgen.data.columns.schema import Schema
 from reportgen.data.columns.subtotals import SUBTOTAL, marked_rows
-from reportgen.data.columns.values import Values, label_hashes
-from reportgen.data.files.cells import Text
+from reportgen.data.columns.values import Values, convert, label_hashes
+from reportgen.data.files.cells import Cells, Text
 from reportgen.data.notation.spelling import normalize
 from reportgen.records.data import ColumnRule
 
@@ -24,7 +24,7 @@ class Tally:
 
     missing: int
     distinct: Floats | None
-    spellings: Counter[str] | None = None  # of a feature's labels, while `distinct` is counted
+    spellings: Counter[str] | None = None  # of labels in use, while `distinct` is counted
 
     def __add__(self, other: "Tally") -> "Tally":
         distinct = joined_distinct(self.distinct, other.distinct)
@@ -63,6 +63,9 @@ def _added(totals: dict[Any, Any], more: dict[Any, Any]) -> dict[Any, Any]:
 
 def gather(values: Values, schema: Schema, profiles: dict[int, ColumnProfile]) -> Gathered:
     """`profiles` are of this same block, and spare counting its values twice."""
+    if schema.target is not None and (target := schema.rules[schema.target]).kind == "category":
+        # As the target, it has more gaps than when it was profiled.
+        convert(Cells(values.numbers, values.texts), [target])
     used, left_out = _rows_used(values, schema)
     rows = slice(None) if used.all() else used
     count = int(used.sum())
@@ -72,14 +75,14 @@ def gather(values: Values, schema: Schema, profiles: dict[int, ColumnProfile]) -
         rule = schema.rules.get(at)
         return values.column(rule)[rows] if rule else np.full(count, np.nan)
 
-    tallies, features = {}, set(schema.features)
+    tallies, in_use = {}, {*schema.features, schema.target}
     for at, rule in schema.rules.items():
         if count == len(used) and not rule.codes:
             missing, distinct = count - profiles[at].filled, profiles[at].distinct
         else:
             missing, distinct = int(np.isnan(kept := column(at)).sum()), distinct_values(kept)
         tallies[at] = Tally(missing, distinct)
-        if at in features and rule.kind == "category" and distinct is not None:
+        if at in in_use and rule.kind == "category" and distinct is not None:
             tallies[at].spellings = _spellings(values.texts[rule.position], rows)
 
     arrays: dict[str | int, np.ndarray] = {at: column(at).copy() for at in schema.entities}
@@ -110,6 +113,10 @@ def _rows_used(values: Values, schema: Schema) -> tuple[Flags, Counter[str]]:
     for role, at in {"target": schema.target, **schema.split}.items():
         if at is not None and role != "test_where":
             faults += _faults(values, schema.rules[at], role.removesuffix("s"))
+    if "exposure" in schema.split and schema.target is not None:
+        exposure = values.column(schema.rules[schema.split["exposure"]])
+        count = values.column(schema.rules[schema.target])
+        faults.append(("the exposure and the count are zero", (exposure == 0) & (count == 0)))
     used, left_out = np.ones(len(values.numbers), bool), Counter[str]()
     for reason, faulty in faults:
         left_out[reason] += int((used & faulty).sum())

@@ -127,7 +127,7 @@ def _one_pass(
 
 
 def _gather_block(schema: Schema, typed: dict[int, ColumnRule], reader: BlockReader) -> Gathered:
-    values = convert(reader.cells(), schema.rules.values())
+    values = convert(reader.cells(), typed.values())
     return gather(values, schema, profile_columns(values, typed))
 
 

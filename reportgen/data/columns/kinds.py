@@ -48,6 +48,7 @@ class Typed(NamedTuple):
     rule: ColumnRule
     doubt: str = ""  # why the column cannot be used as it stands, and what settles it
     example: str = ""  # a cell that shows it, for the terminal alone
+    cells: Sequence[str] = ()  # some of a category's distinct cells
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def type_column(
         return typed
     match = label_match(cells.texts[at], typed=at in cells.categories)
     return (typed or Typed(blank))._replace(
-        rule=structs.replace(blank, kind="category", match=match)
+        rule=structs.replace(blank, kind="category", match=match), cells=column.sample[:100]
     )
 
 

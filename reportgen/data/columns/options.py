@@ -8,6 +8,7 @@ from functools import cached_property
 from reportgen.data.files.table import RawTable
 from reportgen.data.notation.spelling import column_name, normalize
 from reportgen.errors import InputError, suggest
+from reportgen.records.keys import TaskName
 from reportgen.settings import Settings, flag
 from reportgen.text import listed
 
@@ -91,6 +92,7 @@ class ColumnOptions:
     """Columns are given by their place in the file."""
 
     target: int | None
+    task: TaskName | None  # if the options settle it
     features: frozenset[int]
     drop: frozenset[int]
     categorical: frozenset[int]
@@ -98,7 +100,7 @@ class ColumnOptions:
     keep: frozenset[int]
     missing: dict[int | None, tuple[str, ...]]
     never_guessed: frozenset[int]  # as the target
-    split: dict[str, int]  # by option: weights, group, time, test_where
+    split: dict[str, int]  # by option: weights, exposure, group, time, test_where
     test_value: str
 
     def insists_on(self, column: int) -> bool:
@@ -110,7 +112,7 @@ def resolve_options(table: RawTable, settings: Settings) -> ColumnOptions:
     names = Names(column_names, table.aliases)
     split = {
         option: names.require(name, option)
-        for option in ("weights", "group", "time")
+        for option in ("weights", "exposure", "group", "time")
         if (name := getattr(settings, option)) is not None
     }
     value = ""
@@ -125,7 +127,7 @@ def resolve_options(table: RawTable, settings: Settings) -> ColumnOptions:
     target = None if settings.target is None else names.require(settings.target, "target")
     others = {option: frozenset([split[option]]) for option in split if option != "test_where"}
     for option, columns in (lists | others).items():
-        if target is not None and target in columns and option != "numeric":
+        if target is not None and target in columns and option not in ("numeric", "categorical"):
             raise InputError(
                 f"{column_names[target]!r} is the target, so {flag(option)} cannot name it. "
                 "Leave it out there."
@@ -136,11 +138,26 @@ def resolve_options(table: RawTable, settings: Settings) -> ColumnOptions:
                 f"{flag(option)} and {flag(other)} both name {column_names[both[0]]!r}. "
                 "Leave it out of one."
             )
+    task = _task(settings, target in lists["numeric"], target in lists["categorical"])
+    if task == "classes" and target is not None and target not in lists["numeric"]:
+        lists["categorical"] |= {target}
     return ColumnOptions(
         target=target,
+        task=task,
         split=split,
         test_value=value,
         missing=names.missing_values(settings.na),
         never_guessed=table.keys.union(split.values(), lists["drop"]),
         **lists,
     )
+
+
+def _task(settings: Settings, numeric: bool, categorical: bool) -> TaskName | None:
+    """`numeric` and `categorical` say whether those options name the target."""
+    task = "counts" if settings.exposure else "regression" if settings.log_target else settings.task
+    if categorical and task not in (None, "classes"):
+        raise InputError(
+            f"--categorical names the target, which makes it classes, but the task is {task}. "
+            "Leave it out there."
+        )
+    return task or ("classes" if categorical else "regression" if numeric else None)

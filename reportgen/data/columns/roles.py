@@ -1,16 +1,15 @@
 """Which column is the target, which are features, and why the others are left out."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reportgen.data.columns.kinds import Typed
 from reportgen.data.columns.options import ColumnOptions
 from reportgen.data.columns.profile import ColumnProfile
-from reportgen.data.notation.spelling import normalize, words_of
+from reportgen.data.notation.spelling import words_of
 from reportgen.errors import InputError
 from reportgen.records.data import ColumnRule, Role
-from reportgen.text import listed, quoted
+from reportgen.text import quoted
 
 MAX_LEVELS = 1000  # in a category that the user has not asked for
 
@@ -31,18 +30,11 @@ _MEASURE_NAME = re.compile(
 )
 _SPLIT_REASONS = {
     "weights": "weights the rows",
+    "exposure": "is the exposure of the counts",
     "group": "keeps its rows together in every split",
     "time": "orders the rows in time",
     "test_where": "marks the test rows",
 }
-
-
-class TargetNeeded(InputError):
-    """No target was named, and none could be guessed."""
-
-    def __init__(self, message: str, candidates: Sequence[str] = ()) -> None:
-        super().__init__(message)
-        self.candidates = list(candidates)
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,63 +143,8 @@ def is_text(column: Column) -> bool:
     )
 
 
-def _has_data(column: Column) -> bool:
+def has_data(column: Column) -> bool:
     return bool(column.doubt) or not (_empty(column) or _side_note(column))
-
-
-def target_by_name(names: dict[int, str], first: int | None) -> tuple[int, str] | None:
-    """`names` are those of the columns that could be the target, by place."""
-    for at, name in names.items():
-        if name.casefold() == "target":
-            return at, "it is named target"
-    for place, end in [("last", max(names, default=None)), ("first", first)]:
-        if end is not None and normalize(names[end]) == "y":
-            return end, f"it is the {place} column and is named y"
-    return None
-
-
-def guess_target(columns: list[Column], options: ColumnOptions) -> tuple[int, str]:
-    """The target's place and the reason for taking it."""
-    named = options.never_guessed
-    free = [
-        column
-        for at, column in enumerate(columns)
-        if at not in named and not options.insists_on(at) and _has_data(column)
-    ]
-    first = next((column.rule.position for column in free[:2] if not why_unusable(column)), None)
-    if found := target_by_name({each.rule.position: each.rule.name for each in free}, first):
-        return found
-    usable = [each for each in free if each.rule.kind == "numeric" and not why_unusable(each)]
-    # A last column that is asked for as a feature says nothing about the one before it.
-    last = max((at for at, c in enumerate(columns) if at not in named and _has_data(c)), default=0)
-    doubtful = bool(free) and free[-1].rule.kind == "numeric" and bool(free[-1].doubt)
-    if doubtful or (usable and usable[-1].rule.position == last):
-        return free[-1].rule.position, "it is the last column"
-    names = [column.rule.name for column in usable]
-    if not names:
-        raise TargetNeeded(
-            "No column holds numbers to predict, and regression needs a numeric target. "
-            "`reportgen inspect` shows how the file was read."
-        )
-    raise TargetNeeded(
-        f"Name the column to predict with --target: {listed(map(repr, names), 30, 'or')}.", names
-    )
-
-
-def check_target(column: Column) -> None:
-    name = column.rule.name
-    if column.rule.kind != "date":
-        refuse_doubt(column.typed)
-    if column.rule.kind != "numeric":
-        holds = "dates" if column.rule.kind == "date" else "text labels"
-        raise InputError(
-            f"The target {name!r} holds {holds}, but this is regression, which predicts a number. "
-            "Name a numeric column with --target, or read its codes as numbers with --numeric."
-        )
-    if not column.profile.filled:
-        raise InputError(
-            f"The target {name!r} holds no numbers. Name another column with --target."
-        )
 
 
 def refuse_doubt(typed: Typed) -> None:

@@ -19,17 +19,12 @@ from reportgen.data.columns.labels import names_a_code
 from reportgen.data.columns.options import ColumnOptions
 from reportgen.data.columns.profile import ColumnProfile, find_codes
 from reportgen.data.columns.retype import retype_column
-from reportgen.data.columns.roles import (
-    Column,
-    assign_roles,
-    check_target,
-    find_entities,
-    guess_target,
-    target_by_name,
-)
+from reportgen.data.columns.roles import Column, assign_roles, find_entities
+from reportgen.data.columns.target import as_target, guess_target, target_by_name
 from reportgen.data.columns.values import convert
 from reportgen.data.files.cells import Cells, Text
 from reportgen.data.files.table import RawTable
+from reportgen.data.limits import MAX_CLASSES
 from reportgen.errors import InputError
 from reportgen.records.data import ColumnRule, Role
 from reportgen.settings import Settings, flag
@@ -65,8 +60,10 @@ def wanted_as_numbers(table: RawTable, options: ColumnOptions) -> frozenset[int]
         last = max((at for at in free if table.header[at] or table.headerless), default=None)
         last = None if last is None or names_a_code(free[last]) else last
         target = (target_by_name(free, min(free, default=None)) or (last,))[0]
-    places = (target, options.split.get("time"), options.split.get("weights"))
-    wanted = (at for at in places if at is not None and not table.labelled.get(at))
+    places = (target, *map(options.split.get, ("time", "weights", "exposure")))
+    measured = target if options.task in ("regression", "counts") else None
+    nominal = {at for at, declared in table.labelled.items() if declared and at != measured}
+    wanted = (at for at in places if at is not None and at not in nominal)
     return options.numeric.union(wanted) - options.categorical
 
 
@@ -81,7 +78,10 @@ def type_columns(
 ) -> list[Typed]:
     conventions = Conventions(table.decimal, settings.date_order, table.parser_decimal)
     numbers = wanted_as_numbers(table, options)
-    listed = cells.categories - {options.target, *options.split.values(), *options.numeric}
+    listed = cells.categories - {*options.split.values(), *options.numeric}
+    if options.target in listed:  # its type may be only a way to store a few measured values
+        many = len(cells.texts[options.target].cells) > MAX_CLASSES + 1
+        listed -= {options.target} if many or options.task in ("regression", "counts") else set()
     aliases: dict[int, tuple[str, ...]] = {}
     for alias, at in table.aliases.items():
         aliases[at] = (*aliases.get(at, ()), alias)
@@ -125,17 +125,18 @@ def infer_schema(
     try:
         if target is None:
             target, guess = guess_target(columns, options)
-        check_target(columns[target])
+        columns[target] = as_target(columns[target], options)
     except InputError:
         if target_needed or options.target is not None:
             raise
         target = guess = None
-    for option, kinds in [("weights", ["numeric"]), ("time", ["numeric", "date"])]:
+    for option in ("weights", "exposure", "time"):
+        kinds = ["numeric", "date"] if option == "time" else ["numeric"]
         if (
             option in options.split
             and (rule := columns[options.split[option]].rule).kind not in kinds
         ):
-            wanted = "numbers" if option == "weights" else "numbers or dates such as 2024-01-31"
+            wanted = "numbers or dates such as 2024-01-31" if option == "time" else "numbers"
             raise InputError(f"{flag(option)} needs {wanted}, which {rule.name!r} does not hold.")
     roles = assign_roles(columns, options, target)
     rules = {at: column.rule for at, column in enumerate(columns)}

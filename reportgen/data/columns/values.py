@@ -136,13 +136,13 @@ def feature_matrix(values: Values, rules: Sequence[ColumnRule], used: np.ndarray
         done += len(part)
     for index, rule in enumerate(rules):
         if rule.kind == "category":
-            matrix[:, index] = _level_indexes(values.column(rule)[used], rule)
+            matrix[:, index] = level_indexes(values.column(rule)[used], rule)
         elif rule.codes:
             matrix[:, index] = values.column(rule)[used]
     return matrix
 
 
-def _level_indexes(hashes: Floats, rule: ColumnRule) -> np.ndarray:
+def level_indexes(hashes: Floats, rule: ColumnRule) -> np.ndarray:
     levels, match = rule.levels, rule.match
     # MISSING_LEVEL is itself spelled as a gap, so it hashes to NaN, which the index matches.
     indexes = pd.Index(label_hashes(levels, (), match)).get_indexer(hashes)

@@ -44,6 +44,7 @@ class RawTable:
     keys: frozenset[int] = frozenset()  # a stored index, and the keys of partitions
     # Numbers that all have value labels, and whether the file also declares them nominal.
     labelled: dict[int, bool] = field(default_factory=dict)
+    value_labels: ValueLabels = field(default_factory=dict)
     codes: dict[int, tuple[float, ...]] = field(default_factory=dict)  # labelled as missing
     doubts: dict[int, str] = field(default_factory=dict)  # why a column has no values
 
@@ -116,7 +117,9 @@ def table_of_frame(
     header = [_label(each) for each in frame.columns]
     levels = zip(*frame.columns, strict=True) if frame.columns.nlevels > 1 else ()
     aliases = unique_names(list(map(str, level)) for level in levels)
-    return RawTable(header, pieces, [("Format", format_name)], aliases=aliases)
+    return RawTable(
+        header, pieces, [("Format", format_name)], aliases=aliases, value_labels=labels or {}
+    )
 
 
 def unique_names(rows: Iterable[Sequence[str]]) -> dict[str, int]:
