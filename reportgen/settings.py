@@ -6,11 +6,13 @@ import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from reportgen.errors import InputError, suggest
 from reportgen.families import FAMILIES
-from reportgen.records.keys import TaskName
+
+if TYPE_CHECKING:
+    from reportgen.records.keys import TaskName
 
 Parser = Callable[[Any], Any]
 
@@ -128,7 +130,7 @@ class Settings:
     """The options of a study. Build one with `Settings.parse`, which checks the values."""
 
     target: str | None = _columns("COLUMN", _text, "The column to predict.", short="-t")
-    task: TaskName | None = _columns(
+    task: "TaskName | None" = _columns(
         "regression|classes|counts",
         _choice("regression", "classes", "counts"),
         "By default classes for labels or two values, and otherwise regression.",

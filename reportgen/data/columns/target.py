@@ -89,7 +89,9 @@ def as_target(column: Column, options: ColumnOptions) -> Column:
         )
     refuse_doubt(column.typed)
     if not column.profile.filled:
-        raise InputError(f"The target {name!r} holds no values. Name another column with --target.")
+        raise InputError(
+            f"The target {name!r} holds no numbers or labels. Name another column with --target."
+        )
     if not column.is_labels:
         return column
     words = _words(column)
