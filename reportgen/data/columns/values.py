@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -122,17 +121,11 @@ def _read_text(text: Text, rule: ColumnRule) -> tuple[Floats, Anomalies]:
 def feature_matrix(values: Values, rules: Sequence[ColumnRule], used: np.ndarray) -> Floats:
     """The used rows by `rules`, stored by row and coded as `ColumnRule` describes."""
     matrix = np.empty((int(used.sum()), len(rules)))
-    positions = np.array([rule.position for rule in rules], dtype=int)
-    # Neighbouring columns are copied as slices, which is three times as fast as picking each.
-    runs = list(pairwise([*np.flatnonzero(np.diff(positions, prepend=-2) != 1), len(rules)]))
-    done = 0
+    positions, done = np.array([rule.position for rule in rules], dtype=int), 0
     for first in range(0, len(used), _ROWS_AT_ONCE):
-        stretch = values.numbers[first : first + _ROWS_AT_ONCE]
-        kept = used[first : first + _ROWS_AT_ONCE]
-        rows = slice(None) if kept.all() else kept
-        part = matrix[done : done + kept.sum()]
-        for start, stop in runs:
-            part[:, start:stop] = stretch[rows, positions[start] : positions[stop - 1] + 1]
+        stretch = slice(first, first + _ROWS_AT_ONCE)
+        part = values.numbers[stretch, positions][used[stretch]]
+        matrix[done : done + len(part)] = part
         done += len(part)
     for index, rule in enumerate(rules):
         if rule.kind == "category":

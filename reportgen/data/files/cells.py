@@ -93,11 +93,6 @@ def _cells_of(frame: pd.DataFrame, as_text: frozenset[int]) -> Cells:
         for index, dtype in enumerate(types)
         if isinstance(dtype, np.dtype) and dtype.kind in "fiu" and index not in as_text
     ]
-    if len(plain) == len(types):
-        # A frame of one block lends its own memory; any other has just been copied.
-        numbers = frame.to_numpy(float)
-        lent = np.may_share_memory(numbers, frame.iloc[:, 0].to_numpy())
-        return Cells(np.array(numbers, order="F", copy=lent or None))
     cells = Cells(np.empty(frame.shape, order="F"))
     cells.numbers[:, plain] = frame.iloc[:, plain].to_numpy(float)
     for index in sorted(set(range(len(types))).difference(plain)):
