@@ -1,14 +1,12 @@
 """`reportgen inspect`: how a file was read, and what becomes of each column."""
 
-import unicodedata
 from collections.abc import Mapping
 
 import click
+from tabulate import tabulate
 
 from reportgen.records.data import ColumnRecord, DataRecord
 from reportgen.text import printable, quoted
-
-_WIDEST_ALIGNED = 40  # a longer name pushes only its own line out
 
 
 def print_inspection(record: DataRecord, examples: Mapping[str, str] | None = None) -> None:
@@ -44,14 +42,8 @@ def _column_cells(column: ColumnRecord, example: str | None) -> list[str]:
 
 
 def _print_table(rows: list[list[str]], right: tuple[int, ...]) -> None:
-    rows = [[printable(cell, spell=True) for cell in row] for row in rows]
-    widths = [min(max(map(_width, cells)), _WIDEST_ALIGNED) for cells in zip(*rows, strict=True)]
-    for row in rows:
-        pads = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = [pads[at] + cell if at in right else cell + pads[at] for at, cell in enumerate(row)]
-        click.echo("  ".join(cells).rstrip())
-
-
-def _width(text: str) -> int:
-    """Terminal cells, of which East Asian characters take two."""
-    return len(text) + sum(unicodedata.east_asian_width(each) in "WF" for each in text)
+    shown = [[printable(cell, spell=True) for cell in row] for row in rows]
+    sides = ["right" if at in right else "left" for at in range(len(rows[0]))]
+    click.echo(
+        tabulate(shown, tablefmt="plain", colalign=sides, disable_numparse=True, maxcolwidths=[40])
+    )
