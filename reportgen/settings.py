@@ -233,7 +233,7 @@ class Settings:
     )
     templates: Path | None = _output("DIR", _path, "A folder of templates that override ours.")
     open: bool = _output("", _flag, "Open the report when it is ready.")
-    strict: bool = _output("", _flag, "Exit with status 3 on a serious finding.")
+    strict: bool = _output("", _flag, "Exit with 3 on a serious finding, or a worse batch run.")
     quiet: bool = _output("", _flag, "Print only errors.", short="-q")
 
     @classmethod

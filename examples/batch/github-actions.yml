@@ -1,5 +1,6 @@
 # Save as .github/workflows/reports.yml in the repository that holds plan.toml and the data.
 # Replace REPOSITORY_URL with reportgen's: the package of that name on PyPI is another project.
+# The reports and their history are kept on the branch `reports`, for whoever can read the repository.
 name: Reports
 
 on:
@@ -8,7 +9,7 @@ on:
   workflow_dispatch:
 
 permissions:
-  contents: read
+  contents: write # to push that branch
 
 concurrency: reports
 
@@ -16,27 +17,38 @@ jobs:
   batch:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.13"
       - run: sudo apt-get update && sudo apt-get install -y libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0
-      - run: pip install "git+REPOSITORY_URL"
+      - run: pip install "reportgen[parquet,r] @ git+REPOSITORY_URL"
 
-      # The output folder holds the history, so it is carried from run to run, even after a failure.
-      - uses: actions/cache/restore@v4
-        with:
-          path: reports
-          key: reports-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: reports-
-      - run: reportgen batch plan.toml -o reports
-      - uses: actions/cache/save@v4
-        if: always()
-        with:
-          path: reports
-          key: reports-${{ github.run_id }}-${{ github.run_attempt }}
-      - uses: actions/upload-artifact@v4
-        if: always()
+      - name: Fetch the earlier reports
+        id: fetch
+        run: |
+          found=$(git ls-remote origin refs/heads/reports)
+          if [ -n "$found" ]; then
+            git fetch --depth 1 origin refs/heads/reports
+            git worktree add --detach reports FETCH_HEAD
+          else
+            git worktree add --detach reports
+            git -C reports switch --orphan reports
+          fi
+
+      # The job fails, and GitHub sends its notice, if a study failed, got worse or has a serious finding.
+      - name: Run the studies
+        run: reportgen batch plan.toml -o reports --strict
+
+      - name: Keep the reports, also after an alarm
+        if: ${{ !cancelled() && steps.fetch.outcome == 'success' }}
+        working-directory: reports
+        run: |
+          git add --all
+          git -c user.name=reportgen -c user.email=reportgen@example.invalid commit --allow-empty -m "Update the reports"
+          git push origin HEAD:refs/heads/reports
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
         with:
           name: reports
           path: reports

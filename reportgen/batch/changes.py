@@ -2,54 +2,93 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from reportgen.batch import drift
+import numpy as np
+
+from reportgen.arrays import Integers
+from reportgen.batch import drift, rows
+from reportgen.batch.shifts import Shifts, find_shifts
+from reportgen.batch.snapshot import column_snapshots, fit_snapshot, snapshot_from_results
 from reportgen.data.dataset import Dataset
-from reportgen.records.batch import Changes, ErrorChange, ModelSummary, Shift
+from reportgen.data.notation.spelling import normalize
+from reportgen.records.batch import Changes, ErrorChange, Judgement, ModelSummary, Pattern
 from reportgen.records.model import SavedModel
 from reportgen.records.results import Results
+from reportgen.records.snapshot import ColumnSnapshot, Snapshot
 from reportgen.settings import OPTIONS
 
 _NOTABLE = 0.05  # of the largest standardized coefficient; smaller ones flip at every refit
+_NO_SHIFTS = Shifts([], (), ())
 
 
 @dataclass(frozen=True)
 class DriftInputs:
-    """What it takes to score the earlier model on the later study's new rows."""
+    """What it takes to test the later study's rows against the earlier one's."""
 
     model: SavedModel
-    seen: drift.Hashes
+    seen: rows.Hashes
+    snapshot: Snapshot | None  # format 1 kept none
     dataset: Dataset
 
 
+@dataclass(frozen=True)
+class _RowChanges:
+    """With `new` and `removed` None, which rows are new is not known."""
+
+    new: int | None = None
+    removed: int | None = None
+    unscored: int = 0
+    error: ErrorChange | None = None
+    patterns: tuple[Pattern, ...] = ()
+    shifts: Shifts = _NO_SHIFTS
+
+
 def find_changes(old: Results, new: Results, inputs: DriftInputs | None) -> Changes:
-    error, shifted = None, list[Shift]()
-    settings = {
-        name: (before, after)
-        for name, before in old.provenance.settings.items()
-        if name in OPTIONS and (after := new.provenance.settings.get(name)) != before
-    }
-    # Naming the column that was guessed before changes nothing; another one is reported apart.
-    settings.pop("target", None)
+    settings = _changed_settings(old, new)
     remodelled = any(OPTIONS[name].group not in ("Splitting", "Output") for name in settings)
-    if old.data.target == new.data.target:
-        error, shifted = _error_and_shifts(old, new, inputs, remodelled)
-    columns, terms = [_features(old), _features(new)], [_terms(old), _terms(new)]
-    findings = [_findings(old), _findings(new)]
+    alike = (old.data.target, old.task) == (new.data.target, new.task)
+    found = _row_changes(old, new, inputs) if alike else _RowChanges()
+    own = None
+    if alike and set(_classes(old)) == set(_classes(new)):
+        errors = drift.held_out_error(old), drift.held_out_error(new)
+        same_rows = found.new == 0
+        own = drift.compare_errors(old, *errors, "same_rows" if same_rows else "scores", found.new)
+    before, after = _features(old), _features(new)
+    retyped = tuple(name for name in after if before.get(name, after[name]) != after[name])
+    recast = before != after or (old.task, _classes(old)) != (new.task, _classes(new))
+    # With the same settings and target, only the file can have changed the columns or classes.
+    recast &= not remodelled and old.data.target == new.data.target
+    data_changed = recast or (not remodelled and (found.new != 0 or bool(found.removed)))
+    terms, findings = [_terms(old), _terms(new)], [_findings(old), _findings(new)]
+    # With another event, every sign flips and nothing has changed.
+    same_signs = alike and _classes(old) == _classes(new)
     return Changes(
-        drift=bool(error and error.moved and (error.basis == "new_rows" or not remodelled)),
-        error=error,
+        outcome=_outcome(found.error, own),
+        drift=bool((found.error and found.error.moved) or (own and own.moved and data_changed)),
+        data_shifted=bool(recast or found.patterns or found.shifts.shifted or found.shifts.gaps),
+        error=found.error or own,
+        own_error=own if found.error else None,
+        patterns=found.patterns,
         target=(old.data.target, new.data.target),
+        task=(old.task, new.task),
+        classes=(old.classes, new.classes),
         rows=(old.data.rows_used, new.data.rows_used),
+        rows_removed=found.removed,
+        rows_unscored=found.unscored,
         model=(ModelSummary.of(old), ModelSummary.of(new)),
         verdict=(old.verdict, new.verdict),
         settings=settings,
-        columns_added=_without(columns[1], columns[0]),
-        columns_removed=_without(*columns),
+        columns_added=_without(after, before),
+        columns_removed=_without(before, after),
+        columns_retyped=retyped,
         terms_added=_without(terms[1], terms[0]),
         terms_removed=_without(*terms),
-        sign_flips=_sign_flips(*terms) if error else [],
-        shifted=shifted,
+        sign_flips=_sign_flips(*terms) if same_signs else [],
+        shifts_of="new_rows" if found.new else "all_rows",
+        shifted=found.shifts.shifted,
+        gaps=found.shifts.gaps,
+        new_levels=found.shifts.new_levels,
         findings_added=_without(findings[1], findings[0]),
         findings_removed=_without(*findings),
     )
@@ -65,37 +104,66 @@ def same_file(old: Results, new: Results) -> bool:
     )
 
 
-def _error_and_shifts(
-    old: Results, new: Results, inputs: DriftInputs | None, remodelled: bool
-) -> tuple[ErrorChange, list[Shift]]:
-    same_rows, fresh = same_file(old, new), None
-    if inputs and not same_rows and (later := drift.as_model_reads(inputs.model, inputs.dataset)):
-        fresh = drift.score_new_rows(inputs.model, later, inputs.seen)
-        same_rows = fresh is None
-    before = drift.held_out_error(old)
-    after = fresh.error if fresh else drift.held_out_error(new)
-    only_resplit = same_rows and not remodelled
-    error = ErrorChange(
-        basis="new_rows" if fresh else "same_rows" if same_rows else "scores",
-        before=before.rmse,
-        after=after.rmse,
-        new_rows=fresh.count if fresh else 0 if same_rows else None,
-        moved=None if only_resplit else drift.error_moved(before, after, old.profile.sd),
-    )
-    if same_rows:
-        return error, []
-    was, now = (
-        drift.training_distributions(old),
-        fresh.columns if fresh else drift.training_distributions(new),
-    )
-    return error, [
-        Shift(column=name, mean=(was[name].mean, now[name].mean), sd=(was[name].sd, now[name].sd))
-        for name in drift.shifted_columns(was, now)
-    ]
+def _changed_settings(old: Results, new: Results) -> dict[str, tuple[Any, Any]]:
+    # Naming the target that was guessed before changes nothing; another one is reported apart.
+    return {
+        name: (before, after)
+        for name, before in old.provenance.settings.items()
+        if name in OPTIONS.keys() - {"target"}
+        and (after := new.provenance.settings.get(name)) != before
+    }
 
 
-def _features(results: Results) -> list[str]:
-    return [column.name for column in results.data.columns if column.role == "feature"]
+def _outcome(*errors: ErrorChange | None) -> Judgement | None:
+    """Any that moved decides, the worse first. Otherwise the first of them does."""
+    outcomes = [each.outcome for each in errors if each]
+    order: list[Judgement | None] = ["worse", "better", *outcomes]
+    return next((each for each in order if each in outcomes), None)
+
+
+def _row_changes(old: Results, new: Results, inputs: DriftInputs | None) -> _RowChanges:
+    if same_file(old, new) and old.data.rows_used == new.data.rows_used:
+        return _RowChanges(new=0, removed=0)
+    earlier = (inputs and inputs.snapshot) or snapshot_from_results(old)
+    if not inputs:
+        return _RowChanges(shifts=find_shifts(earlier.columns, snapshot_from_results(new).columns))
+
+    def shifts(index: Integers) -> Shifts:
+        later = _emptied(new) | column_snapshots(inputs.dataset, index)
+        return find_shifts(earlier.columns, later)
+
+    everything = np.arange(len(inputs.dataset.y))
+    if not (read := rows.as_model_reads(inputs.model, inputs.dataset)):
+        return _RowChanges(shifts=shifts(everything))
+    fresh, removed = rows.turnover(inputs.seen, rows.row_hashes(read))
+    if not len(fresh):
+        return _RowChanges(0, removed, shifts=shifts(everything) if removed else _NO_SHIFTS)
+    scored = fresh[read.y[fresh] >= 0] if old.classes else fresh
+    error, patterns = None, tuple[Pattern, ...]()
+    if len(scored):
+        fit = fit_snapshot(inputs.model, read, scored)
+        patterns = drift.find_patterns(old, earlier.fit, fit) if earlier.fit else ()
+        errors = drift.errors_on_new_rows(old, earlier.fit, fit)
+        error = drift.compare_errors(old, *errors, "new_rows", len(scored), bool(patterns))
+    unscored = len(fresh) - len(scored)
+    return _RowChanges(len(fresh), removed, unscored, error, patterns, shifts(fresh))
+
+
+def _emptied(results: Results) -> dict[str, ColumnSnapshot]:
+    """A column of nothing but gaps is no feature any more, but its gaps are the news."""
+    count = results.data.rows_used
+    empty = (column.name for column in results.data.columns if column.missing == count)
+    return dict.fromkeys(empty, ColumnSnapshot(rows=count, gaps=count))
+
+
+def _classes(results: Results) -> list[str]:
+    """In one spelling. Only the order of two means anything: the event is the last."""
+    labels = [normalize(label) for label in results.classes or ()]
+    return labels if len(labels) == 2 else sorted(labels)
+
+
+def _features(results: Results) -> dict[str, str]:
+    return {each.name: each.kind for each in results.data.columns if each.role == "feature"}
 
 
 def _findings(results: Results) -> list[str]:

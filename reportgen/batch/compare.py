@@ -7,7 +7,8 @@ from pathlib import Path
 from reportgen.api import stored_settings
 from reportgen.batch import history
 from reportgen.batch.changes import DriftInputs, find_changes, same_file
-from reportgen.batch.drift import as_model_reads, row_hashes
+from reportgen.batch.rows import as_model_reads, row_hashes
+from reportgen.batch.snapshot import take_snapshot
 from reportgen.data.dataset import Dataset
 from reportgen.data.load import load_dataset
 from reportgen.errors import InputError
@@ -29,8 +30,8 @@ def compare_reports(
         earlier, later = _dataset(old, before, old_data), _dataset(new, after, new_data)
         if earlier and later:
             model = read_model(old)
-            seen = as_model_reads(model, earlier)
-            inputs = DriftInputs(model, row_hashes(seen), later) if seen else None
+            if seen := as_model_reads(model, earlier):
+                inputs = DriftInputs(model, row_hashes(seen), take_snapshot(model, seen), later)
     return find_changes(before, after, inputs)
 
 

@@ -13,10 +13,13 @@ import msgspec
 
 from reportgen.records.batch import Run
 from reportgen.records.migrations import run_from_format_1
+from reportgen.records.snapshot import Snapshot
 from reportgen.report.folder.destination import STATE
 from reportgen.report.folder.files import sha256_of
 
-ROWS = "rows.bin"  # a hash of each row; only the latest run keeps it
+# Only the runs that a later one may be tested against keep these.
+ROWS = "rows.bin"  # a hash of each row
+_SNAPSHOT = "snapshot.json"
 _RUN = "run.json"
 _COPIED = ("results.json", "model.json")
 
@@ -27,10 +30,16 @@ def run_folder(report: Path, number: int) -> Path:
 
 def read_run(folder: Path) -> Run | None:
     try:
-        return msgspec.convert(
-            run_from_format_1(msgspec.json.decode((folder / _RUN).read_bytes())), Run
-        )
+        stored = msgspec.json.decode((folder / _RUN).read_bytes(), type=dict)
+        return msgspec.convert(stored if "format" in stored else run_from_format_1(stored), Run)
     except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def read_snapshot(folder: Path) -> Snapshot | None:
+    try:
+        return msgspec.json.decode((folder / _SNAPSHOT).read_bytes(), type=Snapshot)
+    except (OSError, ValueError):
         return None
 
 
@@ -58,7 +67,7 @@ def next_number(report: Path, runs: list[Run]) -> int:
     return next(number for number in numbers if not run_folder(report, number).exists())
 
 
-def add_run(report: Path, run: Run, rows: bytes) -> None:
+def add_run(report: Path, run: Run, rows: bytes, snapshot: Snapshot) -> None:
     """Keep the report's numbers as this run. A run with the same number is brought up to date."""
     staging, folder = report / STATE / "run", run_folder(report, run.number)
     shutil.rmtree(staging, ignore_errors=True)  # what a killed run left
@@ -66,14 +75,22 @@ def add_run(report: Path, run: Run, rows: bytes) -> None:
     for name in _COPIED:
         shutil.copyfile(report / name, staging / name)
     (staging / ROWS).write_bytes(rows)
+    (staging / _SNAPSHOT).write_bytes(msgspec.json.encode(snapshot))
     (staging / _RUN).write_bytes(msgspec.json.format(msgspec.json.encode(run), indent=1))
     if folder.exists():
-        for name in (*_COPIED, ROWS, _RUN):
+        for name in (*_COPIED, ROWS, _SNAPSHOT, _RUN):
             (staging / name).replace(folder / name)
         staging.rmdir()
     else:
         folder.parent.mkdir(exist_ok=True)
         staging.rename(folder)
+
+
+def awaiting_rows(runs: list[Run]) -> Run | None:
+    """The oldest of these runs since which too few rows have come to judge its model."""
+    if not runs or runs[-1].awaits_rows_since is None:
+        return None
+    return next((run for run in runs[:-1] if run.number >= runs[-1].awaits_rows_since), None)
 
 
 def prune(report: Path, earlier: int) -> list[Run]:
@@ -83,7 +100,9 @@ def prune(report: Path, earlier: int) -> list[Run]:
     for run in runs[:-1]:
         folder = run_folder(report, run.number)
         with suppress(OSError):
-            (folder / ROWS).unlink(missing_ok=True)
+            if run.number < (awaiting_rows(kept) or runs[-1]).number:
+                for name in (ROWS, _SNAPSHOT):
+                    (folder / name).unlink(missing_ok=True)
             if run.number < kept[0].number:
                 for name in (*_COPIED, _RUN):
                     (folder / name).unlink(missing_ok=True)

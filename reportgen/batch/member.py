@@ -1,6 +1,7 @@
 """One study of a batch, as a worker process runs it."""
 
 import gc
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -13,16 +14,18 @@ from msgspec import structs
 
 from reportgen.batch import history
 from reportgen.batch.changes import DriftInputs, find_changes
-from reportgen.batch.drift import row_hashes
+from reportgen.batch.drift import awaits_rows
 from reportgen.batch.plan import Job, JobResult, Member
+from reportgen.batch.rows import row_hashes
+from reportgen.batch.snapshot import take_snapshot
 from reportgen.data.columns.options import Names
 from reportgen.data.dataset import Dataset
 from reportgen.data.files.sources import open_source
 from reportgen.errors import InputError, ReportgenError
-from reportgen.pipeline import run_pipeline
-from reportgen.records.batch import Changes, HeldOut, ModelSummary, Run
+from reportgen.pipeline import Finished, run_pipeline
+from reportgen.records.batch import Accumulated, Changes, HeldOut, ModelSummary, Run
 from reportgen.records.results import Results
-from reportgen.report.folder.destination import STATE, Written
+from reportgen.report.folder.destination import STATE
 from reportgen.report.folder.files import sha256_of
 from reportgen.report.folder.stored import read_model, read_results
 from reportgen.settings import Settings
@@ -50,11 +53,10 @@ def _run(job: Job) -> JobResult:
     runs = history.read_runs(job.folder)
     check = partial(_refuse_another_guess, runs=runs)
     done = run_pipeline(job.member.data, _settings(job.member), job.folder, check_data=check)
-    results, written = done.outcome.results, done.written
+    written, hashes = done.written, row_hashes(done.dataset).astype("<u8").tobytes()
     assert written
-    changes = _changes(job.folder, runs[-1], results, done.dataset) if runs else None
-    run = _record(results, written, runs, None if written.pdf_error else job.key, changes)
-    history.add_run(job.folder, run, row_hashes(done.dataset).astype("<u8").tobytes())
+    snapshot = take_snapshot(done.outcome.model, done.dataset)
+    history.add_run(job.folder, _record(done, runs, job.key), hashes, snapshot)
     return JobResult(written.pdf_error, report_written=True, notices=written.notices)
 
 
@@ -78,23 +80,49 @@ def _refuse_another_guess(dataset: Dataset, runs: list[Run]) -> None:
         )
 
 
-def _changes(folder: Path, last: Run, results: Results, dataset: Dataset) -> Changes | None:
-    kept, inputs = history.run_folder(folder, last.number), None
+def _changes(folder: Path, earlier: Run, results: Results, dataset: Dataset) -> Changes | None:
+    kept, inputs = history.run_folder(folder, earlier.number), None
     with suppress(InputError, OSError):  # damaged history must not stop the new report
-        inputs = DriftInputs(read_model(kept), np.fromfile(kept / history.ROWS, "<u8"), dataset)
+        seen = np.fromfile(kept / history.ROWS, "<u8")
+        inputs = DriftInputs(read_model(kept), seen, history.read_snapshot(kept), dataset)
     with suppress(InputError):
         return find_changes(read_results(kept), results, inputs)
     return None
 
 
-def _record(
-    results: Results, written: Written, runs: list[Run], key: str | None, changes: Changes | None
-) -> Run:
-    folder, files = written.folder, sorted(written.files)
+def _compared(run: Run, runs: list[Run], changes_since: Callable[[Run], Changes | None]) -> Run:
+    """With the run before; and where each run brings too few rows, with an earlier one as well."""
+    last, accumulated = runs[-1], None
+    changes, earlier = changes_since(last), history.awaiting_rows(runs)
+    if earlier and changes and changes.outcome not in ("worse", "better", None):
+        longer = changes_since(earlier)
+        if longer and _new_rows(longer) > _new_rows(changes):
+            accumulated = Accumulated(run=earlier.number, time=earlier.time, changes=longer)
+    judged, since = (
+        (accumulated.changes, accumulated.run) if accumulated else (changes, last.number)
+    )
+    return structs.replace(
+        run,
+        previous_sha256=last.results_sha256,
+        previous_time=last.time,
+        changes=changes,
+        accumulated=accumulated,
+        awaits_rows_since=since if judged and awaits_rows(judged) else None,
+    )
+
+
+def _new_rows(changes: Changes) -> int:
+    return (changes.error and changes.error.new_rows) or 0
+
+
+def _record(done: Finished, runs: list[Run], key: str | None) -> Run:
+    results, written = done.outcome.results, done.written
+    assert written
+    folder, files, key = written.folder, sorted(written.files), None if written.pdf_error else key
     sha256 = sha256_of(folder / "results.json")
     if runs and runs[-1].results_sha256 == sha256:  # a repeat would only push real history out
         return structs.replace(runs[-1], key=key, files=files)
-    return Run(
+    run = Run(
         number=history.next_number(folder, runs),
         time=datetime.now(UTC).isoformat(timespec="seconds"),
         key=key,
@@ -102,12 +130,16 @@ def _record(
         files=files,
         data=results.data.name,
         target=results.data.target,
+        task=results.task,
+        classes=results.classes,
         rows=results.data.rows_used,
         verdict=results.verdict,
         model=ModelSummary.of(results),
         test=results.chosen.test,
         error=HeldOut.of(results),
         findings=results.findings,
-        previous_sha256=runs[-1].results_sha256 if runs else None,
-        changes=changes,
+        previous_sha256=None,
+        changes=None,
     )
+    since = partial(_changes, folder, results=results, dataset=done.dataset)
+    return _compared(run, runs, since) if runs else run

@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from filelock import FileLock, Timeout
 
 from reportgen.batch import history, index
+from reportgen.batch.banner import write_banners
 from reportgen.batch.inputs import WILDCARD, InputHasher
 from reportgen.batch.plan import BatchPlan, Job, JobResult, Member
 from reportgen.batch.workers import local_executor, supervise
@@ -54,7 +55,7 @@ def run_batch(
                 entries.get(member.name) or _entry(plan, member, "pending", JobResult())
                 for member in plan.members
             ]
-            for notice in index.write_index(plan, ordered):
+            for notice in (*index.write_index(plan, ordered), *write_banners(plan, ordered)):
                 on_notice(notice)
     return ordered
 

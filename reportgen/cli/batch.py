@@ -33,7 +33,7 @@ def batch(inputs: tuple[str, ...], force: bool, scheduler: str | None, **given: 
     from reportgen.batch.naming import INDEX
     from reportgen.batch.plan import read_plan
     from reportgen.batch.runner import run_batch
-    from reportgen.batch.wording import entry_lines, serious_entry_lines
+    from reportgen.batch.terminal import alarm_lines, entry_lines
     from reportgen.records.batch import Entry
 
     limits = {name: given.pop(name) for name in ("jobs", "timeout", "history")}
@@ -56,7 +56,7 @@ def batch(inputs: tuple[str, ...], force: bool, scheduler: str | None, **given: 
         line
         for member, entry in zip(plan.members, entries, strict=True)
         if member.settings.strict
-        for line in serious_entry_lines(entry)
+        for line in alarm_lines(entry)
     ]
     if quiet:
         warn(*strict)
@@ -98,5 +98,5 @@ def compare(
         click.echo(msgspec.json.format(msgspec.json.encode(changes), indent=1))
         return
     say(*change_lines(changes))
-    if changes.error and changes.error.basis == "scores" and not (old_data and new_data):
+    if changes.error and changes.error.new_rows is None and not (old_data and new_data):
         say("To score the earlier model on the new rows, give --old-data and --new-data.")

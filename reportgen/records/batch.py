@@ -3,11 +3,21 @@
 import math
 from typing import Any, Literal, Self
 
+from msgspec import UNSET, UnsetType
+
 from reportgen.records.data import Record
+from reportgen.records.keys import TaskName
 from reportgen.records.results import Finding, Results, Verdict
 from reportgen.records.scores import AnyScores, Interval
 
+FORMAT = 2
+
 Status = Literal["done", "skipped", "failed", "pending"]
+Judgement = Literal["worse", "too_few_rows", "better", "no_clear_change"]
+Measure = Literal["rmse", "log_loss", "deviance"]
+ErrorSource = Literal["test", "nested", "cv"]
+
+MEASURES: dict[str, Measure] = {"regression": "rmse", "classes": "log_loss", "counts": "deviance"}
 
 
 class ModelSummary(Record, frozen=True, kw_only=True):
@@ -27,62 +37,119 @@ class ModelSummary(Record, frozen=True, kw_only=True):
 
 
 class HeldOut(Record, frozen=True, kw_only=True):
-    """The chosen model's error, from the soundest source that the study has."""
+    """The chosen model's error, from the soundest source that the study has, under its own name."""
 
-    source: Literal["test", "nested", "cv"]
-    rmse: float
+    source: ErrorSource
+    rmse: float | UnsetType = UNSET
+    log_loss: float | UnsetType = UNSET
+    deviance: float | UnsetType = UNSET
     interval: Interval | None  # 95%
+
+    @property
+    def measure(self) -> Measure:
+        return next(name for name in MEASURES.values() if getattr(self, name) is not UNSET)
+
+    @property
+    def value(self) -> float:
+        return getattr(self, self.measure)
 
     @classmethod
     def of(cls, results: Results) -> Self:
-        if test := results.chosen.test:
-            return cls(source="test", rmse=test.error, interval=test.error_interval)
-        if nested := results.nested:
-            return cls(source="nested", rmse=nested.error, interval=nested.error_interval)
-        own_units = results.chosen.out_of_fold
-        rmse = own_units.error if own_units else math.sqrt(results.chosen.cv_loss)
-        return cls(source="cv", rmse=rmse, interval=None)
+        chosen, measure = results.chosen, MEASURES[results.task]
+        source: ErrorSource = "test" if chosen.test else "nested" if results.nested else "cv"
+        scores = chosen.test or results.nested or chosen.out_of_fold
+        cv_error = math.sqrt(chosen.cv_loss) if measure == "rmse" else chosen.cv_loss
+        interval = scores.error_interval if scores and source != "cv" else None
+        named: dict[str, Any] = {measure: scores.error if scores else cv_error}
+        return cls(source=source, interval=interval, **named)
 
 
 class Shift(Record, frozen=True, kw_only=True):
     column: str  # or an indicator, such as "region=north"
     mean: tuple[float, float]
     sd: tuple[float, float]
+    share: bool = False  # it is an indicator, so the means are shares of the rows
+
+
+class GapShift(Record, frozen=True, kw_only=True):
+    column: str
+    share: tuple[float, float]  # of the rows that have no value
+
+
+class NewLevels(Record, frozen=True, kw_only=True):
+    column: str
+    levels: list[str]  # the commonest first
+    share: float  # of the later rows
+
+
+class Pattern(Record, frozen=True, kw_only=True):
+    """How the earlier model errs on the new rows, as it did not on its own."""
+
+    column: str | None  # the input that its residuals now follow; None if all are off alike
+    label: str | None  # the class whose probability is off
+    size: float  # the mean of actual less predicted, or the change in its slope on the input
 
 
 class ErrorChange(Record, frozen=True, kw_only=True):
-    # new_rows: `after` is the earlier model's RMSE on the rows that it never saw. Otherwise it is
+    # new_rows: `after` is the earlier model's error on the rows that it never saw. Otherwise it is
     # the later study's own, and either no row is new (same_rows) or that is unknown (scores).
     basis: Literal["new_rows", "same_rows", "scores"]
+    measure: Measure = "rmse"
     before: float
     after: float
     new_rows: int | None
     moved: Literal["up", "down"] | None  # by more than noise
+    # The rest is None where format 1 stored it.
+    outcome: Judgement | None = None
+    noise: Interval | None = None  # `after` over `before` lies within this 99 times in 100
+    freedom: tuple[float, float] | None = None  # of the two errors, in the F test
 
 
 class Changes(Record, frozen=True, kw_only=True):
     """Each pair is (earlier, later)."""
 
+    outcome: Judgement | None = None  # of `error` and `own_error` together
     drift: bool  # the error moved by more than noise, and the data is the cause
-    error: ErrorChange | None  # None if the targets differ
+    data_shifted: bool = False  # a shift or a pattern passed its test, or the file's columns differ
+    error: ErrorChange | None  # None if the two studies' errors measure different things
+    own_error: ErrorChange | None = None  # the two studies' own, where `error` is of new rows
+    patterns: tuple[Pattern, ...] = ()
     target: tuple[str, str]
+    task: tuple[TaskName, TaskName] = ("regression", "regression")
+    classes: tuple[list[str] | None, list[str] | None] = (None, None)
     rows: tuple[int, int]
+    rows_removed: int | None = None  # None where the rows are not known
+    rows_unscored: int = 0  # new rows of a class that the earlier model lacks
     model: tuple[ModelSummary, ModelSummary]
     verdict: tuple[Verdict, Verdict]
     settings: dict[str, tuple[Any, Any]]
     columns_added: list[str]
     columns_removed: list[str]
+    columns_retyped: tuple[str, ...] = ()  # numbers that became labels, or the like
     terms_added: list[str]
     terms_removed: list[str]
     sign_flips: list[str]
+    # Whose the later figures of the next three are. The earlier ones are the earlier data's.
+    shifts_of: Literal["new_rows", "all_rows"] | None = None
     shifted: list[Shift]
+    gaps: tuple[GapShift, ...] = ()
+    new_levels: tuple[NewLevels, ...] = ()
     findings_added: list[str]
     findings_removed: list[str]
+
+
+class Accumulated(Record, frozen=True, kw_only=True):
+    """A run against one before the last."""
+
+    run: int  # the earlier one's number
+    time: str
+    changes: Changes
 
 
 class Run(Record, frozen=True, kw_only=True):
     """One finished run of a study, as its run.json holds it."""
 
+    format: int = FORMAT
     number: int  # from 1
     time: str  # ISO 8601, in UTC
     key: str | None  # of all that went in; None if the run must not be skipped next time
@@ -90,6 +157,8 @@ class Run(Record, frozen=True, kw_only=True):
     files: list[str]  # that it wrote to the report folder
     data: str
     target: str
+    task: TaskName = "regression"
+    classes: list[str] | None = None
     rows: int
     verdict: Verdict
     model: ModelSummary
@@ -97,7 +166,25 @@ class Run(Record, frozen=True, kw_only=True):
     error: HeldOut
     findings: list[Finding]
     previous_sha256: str | None  # of the results that `changes` starts from
+    previous_time: str | None = None
     changes: Changes | None
+    # Where the runs between brought too few rows each, all of those rows together.
+    accumulated: Accumulated | None = None
+    awaits_rows_since: int | None = None  # the run that the next is to be tested against, too
+
+    @property
+    def judged(self) -> Changes | None:
+        """The comparison that gives this run its outcome."""
+        return self.accumulated.changes if self.accumulated else self.changes
+
+    @property
+    def outcome(self) -> Judgement | None:
+        return self.judged.outcome if self.judged else None
+
+    @property
+    def since(self) -> str | None:
+        """The time of the run that it is judged against."""
+        return self.accumulated.time if self.accumulated else self.previous_time
 
 
 class Entry(Record, frozen=True, kw_only=True):

@@ -18,7 +18,12 @@ def results_from_format_1(results: Content) -> Content:
 
 
 def run_from_format_1(run: Content) -> Content:
-    return _tagged(run)
+    """Where its error did not move, it may have had no test, so that has no outcome."""
+    changes = run["changes"]
+    if changes and (error := changes["error"]):
+        outcome = {"outcome": {"up": "worse", "down": "better"}.get(error["moved"])}
+        changes = changes | outcome | {"error": error | outcome}
+    return _tagged(run) | {"format": 2, "changes": changes}
 
 
 def _tagged(tested: Content) -> Content:

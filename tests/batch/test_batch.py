@@ -104,7 +104,7 @@ def test_new_rows_are_scored_with_the_previous_model(reportgen, out):
     shutil.rmtree(out / "a/history")
     afresh = reportgen("compare", "old", out / "a", "--old-data", "earlier.csv", "--json")
     assert json.loads(afresh.stdout) == drifted
-    assert "Drift. On 80 new rows" in (out / "index.html").read_text("utf-8")
+    assert "Worse. On 80 new rows" in (out / "index.html").read_text("utf-8")
 
 
 def test_a_guessed_target_that_changes_fails_the_study(reportgen, out):

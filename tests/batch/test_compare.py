@@ -6,7 +6,7 @@ import pytest
 from batch.sales import sales, save
 
 import reportgen as package
-from reportgen.batch import drift, wording
+from reportgen.batch import rows, wording
 from reportgen.records.batch import ModelSummary
 
 
@@ -52,42 +52,13 @@ def test_studies_without_a_test_set_or_with_another_target(reportgen):
 
 def test_copies_count_as_new_rows_and_chance_matches_do_not_select_them():
     def unseen(seen, now):
-        return drift.unseen_rows(np.array(seen, np.uint64), np.array(now, np.uint64)).tolist()
+        new, removed = rows.turnover(np.array(seen, np.uint64), np.array(now, np.uint64))
+        return new.tolist(), removed
 
-    assert unseen([1, 2, 3], [3, 2, 4]) == [2]
-    assert unseen([1, 1, 2], [1, 1, 2, 1]) == [3]
-    assert unseen([1, 1, 2, 2], [1, 2, 3]) == [0, 1, 2]
-    assert unseen([1, 1, 2], [2, 1]) == []
-
-
-@pytest.mark.parametrize("rows", [1, 5, 200])
-def test_noise_seldom_counts_as_a_change_and_a_fivefold_error_does(rows):
-    rng = np.random.default_rng(0)
-
-    def moved(scale):
-        before, after = (np.sqrt(np.mean(rng.normal(size=n) ** 2)) for n in (40, rows))
-        return drift.error_moved(drift.Error(before, 40), drift.Error(scale * after, rows), 1)
-
-    assert sum(moved(1) is not None for _ in range(500)) <= 12
-    assert sum(moved(5) == "up" for _ in range(100)) >= (45 if rows == 1 else 95)
-
-
-def test_skewed_columns_seldom_shift_by_chance_and_real_shifts_are_found():
-    rng = np.random.default_rng(0)
-
-    def moments(**columns):
-        return {
-            name: drift.Distribution(x.mean(), x.std(), x.min(), x.max(), len(x))
-            for name, x in columns.items()
-        }
-
-    def steady():
-        return moments(skewed=rng.lognormal(size=200), rare=1.0 * (rng.random(200) < 0.05))
-
-    assert sum(bool(drift.shifted_columns(steady(), steady())) for _ in range(300)) <= 6
-    x, z = rng.normal(size=(2, 200))
-    before, after = moments(wider=x, same=x, moved=x), moments(wider=2 * z, same=z, moved=z + 3)
-    assert drift.shifted_columns(before, after) == ["moved", "wider"]
+    assert unseen([1, 2, 3], [3, 2, 4]) == ([2], 1)
+    assert unseen([1, 1, 2], [1, 1, 2, 1]) == ([3], 0)
+    assert unseen([1, 1, 2, 2], [1, 2, 3]) == ([0, 1, 2], 4)
+    assert unseen([1, 1, 2], [2, 1]) == ([], 1)
 
 
 def test_an_l1_ratio_near_1_is_not_printed_as_the_lasso():

@@ -1,0 +1,121 @@
+"""Which columns differ between earlier and later rows: far, and beyond chance over all columns."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from scipy import stats
+
+from reportgen.batch.averages import LEVEL, independent, mean_chance, share_chance
+from reportgen.data.notation.spelling import normalize
+from reportgen.records.batch import GapShift, NewLevels, Shift
+from reportgen.records.snapshot import ColumnSnapshot
+
+_SMALLEST_SHIFT = 0.25  # of a mean or a level's share, in standard deviations
+_SMALLEST_STRETCH = 1.5  # of a standard deviation
+_SMALLEST_GAP_SHIFT = 0.05  # of the rows
+_FEWEST_FOR_A_SPREAD = 10  # rows
+
+Columns = Mapping[str, ColumnSnapshot]
+
+
+class Shifts(NamedTuple):
+    shifted: list[Shift]  # the farthest first
+    gaps: tuple[GapShift, ...]
+    new_levels: tuple[NewLevels, ...]
+
+
+def find_shifts(before: Columns, after: Columns) -> Shifts:
+    pairs = {name: (old, after[name]) for name, old in before.items() if name in after}
+    level = LEVEL / max(1, len(pairs))
+    sized = [
+        found
+        for name, (old, new) in pairs.items()
+        for found in (*_of_numbers(name, old, new, level), *_of_levels(name, old, new, level))
+    ]
+    gaps = (_of_gaps(name, *pair, level) for name, pair in pairs.items())
+    new_levels = (_new_levels(name, *pair) for name, pair in pairs.items())
+    return Shifts(
+        [shift for _, shift in sorted(sized, key=lambda each: -each[0])],
+        tuple(filter(None, gaps)),
+        tuple(filter(None, new_levels)),
+    )
+
+
+def _of_numbers(
+    name: str, old: ColumnSnapshot, new: ColumnSnapshot, level: float
+) -> Iterator[tuple[float, Shift]]:
+    if not (old.values and new.values):
+        return
+    means = old.values.value, new.values.value
+    sds = math.sqrt(old.values.variance), math.sqrt(new.values.variance)
+    shift = Shift(column=name, mean=means, sd=sds)
+    size = abs(means[1] - means[0]) / max(sds) if max(sds) else 0
+    if size > _SMALLEST_SHIFT and mean_chance(old.values, new.values) < level / 2:
+        yield size, shift
+    elif old.squares and new.values.rows >= _FEWEST_FOR_A_SPREAD and sds[0]:
+        inflation = max(old.values.inflation, old.squares.inflation)
+        # A variance is as certain as one from normal values with this freedom.
+        spread = max(2, old.squares.variance, new.squares.variance if new.squares else 0)
+        freedom = [
+            2 * (independent(each.rows, inflation) - 1) / spread
+            for each in (new.values, old.values)
+        ]
+        ratio = sds[1] / sds[0]
+        far = not 1 / _SMALLEST_STRETCH < ratio < _SMALLEST_STRETCH
+        if far and min(freedom) >= 1 and not _stuck_by_chance(old, new, level):
+            tail = min(stats.f.cdf(ratio**2, *freedom), stats.f.sf(ratio**2, *freedom))
+            if 2 * tail < level / 2:
+                yield abs(math.log(max(ratio, 0.01))), shift
+
+
+def _stuck_by_chance(old: ColumnSnapshot, new: ColumnSnapshot, level: float) -> bool:
+    """A column that mostly has one value often has no other. Its kurtosis bounds how often."""
+    assert old.squares and old.values and new.values
+    rows = independent(new.values.rows, old.values.inflation)
+    return not new.squares and (1 - 1 / (old.squares.variance + 4)) ** rows >= level / 2
+
+
+def _of_levels(
+    name: str, old: ColumnSnapshot, new: ColumnSnapshot, level: float
+) -> Iterator[tuple[float, Shift]]:
+    rows = old.rows - old.gaps, new.rows - new.gaps
+    if not (old.levels and new.levels and min(rows)):
+        return
+    later = _as_spelled(old.levels, new.levels)
+    labels = list(old.levels | later)
+    for label in labels[len(labels) == 2 :]:  # one of two mirrors the other
+        counts = old.levels.get(label, 0), later.get(label, 0)
+        shares = counts[0] / rows[0], counts[1] / rows[1]
+        sds = math.sqrt(shares[0] * (1 - shares[0])), math.sqrt(shares[1] * (1 - shares[1]))
+        size = abs(shares[1] - shares[0]) / (max(sds) or 0.5)
+        far = size > _SMALLEST_SHIFT
+        if far and share_chance(counts, rows, old.level_inflation) < level / len(labels):
+            yield size, Shift(column=f"{name}={label}", mean=shares, sd=sds, share=True)
+
+
+def _as_spelled(known: dict[str, int], later: dict[str, int]) -> dict[str, int]:
+    """A level is shown in its commonest spelling, which can change from file to file."""
+    spellings = {normalize(label): label for label in known if label not in later}
+    return {
+        label if label in known else spellings.pop(normalize(label), label): rows
+        for label, rows in later.items()
+    }
+
+
+def _of_gaps(name: str, old: ColumnSnapshot, new: ColumnSnapshot, level: float) -> GapShift | None:
+    shares = old.gaps / old.rows, new.gaps / new.rows
+    if abs(shares[1] - shares[0]) < _SMALLEST_GAP_SHIFT:
+        return None
+    chance = share_chance((old.gaps, new.gaps), (old.rows, new.rows), old.gap_inflation)
+    return GapShift(column=name, share=shares) if chance < level else None
+
+
+def _new_levels(name: str, old: ColumnSnapshot, new: ColumnSnapshot) -> NewLevels | None:
+    if not (old.levels and new.levels):
+        return None
+    later = _as_spelled(old.levels, new.levels)
+    unknown = {label: rows for label, rows in later.items() if rows and label not in old.levels}
+    levels = sorted(unknown, key=lambda label: -unknown[label])
+    share = sum(unknown.values()) / new.rows
+    return NewLevels(column=name, levels=levels, share=share) if levels else None
