@@ -19,6 +19,10 @@ def listed(items: Iterable[str], limit: int = 5, word: str = "and") -> str:
     return f" {word} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
+def upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def quoted(text: str) -> str:
     """Someone's text, short enough for a message."""
     return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -58,7 +58,7 @@ def test_a_new_family_appears_everywhere(tmp_path, monkeypatch):
     for figure in ("summary", "degrees", "toy", "folds", "comparison", "coefficients", "learning"):
         assert "#123456" in (report / f"figures/{figure}.svg").read_text("utf-8"), figure
     html = (report / "report.html").read_text("utf-8")
-    for table in ("summary", "degrees", "folds", "models"):
+    for table in ("degrees", "folds", "models"):
         assert "Toy" in html.partition(f'id="table-{table}"')[2].partition("</table>")[0], table
     explorer = json.loads(html.partition('id="explorer-data">')[2].partition("</script>")[0])
     assert '<option value="toy" selected>' in html and "toy" in explorer["families"]

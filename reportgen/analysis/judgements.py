@@ -10,6 +10,7 @@ STEADY = 0.9  # of the refits, that keep a term
 SMALL_TEST = 30  # rows
 GROUPED = 0.8  # the average size of the correlations between two groups that become one
 _LARGEST_READ = 4
+_READABLE_MSE = 1e-3, 1e6
 _ROUNDING = 1e-13  # of the mean model's loss
 
 
@@ -24,17 +25,22 @@ class Judgements:
     @property
     def overfitting(self) -> str:
         """Of the unpenalized baseline: exact, interpolates, none, slight or marked."""
-        ols = self.results.models["ols"]
-        if self.is_exact("ols"):
+        fit = self.results.unpenalized
+        if self.is_exact(self.results.keys.unpenalized):
             return "exact"
-        if ols.train_loss <= 1e-12 * ols.cv_loss:
+        if fit.train_loss <= 1e-12 * fit.cv_loss:
             return "interpolates"
         gap = self.overfitting_ratio
         return "none" if gap <= 1 else "slight" if gap < 1.15 else "marked"
 
     @property
     def overfitting_ratio(self) -> float:
-        return self.results.models["ols"].cv_loss / self.results.models["ols"].train_loss
+        return self.results.unpenalized.cv_loss / self.results.unpenalized.train_loss
+
+    @property
+    def mse_is_unreadable(self) -> bool:
+        low, high = _READABLE_MSE
+        return not low <= self.results.models["mean"].cv_loss < high
 
     @property
     def wild_error(self) -> float:
@@ -77,7 +83,7 @@ class Judgements:
 
     @property
     def long_tailed(self) -> bool:
-        return abs(self.results.profile.skewness) > 1
+        return not self.results.classes and abs(self.results.profile.skewness) > 1
 
     @property
     def close_pair(self) -> bool:
@@ -123,6 +129,19 @@ class Judgements:
         by_name = {each.column: each for each in self.results.effects}
         names = dict.fromkeys([*self.results.data.kept, *leading])
         return [by_name[name] for name in names if name in by_name]
+
+    @property
+    def needs_other_threshold(self) -> bool:
+        """At 0.5 most of either class is missed, and the tuned threshold is another."""
+        found = self.results.classification
+        if not found or not found.tuned or found.tuned.counts == found.confusion.counts:
+            return False
+        return any(each.value < 0.5 for each in found.confusion.recall if each)
+
+    @property
+    def overdispersed(self) -> bool:
+        fit = self.results.count_fit
+        return bool(fit and fit.variance_ratio.interval and fit.variance_ratio.interval[0] > 1)
 
     def is_steady(self, selected: float) -> bool:
         return selected >= STEADY

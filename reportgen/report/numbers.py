@@ -114,6 +114,13 @@ def percent(share: float | None) -> str:
     return _without_zeros(fixed(100 * share, 1 if near_an_end else 0)) + "%"
 
 
+def per_hundred(share: float) -> str:
+    """A whole number, which rounding never makes a false 0 or 100."""
+    if 0 < share < 0.005 or 0.995 <= share < 1:
+        return "under 1" if share < 0.5 else "over 99"
+    return count(round(100 * share))
+
+
 def r_squared(value: float | None) -> str:
     """Three decimals, never a false 1. A model far worse than the mean gets fewer."""
     if not _defined(value):
@@ -121,6 +128,23 @@ def r_squared(value: float | None) -> str:
     if 0.999 < value < 1:
         return ">0.999"
     return fixed(value, 3) if value > -10 else number(value, 3)
+
+
+def hundredths(value: float | None) -> str:
+    """Two decimals, never a false 1."""
+    return ">0.99" if _defined(value) and 0.99 < value < 1 else fixed(value, 2)
+
+
+def factor(value: float | None) -> str:
+    """An odds or rate ratio, with two digits of its distance from 1."""
+    if not _defined(value):
+        return UNDEFINED
+    return number(value, min(8, digits_to_tell_apart([value, 1], 3)))
+
+
+def exponential(value: float) -> float | None:
+    """None where a float cannot hold it."""
+    return math.exp(value) if abs(value) < 700 else None
 
 
 def correlation(value: float) -> str:
@@ -164,7 +188,6 @@ def ticks(values: Sequence[float]) -> list[str]:
     if largest >= 1e12 or largest < 1e-3:
         parts = (f"{value:.11e}".partition("e") for value in values)
         return [f"{_without_zeros(m)}e{int(power)}" if float(m) else "0" for m, _, power in parts]
-    return [
-        _without_zeros(fixed(float(f"{value:.12g}"), 12 - len(str(int(largest)))))
-        for value in values
-    ]
+    decimals = 12 - len(str(int(largest)))
+    # With no comma, since they may be years.
+    return [_without_zeros(f"{float(f'{value:.12g}'):z.{decimals}f}") for value in values]

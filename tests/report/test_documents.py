@@ -45,7 +45,7 @@ def test_the_pdf_shows_the_numbers_of_results_json(report, pages):
         return pytest.approx(value, rel=5e-3) in numbers
 
     chosen = results["chosen"]
-    for value in (chosen["test"]["rmse"], *chosen["test"]["rmse_interval"], chosen["cv_mse"]):
+    for value in (chosen["test"]["rmse"], *chosen["test"]["rmse_interval"]):
         assert shown(value, pages[0])
     text = " ".join(pages)
     scores = text.partition("Scores on the test rows")[2]
@@ -59,7 +59,7 @@ def test_the_contents_and_bookmarks_lead_to_the_right_pages(report, pages):
     reader = PdfReader(report / "report.pdf")
     marks = [mark for mark in reader.outline[1] if not isinstance(mark, list)]
     sections = [mark for mark in marks if mark.title[0].isdigit()]
-    assert len(sections) == 14 and 9 <= len(pages) <= 14
+    assert len(sections) == 16 and len(pages) <= 9
     opening = "".join(page.extract_text(extraction_mode="layout") for page in reader.pages[:2])
     for mark in sections:
         heading = mark.title.split(maxsplit=1)[1]
@@ -75,7 +75,8 @@ def test_the_pdf_is_small_and_tagged_with_every_figure_in_place(report):
         entries = [each for each in pdf.objects if isinstance(each, pikepdf.Dictionary)]
         tagged = [each for each in entries if each.get("/S") == "/Figure"]
         drawn = pdf.pages[0].Resources.XObject
-        assert len(tagged) == len(list((report / "figures").iterdir()))
+        captions = re.findall(r"Figure.\d+\. ", " ".join(page_texts(report / "report.pdf")))
+        assert len(tagged) == len(captions) > 10
         assert all(str(each.Alt) for each in tagged)
         assert {str(drawn[name].Subtype) for name in drawn} == {"/Form"}
 
@@ -170,7 +171,7 @@ def test_split_csv_over_several_chunks():
 def test_the_example_templates_add_to_the_report(outcome):
     text = prose(outcome.results, templates=EXAMPLE)
     assert text.startswith("Statistical learning · Assignment 3 Predicting target")
-    assert "The fitted model" in text and "Discussion We chose" in text
+    assert "scored once on the 16 test rows" in text and "Discussion We chose" in text
 
 
 @pytest.mark.parametrize(

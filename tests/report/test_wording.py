@@ -41,7 +41,11 @@ SAID = {
     "log": ["predicted log target =", "Duan, N. (1983)", "CV log-scale MSE"],
     "keep": ["1 forced in by --keep", "x11 was kept in every model, unpenalized"],
     "pca": ["on principal components", "within one standard error of the lowest error"],
-    "splines": ["on splines", "none is the effect of a column", "It is no confidence interval"],
+    "splines": [
+        "with curves added",
+        "none is the effect of a column",
+        "It is no confidence interval",
+    ],
     "components": ["that was asked for, is PLS with", "Among 1 to 4 components", "Meinshausen"],
     "other rows": ["The calibration slope", "The two sets side by side"],
     "grids": ["Only α = 0 was asked for, which is OLS"],
@@ -109,7 +113,7 @@ def test_the_title_names_the_target_and_page_one_says_if_it_was_guessed(outcome)
     assert "No target was named" not in prose(named)
 
 
-def test_page_one_gives_the_change_that_its_table_shows(outcome_of):
+def test_page_one_gives_the_change_that_the_table_of_models_shows(outcome_of):
     results = outcome_of("wide").results
     own, ols = (
         results.models[k].cv_mse for k in (results.evidence.regularization.model, "ols_best")
@@ -178,7 +182,7 @@ def test_page_one_says_how_boosting_did(outcome, interval, words):
     reference = outcome.results.reference
     versus = replace(reference.boosting.test_comparison, interval=interval)
     reference = replace(reference, boosting=replace(reference.boosting, test_comparison=versus))
-    assert f"boosting, untuned, {words}" in page_one(replace(outcome.results, reference=reference))
+    assert f"run untuned, {words}" in page_one(replace(outcome.results, reference=reference))
 
 
 def test_page_one_names_only_reliable_columns(outcome):

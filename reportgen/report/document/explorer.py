@@ -7,6 +7,7 @@ from reportgen.analysis.judgements import Judgements
 from reportgen.records.results import Results
 from reportgen.report import names, numbers
 from reportgen.report.looks import LOOKS
+from reportgen.report.vocabulary import vocabulary
 
 _TERMS = 15
 
@@ -14,7 +15,7 @@ _TERMS = 15
 def explorer_data(results: Results) -> dict[str, Any]:
     return {
         "families": {family: _family(results, family) for family in results.sweeps},
-        "wild": Judgements(results).wild_error,
+        "wild": vocabulary(results).loss.of(Judgements(results).wild_error),
         "points": _points(results),
     }
 
@@ -23,13 +24,13 @@ def _family(results: Results, family: str) -> dict[str, Any]:
     sweep = results.sweeps[family]
     path = sweep.paths[sweep.best_path]
     terms = list(sweep.coefficients)[:_TERMS]
-    y = results.profile.y
+    y, loss = results.profile.y, vocabulary(results).loss
     return {
         "colour": LOOKS[family].colour,
         "tuning": "Components" if path.components else "α",
         "alphas": path.components or path.alphas,
-        "train": path.train_loss,
-        "cv": path.cv_loss,
+        "train": loss.each(path.train_loss).tolist(),
+        "cv": loss.each(path.cv_loss).tolist(),
         "kept": path.nonzero,
         "terms": results.models[family].terms,
         "minimum": sweep.minimum,

@@ -13,6 +13,7 @@ from reportgen.report.document.templating import environment, template_errors
 from reportgen.report.document.typography import short_names
 from reportgen.report.figures import plan as figure_plan
 from reportgen.report.looks import distinct_models, leading_terms, looks
+from reportgen.report.vocabulary import vocabulary
 from reportgen.settings import Settings
 from reportgen.text import term_set_name
 from reportgen.version import __version__
@@ -23,10 +24,19 @@ class Captions:
 
     def __init__(self) -> None:
         self._numbers: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        self._supplements: set[tuple[str, str]] = set()
 
     def __call__(self, kind: str, name: str) -> str:
-        numbers = self._numbers[kind]
-        return f"{kind}\u00a0{numbers.setdefault(name, len(numbers) + 1)}"
+        series = f"{kind}\u00a0{'S' * ((kind, name) in self._supplements)}"
+        numbers = self._numbers[series]
+        return f"{series}{numbers.setdefault(name, len(numbers) + 1)}"
+
+    def supplement(self, kind: str, name: str) -> None:
+        """Number it apart, so that the others have the same numbers in a document without it."""
+        self._supplements.add((kind, name))
+
+    def has(self, kind: str, name: str) -> bool:
+        return name in self._numbers[f"{kind}\u00a0"]
 
 
 def document(results: Results, settings: Settings, medium: Literal["screen", "print"]) -> str:
@@ -63,6 +73,8 @@ def _context(results: Results) -> dict[str, Any]:
         "found": {finding.code: finding for finding in reversed(results.findings)},
         "serious": [finding for finding in results.findings if finding.severity == "serious"],
         "term_set_name": lambda record: term_set_name(*record.term_set),
+        "task": (task := vocabulary(results)),
+        "loss": task.loss,
         "looks": looks(results),
         "shown": distinct_models(results),
         "penalized": tuple(results.sweeps),

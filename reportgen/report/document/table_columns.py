@@ -17,6 +17,9 @@ _SLACK = 7  # ems beside a column's cells, beyond which the eye loses its row
 _WRAPPED = 17  # ems, to which a column of long text can shrink
 _MOST_PAD = 4.5  # digits
 _BARE = ("0", numbers.UNDEFINED)
+_FORMATS = {"r2": numbers.r_squared, "percent": numbers.percent, "factor": numbers.factor}
+_UNHALVED_ROWS = 8
+_HALVED_EMS = 56  # the type shrinks a little to fit
 _MEASURED_ROWS = 100  # more are only on a screen, where the browser widens a column at need
 
 
@@ -80,7 +83,7 @@ def number_column(
     style: int | str | list[int] = 4,
     like: Iterable[float | None] = (),
 ) -> TableColumn:
-    """`style` is the significant digits, of all rows or of each, or "r2", "percent" or "fixed".
+    """`style` is the significant digits, of all rows or of each, or "fixed" or a key of `_FORMATS`.
 
     `like` holds the numbers of other columns whose decimals this one should share.
     """
@@ -94,8 +97,7 @@ def number_column(
             given = [value for value, _ in entries]
             texts = [numbers.written(*entry) for entry in entries]
         else:
-            formats = {"r2": numbers.r_squared, "percent": numbers.percent}
-            texts = [formats.get(style, lambda value: numbers.fixed(value, 2))(v) for v in given]
+            texts = [_FORMATS.get(style, lambda value: numbers.fixed(value, 2))(v) for v in given]
         pads = [0.0] * len(texts) if style == "percent" else _pads(texts)
         return list(map(TableCell, map(typeset, texts), given, pads))
 
@@ -141,6 +143,19 @@ def column_widths(columns: Sequence[TableColumn]) -> tuple[list[int], int, float
     tight = sum(min(ems, _WRAPPED) + _GUTTER for ems in widest) / _TABLE_EMS
     shares = [round(100 * (ems + _SLACK) / _TABLE_EMS / roomy) for ems in widest]
     return shares, 100 if roomy > 0.85 else round(100 * roomy), round(min(1, 1 / tight), 2)
+
+
+def in_halves(columns: Sequence[TableColumn], rows: int) -> list[TableColumn] | None:
+    """The first rows of a long, narrow table, with their second half beside the first."""
+    shown = [column.only(range(rows)) for column in columns]
+    if rows <= _UNHALVED_ROWS or 2 * sum(_widest(each) + _GUTTER for each in shown) > _HALVED_EMS:
+        return None
+    half, blank = (rows + 1) // 2, [TableCell("")] * (rows % 2)
+    return [
+        TableColumn(each.head, (each.cells + blank)[start : start + half], list, each.numeric)
+        for start in (0, half)
+        for each in shown
+    ]
 
 
 def _widest(column: TableColumn) -> float:

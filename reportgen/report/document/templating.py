@@ -54,6 +54,10 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "percent": _typeset(numbers.percent),
     "r2": _typeset(numbers.r_squared),
     "correlation": _typeset(numbers.correlation),
+    "factor": _typeset(numbers.factor),
+    "per_hundred": numbers.per_hundred,
+    "hundredths": _typeset(numbers.hundredths),
+    "exp": numbers.exponential,
     "literal": numbers.literal,
     "literal_ratio": numbers.literal_ratio,
     "ratio": _typeset(lambda share: numbers.literal_ratio(share).replace("e-0", "e-")),
@@ -66,7 +70,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "top": typography.top,
     "printable": plain.printable,
     "product": typography.product,
-    "upper_first": typography.upper_first,
+    "upper_first": plain.upper_first,
     "clip": lambda text, ems: names.shorten([text], ems)[0],
     "filled": lambda layout, *parts: layout.format(*parts),
     "sqrt": math.sqrt,
@@ -81,6 +85,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
 }
 _GLOBALS: dict[str, Any] = {
     "zip": zip,
+    "in_halves": table_columns.in_halves,
     "layered": lambda own, ours: SimpleNamespace(**vars(ours) | vars(own)),
     "text_column": table_columns.text_column,
     "name_column": table_columns.name_column,

@@ -57,10 +57,6 @@ def listed_html(items: Iterable[str], limit: int = 0, word: str = "and") -> Mark
     return Markup(plain.listed(map(escape, items), limit, word))
 
 
-def upper_first(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def product(term: str, inputs: Iterable[str]) -> Markup:
     """A term in an equation, with raised powers, unless an input's own name has ^ or * in it."""
     if any("^" in each or "*" in each for each in inputs):

@@ -2,15 +2,24 @@
 
 from reportgen.analysis.judgements import Judgements
 from reportgen.records.results import Results
-from reportgen.records.scores import Scores
+from reportgen.records.scores import AnyScores, ClassScores, Confusion, Interval, Scores
 from reportgen.report.looks import LOOKS, looks
-from reportgen.report.numbers import count, number, penalty, percent, r_squared, row_numbers
+from reportgen.report.numbers import (
+    count,
+    number,
+    penalty,
+    per_hundred,
+    percent,
+    r_squared,
+    row_numbers,
+)
+from reportgen.report.vocabulary import vocabulary
 from reportgen.text import counted, listed, term_set_name
 
 _VERDICTS = {
-    "helped": "Regularization helped: it clearly beat OLS in cross-validation.",
-    "no_clear_gain": "No clear gain from regularization over OLS in cross-validation.",
-    "no_signal": "No signal found: no model clearly beat predicting the mean.",
+    "helped": "Regularization helped: it clearly beat {plain} in cross-validation.",
+    "no_clear_gain": "No clear gain from regularization over {plain} in cross-validation.",
+    "no_signal": "No signal found: no model clearly beat predicting {guess}.",
 }
 _BOOSTING = {
     "other": ", clearly better",
@@ -34,12 +43,15 @@ def summary_lines(results: Results) -> list[str]:
     warnings = [finding.code for finding in results.findings if finding.severity == "warning"]
     unread = [column.name for column in data.columns if column.doubt and column.role == "dropped"]
     failed = any(finding.code == "worse_than_baseline" for finding in results.findings)
-    verdict = _VERDICTS[results.verdict]
+    look = looks(results)
+    plain = look[results.keys.unpenalized_best].phrase
+    verdict = _VERDICTS[results.verdict].format(plain=plain, guess=look["mean"].phrase)
     if results.verdict == "no_signal" and dropped:
         verdict += f" That is without {listed(unread or dropped, 4)}"
         verdict += ", which could not be read." if unread else "."
     return [
         f"Target: {data.target}{guess}",
+        f"Task: {_task(results)}",
         f"Data: {rows} ({count(split.train_rows)} train, {count(split.test_rows)} test), "
         f"{counted(features, 'feature')}{left_out}",
         *(f"{label}: {text}" for label, text in data.reading if label == "Not read"),
@@ -47,6 +59,7 @@ def summary_lines(results: Results) -> list[str]:
         verdict,
         f"Chosen: {_model(results)}",
         *_scores(results),
+        *_diagnostics(results),
         *([f"Warnings, explained in the report: {', '.join(warnings)}"] if warnings else []),
         *(
             f"Warning ({finding.code}): {finding.message} {finding.remedy}"
@@ -65,33 +78,56 @@ def serious_lines(results: Results) -> list[str]:
     return lines
 
 
+def _task(results: Results) -> str:
+    if results.task == "regression":
+        return "regression"
+    words = vocabulary(results)
+    if not results.classes:
+        exposure = results.data.exposure
+        return f"counts ({words.method})" + (f", per unit of {exposure.name}" if exposure else "")
+    if words.event:
+        return f"two classes ({words.method}); the event is {words.event}, not {results.classes[0]}"
+    return f"{len(results.classes)} classes ({words.method}): {listed(results.classes)}"
+
+
 def _model(results: Results) -> str:
     chosen = results.chosen
     if chosen.family == "mean":
-        return "the mean"
-    parts = [LOOKS[chosen.family].label, term_set_name(*chosen.term_set)]
+        return looks(results)["mean"].phrase
+    parts = [
+        LOOKS["ridge" if chosen.separated else chosen.family].label,
+        term_set_name(*chosen.term_set),
+    ]
     forced = f" ({count(chosen.forced)} forced by --keep)" if chosen.forced else ""
     kept = f"terms kept: {count(chosen.nonzero)} of {count(chosen.terms)}{forced}"
     return ", ".join([*parts, *penalty(chosen), kept])
 
 
-def _scores(results: Results) -> list[str]:
-    def with_interval(rmse: float, interval: tuple[float, float] | None) -> str:
-        return number(rmse) + (
-            f" (95% interval {' to '.join(map(number, interval))})" if interval else ""
-        )
+def _with_interval(value: float, interval: Interval | None, digits: int = 4) -> str:
+    ends = " to ".join(number(end, digits) for end in interval or ())
+    return number(value, digits) + f" (95% interval {ends})" * bool(ends)
 
-    lines, test = [], results.chosen.test
-    if isinstance(test, Scores):
-        fit = "" if test.r2 is None else f", R² {r_squared(test.r2)}"
+
+def _further_scores(scores: AnyScores) -> str:
+    if isinstance(scores, Scores):
+        return "" if scores.r2 is None else f", R² {r_squared(scores.r2)}"
+    if isinstance(scores, ClassScores):
+        auc = "" if scores.auc is None else f", AUC {r_squared(scores.auc)}"
+        return f"{auc}, accuracy {percent(scores.accuracy)}"
+    return f", MAE {number(scores.mae)}"
+
+
+def _scores(results: Results) -> list[str]:
+    lines, test, error = [], results.chosen.test, vocabulary(results).error
+    if test:
+        look, plain = looks(results), results.keys.unpenalized_best
         others = [
             f"{label}: {number(scores.error)}"
-            for label, key in ((looks(results)["ols_best"].label, "ols_best"), ("the mean", "mean"))
+            for label, key in ((look[plain].label, plain), (look["mean"].phrase, "mean"))
             if (scores := results.models[key].test)
         ]
-        lines.append(
-            f"Test RMSE {with_interval(test.rmse, test.rmse_interval)}{fit}. {'; '.join(others)}"
-        )
+        own = _with_interval(test.error, test.error_interval) + _further_scores(test)
+        lines.append(f"Test {error} {own}. {'; '.join(others)}")
     if boosting := results.reference and results.reference.boosting:
         side = Judgements(results).favours(boosting.test_comparison)
         lines.append(
@@ -100,18 +136,38 @@ def _scores(results: Results) -> list[str]:
     if log := isinstance(test, Scores) and test.log:
         lines.append(
             "On the log scale, where the models were compared: test RMSE "
-            + with_interval(log.rmse, log.rmse_interval)
+            + _with_interval(log.rmse, log.rmse_interval)
         )
     if few := results.residuals and results.residuals.dominant:
         lines.append(
             f"{percent(few.share)} of the squared test error is in {row_numbers(few.rows)}. "
             f"The rest have an RMSE of {number(few.without.rmse)}."
         )
-    if results.nested:
-        lines.append(
-            f"Nested CV RMSE {with_interval(results.nested.error, results.nested.error_interval)}"
-        )
-    cv = number(results.chosen.cv_loss**0.5)
-    if own_units := results.chosen.out_of_fold:
-        cv = f"{number(own_units.error)} ({cv} on the log scale)"
-    return lines or [f"CV RMSE {cv}, which is optimistic; there is no test set"]
+    if nested := results.nested:
+        lines.append(f"Nested CV {error} {_with_interval(nested.error, nested.error_interval)}")
+    chosen = results.chosen
+    cv = number(chosen.cv_loss**0.5 if results.task == "regression" else chosen.cv_loss)
+    if chosen.out_of_fold and results.scale == "log":
+        cv = f"{number(chosen.out_of_fold.error)} ({cv} on the log scale)"
+    return lines or [f"CV {error} {cv}, which is optimistic; there is no test set"]
+
+
+def _diagnostics(results: Results) -> list[str]:
+    judged, found = Judgements(results), results.classification
+    if results.count_fit and judged.overdispersed:
+        ratio = results.count_fit.variance_ratio
+        return [f"Variance over the Poisson's: {_with_interval(ratio.value, ratio.interval, 3)}"]
+    if not found or not found.tuned or results.chosen.family == "mean":
+        return []
+    shown = [found.confusion, found.tuned][: 1 + judged.needs_other_threshold]
+    return [line for each in shown if (line := _found(each))]
+
+
+def _found(at: Confusion) -> str:
+    sensitivity, alarms = at.recall[-1], at.false_alarms[-1]
+    if not sensitivity or alarms is None:
+        return ""
+    return (
+        f"At a threshold of {number(at.threshold, 2)}, of 100 true cases it finds "
+        f"{per_hundred(sensitivity.value)}; false alarms: {per_hundred(alarms)}"
+    )

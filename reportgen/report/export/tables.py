@@ -2,42 +2,39 @@
 
 from collections.abc import Callable
 from itertools import repeat, zip_longest
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from reportgen.records.data import MISSING_LEVEL
 from reportgen.records.results import Results
+from reportgen.records.scores import AnyScores
+from reportgen.report.export import diagnostic_tables
+from reportgen.report.export.csv_table import NO_ENDS, CsvTable, fields_of, table_of
+from reportgen.report.numbers import exponential
+from reportgen.report.vocabulary import vocabulary
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from reportgen.records.outcome import Assignment, Outcome
 
-_NO_ENDS = None, None
-
-
-class CsvTable(NamedTuple):
-    header: tuple[str, ...]
-    rows: list[tuple[Any, ...]]
-
-
-def _table(header: str, rows: Any) -> CsvTable:
-    return CsvTable(tuple(header.split()), list(rows))
-
-
-def _fields(record: Struct | None, names: str) -> tuple[Any, ...]:
-    return tuple(record and getattr(record, name) for name in names.split())
+# Each task's scores, and those of them that have an interval.
+_SCORES = {
+    "regression": ("mse rmse mae r2", "rmse"),
+    "classes": ("log_loss brier auc accuracy",) * 2,
+    "counts": ("deviance rmse mae", "deviance"),
+}
 
 
 def _columns(results: Results) -> CsvTable:
     fields = "name kind role reason unit missing distinct terms"
     strengths = results.profile.strengths
-    return _table(
+    return table_of(
         f"{fields} strength notes",
         (
-            (*_fields(column, fields), strengths.get(column.name), "; ".join(column.notes))
+            (*fields_of(column, fields), strengths.get(column.name), "; ".join(column.notes))
             for column in results.data.columns
         ),
     )
@@ -45,7 +42,7 @@ def _columns(results: Results) -> CsvTable:
 
 def _correlations(results: Results) -> CsvTable:
     names, matrix = results.profile.correlation_columns, results.profile.correlations
-    return _table(
+    return table_of(
         "column other correlation",
         (
             (name, other, value)
@@ -57,24 +54,24 @@ def _correlations(results: Results) -> CsvTable:
 
 def _scaling(results: Results) -> CsvTable:
     coefficients = "unscaled_coefficient scaled_coefficient"
-    return _table(
+    return table_of(
         f"input min max mean sd scaled_min scaled_max scaled_mean scaled_sd {coefficients}",
         (
-            (each.name, *astuple(each.before), *astuple(each.after), *_fields(each, coefficients))
+            (each.name, *astuple(each.before), *astuple(each.after), *fields_of(each, coefficients))
             for each in results.scaling.inputs
         ),
     )
 
 
 def _degrees(results: Results) -> CsvTable:
-    own, scores = "degree terms gain gain_se skipped", "train_mse cv_mse cv_se"
-    return _table(
+    own, scores = "degree terms gain gain_se skipped", "train_loss cv_loss cv_se"
+    return table_of(
         f"{own} family {scores} splines screened",
         (
             (
-                *_fields(degree, own),
+                *fields_of(degree, own),
                 family,
-                *_fields(degree.scores.get(family or ""), scores),
+                *fields_of(degree.scores.get(family or ""), scores),
                 degree.splines,
                 degree.screened,
             )
@@ -85,15 +82,15 @@ def _degrees(results: Results) -> CsvTable:
 
 
 def _sweeps(results: Results) -> CsvTable:
-    series = "alphas train_mse cv_mse cv_se nonzero"
-    return _table(
-        "family l1_ratio alpha train_mse cv_mse cv_se nonzero gamma components",
+    series = "alphas train_loss cv_loss cv_se nonzero"
+    return table_of(
+        "family l1_ratio alpha train_loss cv_loss cv_se nonzero gamma components",
         (
             (family, path.l1_ratio, None if count else alpha, *point, path.gamma, count)
             for family, sweep in results.sweeps.items()
             for path in sweep.paths
             for count, alpha, *point in zip(
-                path.components or repeat(None), *_fields(path, series), strict=False
+                path.components or repeat(None), *fields_of(path, series), strict=False
             )
         ),
     )
@@ -108,38 +105,48 @@ def _folds(results: Results) -> CsvTable:
 
 
 def _models(results: Results) -> CsvTable:
-    fields = "degree alpha l1_ratio terms nonzero intercept train_mse train_r2 cv_mse cv_se cv_r2"
-    return _table(
-        f"model chosen {fields} test_mse test_rmse test_mae test_r2 test_rmse_low test_rmse_high"
-        + " test_log_rmse test_log_r2" * (results.scale == "log")
-        + " splines gamma components",
+    fields = "degree alpha l1_ratio terms nonzero intercept train_loss train_r2 cv_loss cv_se cv_r2"
+    models = results.models | {results.chosen.family: results.chosen}
+    last = "splines gamma components" + " separated" * (results.task != "regression")
+    tests = {key: _test_scores(results, model.test) for key, model in models.items()}
+    return table_of(
+        f"model chosen {fields} {' '.join(f'test_{name}' for name in tests['mean'])} {last}",
         (
             (
                 key,
                 key == results.chosen.family,
-                *_fields(model, fields),
-                *_fields(model.test, "mse rmse mae r2"),
-                *((model.test and model.test.error_interval) or _NO_ENDS),
-                *_fields(getattr(model.test, "log", None), "rmse r2") * (results.scale == "log"),
-                *_fields(model, "splines gamma components"),
+                *fields_of(model, fields),
+                *tests[key].values(),
+                *fields_of(model, last),
             )
-            for key, model in (results.models | {results.chosen.family: results.chosen}).items()
+            for key, model in models.items()
         ),
     )
 
 
+def _test_scores(results: Results, test: AnyScores | None) -> dict[str, float | None]:
+    names, with_intervals = _SCORES[results.task]
+    scores = dict(zip(names.split(), fields_of(test, names), strict=True))
+    for name in with_intervals.split():
+        ends = getattr(test, f"{name}_interval", None)
+        scores[f"{name}_low"], scores[f"{name}_high"] = ends or NO_ENDS
+    if results.scale == "log":
+        scores["log_rmse"], scores["log_r2"] = fields_of(getattr(test, "log", None), "rmse r2")
+    return scores
+
+
 def _coefficients(results: Results) -> CsvTable:
     chosen = results.chosen
-    kinds = {"coefficient": chosen.coefficients, "standardized": chosen.standardized}
+    intercepts = {f"{c}: (intercept)": e.intercept for c, e in (chosen.by_class or {}).items()}
+    own_units = (intercepts or {"(intercept)": chosen.intercept}) | chosen.coefficients
+    kinds = {"coefficient": own_units, "standardized": chosen.standardized}
     if chosen.textbook:
         kinds["textbook"] = chosen.textbook
-    table = _by_term(kinds)
-    table.rows.insert(0, ("(intercept)", chosen.intercept, *[None] * (len(kinds) - 1)))
-    return table
+    return _by_term(kinds)
 
 
 def _all_coefficients(results: Results) -> CsvTable:
-    models = {key: model for key, model in results.models.items() if key != "mean"}
+    models = {key: m for key, m in results.models.items() if key != "mean" and not m.separated}
     own_units = {key: model.coefficients for key, model in models.items()}
     return _by_term(own_units | {f"{k}_standardized": m.standardized for k, m in models.items()})
 
@@ -152,7 +159,7 @@ def _by_term(columns: dict[str, dict[str, float]]) -> CsvTable:
 
 def _contrasts(results: Results) -> CsvTable:
     contrasts = results.chosen.contrasts.items()
-    return _table(
+    return table_of(
         "column level effect",
         ((column, *effect) for column, levels in contrasts for effect in levels.items()),
     )
@@ -160,30 +167,42 @@ def _contrasts(results: Results) -> CsvTable:
 
 def _importance(results: Results) -> CsvTable:
     fields = "column effect share direction rise rise_se"
-    rows = ((*_fields(each, fields), "; ".join(each.members)) for each in results.importance)
-    return _table(f"{fields} members", rows)
+    rows = ((*fields_of(each, fields), "; ".join(each.members)) for each in results.importance)
+    return table_of(f"{fields} members", rows)
 
 
 def _effects(results: Results) -> CsvTable:
     rows: list[tuple[Any, ...]] = []
     for each in results.effects:
-        if each.levels is None:
-            rows.append((each.column, None, each.average, *(each.average_spread or _NO_ENDS)))
-        if each.gap is not None:
-            rows.append((each.column, MISSING_LEVEL, each.gap, *(each.gap_spread or _NO_ENDS)))
-        for level, effect in (each.levels or {}).items():
-            ends = (each.level_spreads or {}).get(level, _NO_ENDS)
-            rows.append((each.column, level, effect, *ends))
-    return _table("column level effect low high", rows)
+        changes = [(None, each.average, each.average_spread, each.ratio)] * (each.levels is None)
+        gap = [(MISSING_LEVEL, each.gap, each.gap_spread, None)] * (each.gap is not None)
+        spreads, ratios = each.level_spreads or {}, each.level_ratios or {}
+        levels = [(k, v, spreads.get(k), ratios.get(k)) for k, v in (each.levels or {}).items()]
+        for level, effect, ends, ratio in (*changes, *gap, *levels):
+            rows.append((each.column, level, effect, *(ends or NO_ENDS), each.of_class or ratio))
+    words = vocabulary(results)
+    last = "class" if results.classes and not words.event else words.ratio.replace(" ", "_")
+    header = f"column level effect low high {last}"
+    return table_of(header, (row[: len(header.split())] for row in rows))
 
 
 def _effect_curves(results: Results) -> CsvTable:
-    return _table(
+    curves = [(each.column, each.curve) for each in results.effects if each.curve]
+    if any(curve.by_class for _, curve in curves):
+        return table_of(
+            "column class value prediction",
+            (
+                (column, label, *point)
+                for column, curve in curves
+                for label, shares in (curve.by_class or {}).items()
+                for point in zip(curve.levels or curve.x, shares, strict=True)
+            ),
+        )
+    return table_of(
         "column value prediction low high",
         (
-            (each.column, *point)
-            for each in results.effects
-            if (curve := each.curve)
+            (column, *point)
+            for column, curve in curves
             for point in zip_longest(
                 curve.levels or curve.x, curve.prediction, curve.low or (), curve.high or ()
             )
@@ -192,23 +211,25 @@ def _effect_curves(results: Results) -> CsvTable:
 
 
 def _reliability(results: Results) -> CsvTable:
-    selected, reliable = _fields(results.stability, "selected reliable")
+    selected, reliable = fields_of(results.stability, "selected reliable")
     rows = ((name, share, name in reliable) for name, share in (selected or {}).items())
-    return _table("column selected reliable", rows)
+    return table_of("column selected reliable", rows)
 
 
-def _ols(results: Results) -> CsvTable:
-    return _table(
-        "term estimate se p_value low high",
-        (
-            (*_fields(each, "term estimate se p_value"), *(each.interval or _NO_ENDS))
-            for each in (results.estimates.terms if results.estimates else ())
-        ),
+def _estimates(results: Results, key: str) -> CsvTable:
+    terms = results.estimates.terms if results.estimates and key in results.models else ()
+    fields = "term estimate se p_value"
+    rows = [(*fields_of(each, fields), *(each.interval or NO_ENDS)) for each in terms]
+    if not (ratio := vocabulary(results).ratio.replace(" ", "_")):
+        return table_of(f"{fields} low high", rows)
+    return table_of(
+        f"{fields} low high {ratio} {ratio}_low {ratio}_high",
+        ((*row, *(v if v is None else exponential(v) for v in (row[1], *row[4:]))) for row in rows),
     )
 
 
 def _validation(results: Results) -> CsvTable:
-    return _table(
+    return table_of(
         "column level train_mean test_mean train_sd test_sd difference",
         (
             (each.column, each.level, *each.means, *each.sds, each.difference)
@@ -219,17 +240,17 @@ def _validation(results: Results) -> CsvTable:
 
 def _stability(results: Results) -> CsvTable:
     fields = "term selected low high"
-    return _table(
+    return table_of(
         f"{fields} partners",
         (
-            (*_fields(term, fields), "; ".join(f"{name} ({r:.2f})" for name, r in term.partners))
+            (*fields_of(term, fields), "; ".join(f"{name} ({r:.2f})" for name, r in term.partners))
             for term in (results.stability.terms if results.stability else ())
         ),
     )
 
 
 def _series(header: str, record: Struct | None, names: str) -> CsvTable:
-    return _table(header, zip(*_fields(record, names), strict=True) if record else ())
+    return table_of(header, zip(*fields_of(record, names), strict=True) if record else ())
 
 
 def _checks(results: Results) -> CsvTable:
@@ -238,7 +259,7 @@ def _checks(results: Results) -> CsvTable:
         for each in results.findings
     ]
     passed = [(each.code, "passed", None, each.message, None, None) for each in results.passed]
-    return _table("code severity columns message remedy command", found + passed)
+    return table_of("code severity columns message remedy command", found + passed)
 
 
 _BUILDERS: dict[str, Callable[[Results], CsvTable]] = {
@@ -256,16 +277,18 @@ _BUILDERS: dict[str, Callable[[Results], CsvTable]] = {
     "effects": _effects,
     "effect_curves": _effect_curves,
     "reliability": _reliability,
-    "ols": _ols,
+    "ols": lambda r: _estimates(r, "ols"),
+    "unpenalized": lambda r: _estimates(r, "unpenalized"),
+    **diagnostic_tables.BUILDERS,
     "validation": _validation,
     "stability": _stability,
     "learning_curve": lambda r: _series(
-        "rows train_mse cv_mse cv_se", r.learning_curve, "rows train_mse cv_mse cv_se"
+        "rows train_loss cv_loss cv_se", r.learning_curve, "rows train_loss cv_loss cv_se"
     ),
     "bias_variance": lambda r: _series(
-        "alpha variance train_mse", r.bias_variance, "alphas variance train_mse"
+        "alpha variance train_loss", r.bias_variance, "alphas variance train_loss"
     ),
-    "nested": lambda r: _series("family degree mse", r.nested, "families degrees fold_mse"),
+    "nested": lambda r: _series("family degree loss", r.nested, "families degrees fold_loss"),
     "checks": _checks,
 }
 
@@ -275,7 +298,15 @@ TABLES = (*_BUILDERS, "split")
 def result_tables(results: Results) -> dict[str, CsvTable]:
     """The tables that have rows in this study, other than the split."""
     built = {name: build(results) for name, build in _BUILDERS.items()}
-    return {name: table for name, table in built.items() if table.rows}
+    loss = results.keys.loss
+    renamed = {f"{rows}loss": rows + loss for rows in ("", "train_", "cv_")}
+    if results.task != "regression":
+        renamed |= {"train_r2": "train_d2", "cv_r2": "cv_d2"}
+    return {
+        name: CsvTable(tuple(renamed.get(head, head) for head in table.header), table.rows)
+        for name, table in built.items()
+        if table.rows
+    }
 
 
 def split_table(assignment: "Assignment") -> "pd.DataFrame":

@@ -1,7 +1,7 @@
 """Rows of plots, and the limits and ticks of their axes."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -58,11 +58,14 @@ def margin_for(labels: Iterable[str]) -> float:
     return 0.12 + EM * max(map(names.width, labels), default=0)
 
 
+def _crowded(axes: Axes, side: Side, labels: list[str]) -> bool:
+    widest = EM * max((names.width(label.replace("-", "−")) for label in labels), default=0)
+    return side == "x" and (widest + EM / 2) * len(labels) > length(axes, side)
+
+
 def _set_number_ticks(axes: Axes, side: Side, places: list[float], labels: list[str]) -> None:
     labels = [label.replace("-", "−") for label in labels]
-    widest = EM * max(map(names.width, labels), default=0)
-    crowded = side == "x" and (widest + EM / 2) * len(labels) > length(axes, side)
-    step = 2 if crowded else 1
+    step = 2 if len(labels) > 2 and _crowded(axes, side, labels) else 1
     getattr(axes, f"{side}axis").set_ticks(places[::step], labels[::step])
 
 
@@ -118,15 +121,26 @@ def logarithmic(axes: Axes, side: Side, values: Iterable[float], *, pad: float =
     low, high = max(min(logs) - margin, -307), min(max(logs) + margin, 307)
     axes.set(**{f"{side}scale": "log", f"{side}lim": (10**low, 10**high)})
     axes.minorticks_off()
-    room = _room_for_ticks(axes, side)
-    step = math.ceil((high - low) / room)
-    powers = [p for p in range(math.floor(low), math.ceil(high) + 1) if p % step == 0]
+    most = _room_for_ticks(axes, side) + 1
+    for places in _round_logarithms(low, high):
+        labels = [numbers.ticks([each])[0] for each in places]
+        if len(places) <= 2 or (len(places) <= most and not _crowded(axes, side, labels)):
+            break
+    if len(places) < 2:  # too short a range for two round numbers
+        places = [float(f"{10 ** (low + share * (high - low)):.3g}") for share in (0.15, 0.85)]
+        labels = numbers.ticks(places)
+    _set_number_ticks(axes, side, places, labels)
+
+
+def _round_logarithms(low: float, high: float) -> Iterator[list[float]]:
+    """Ever sparser ticks between two powers of ten."""
+    powers = range(math.floor(low), math.ceil(high) + 1)
     for leads in ((1, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
         candidates = (float(f"{lead}e{power}") for power in powers for lead in leads)
         places = [each for each in candidates if 10**low <= each <= 10**high]
-        if len(places) <= room + 1 and (step == 1 or len(leads) == 1):
-            break
-    _set_number_ticks(axes, side, places, [numbers.ticks([each])[0] for each in places])
+        yield places
+    for step in range(2, len(places)):
+        yield places[(len(places) - 1) % step // 2 :: step]
 
 
 def errors(
@@ -140,6 +154,12 @@ def errors(
         return " (log scale)"
     linear(axes, side, given, pad=pad)
     return ""
+
+
+def share(axes: Axes, side: Side) -> None:
+    """From 0 to 1."""
+    axes.set(**{f"{side}lim": (-0.04, 1.04)})
+    _set_number_ticks(axes, side, [0, 0.5, 1], ["0", "0.5", "1"])
 
 
 def feature(axes: Axes, kind: str, values: Sequence[float]) -> None:

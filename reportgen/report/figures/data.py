@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
+from reportgen.arrays import Floats
 from reportgen.records.results import Panel, Profile, Results
 from reportgen.report import names, numbers
 from reportgen.report.figures import axes as ax
@@ -14,14 +15,20 @@ from reportgen.report.figures.style import INK, PALE, SLATE
 
 
 def target(figure: Figure, results: Results) -> None:
-    profile = results.profile
+    profile, classes = results.profile, names.shorten(results.classes or (), 9)
+    margin = ax.margin_for(classes) if classes else 0.55
     if len(profile.correlation_columns) < 2:
-        [left] = ax.panels(figure, [1.4], right=1.1)
+        [left] = ax.panels(figure, [0.85 + margin], right=1.1)
     else:
         short = names.shorten(profile.correlation_columns, 11)
         labels = [f"{name}  {place}" for place, name in enumerate(short, 1)]
-        left, right = ax.panels(figure, [0.55, 0.25 + ax.margin_for(labels)], right=0.6)
+        left, right = ax.panels(figure, [margin, 0.25 + ax.margin_for(labels)], right=0.6)
         _correlations(figure, right, profile, labels)
+    if results.class_rows:
+        ax.rows(left, classes, slots=3)
+        marks.bars(left, results.class_rows, map(numbers.count, results.class_rows))
+        left.set(title="The classes", xlabel="Training rows")
+        return
     marks.histogram(left, profile.histogram)
     label = marks.target_label(results, 19)
     left.set(title="Distribution of the target", xlabel=label, ylabel="Rows")
@@ -54,30 +61,51 @@ def _correlations(figure: Figure, axes: Axes, profile: Profile, labels: list[str
 
 def features(figure: Figure, results: Results) -> None:
     profile = results.profile
-    rows, columns = plan.panel_grid(len(profile.panels))
+    panels = plan.plotted_features(results)
+    rows, columns = plan.panel_grid(len(panels))
     left = 1.4 if columns == 1 else 0.58
     across = (plan.WIDTH - left - (0.9 if columns == 1 else 0)) / columns
     up = figure.get_figheight() / rows
-    titles = names.shorten((panel.column for panel in profile.panels), across / ax.EM - 7.5)
-    for index, (panel, title) in enumerate(zip(profile.panels, titles, strict=True)):
+    titles = names.shorten((panel.column for panel in panels), across / ax.EM - 7.5)
+    for index, (panel, title) in enumerate(zip(panels, titles, strict=True)):
         row, column = divmod(index, columns)
         bottom = (rows - 1 - row) * up + 0.26
         axes = ax.add_axes(figure, left + column * across, bottom, across - 0.2, up - 0.47)
         axes.tick_params(labelleft=column == 0)
-        ax.linear(axes, "y", profile.y)
-        _panel(axes, panel, profile.y)
+        if results.classes:
+            _class_panel(axes, panel, profile.y, results.classes)
+        else:
+            ax.linear(axes, "y", profile.y)
+            _panel(axes, panel, profile.y)
         symbol = "η" if panel.kind == "category" else "r"
         strength = numbers.correlation(panel.strength).replace("-", "−")
         axes.set_title(f"{title}  ({symbol} = {strength})", size=8.5)
-    label = marks.target_label(results, figure.get_figheight() / ax.EM - 3)
+    label = marks.target_label(results, figure.get_figheight() / ax.EM - 6)
+    if results.classes:
+        label = "Share of the class named" if panels[0].of_class else f"Share of {label}"
     figure.text((left - 0.5) / plan.WIDTH, 0.5, label, rotation=90, ha="center", va="center")
+
+
+def _class_panel(axes: Axes, panel: Panel, y: list[float], classes: list[str]) -> None:
+    """One class against the rest: its rows along the top, and the others along the bottom."""
+    own = np.equal(y, classes.index(panel.of_class or classes[-1]))
+    ax.share(axes, "y")
+    axes.set_ylim(-0.2, 1.2)
+    _panel(axes, panel, (own + (2 * own - 1) * _jitter(len(y), 0.02, 0.16)).tolist())
+    if panel.of_class:
+        [name] = names.shorten([panel.of_class], 6)
+        axes.text(1, 0.5, name, rotation=90, va="center", size=8, transform=axes.transAxes)
+
+
+def _jitter(rows: int, low: float, high: float) -> Floats:
+    return np.random.default_rng(round(100 * high)).uniform(low, high, rows)
 
 
 def _panel(axes: Axes, panel: Panel, y: list[float]) -> None:
     x = np.array(panel.x, dtype=float)
     if panel.kind == "category":
         ax.levels(axes, panel.levels)
-        x += np.random.default_rng(0).uniform(-0.25, 0.25, len(x))
+        x += _jitter(len(x), -0.25, 0.25)
     else:
         ax.feature(axes, panel.kind, x[np.isfinite(x)].tolist())
     marks.dots(axes, x, y)

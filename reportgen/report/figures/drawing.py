@@ -8,7 +8,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from reportgen.records.results import Results
-from reportgen.report.figures import data, effects, models, sweeps, validation
+from reportgen.report.figures import data, diagnostics, effects, models, sweeps, validation
 from reportgen.report.figures.plan import WIDTH, figure_heights
 from reportgen.report.figures.style import house_style
 
@@ -23,6 +23,8 @@ _DRAW: dict[str, Callable[[Figure, Results], None]] = {
     "comparison": models.comparison,
     "coefficients": models.coefficients,
     "residuals": models.residuals,
+    "classification": diagnostics.classification,
+    "frequencies": diagnostics.frequencies,
     "effects": effects.effects,
     "learning": validation.learning,
 }
@@ -51,7 +53,8 @@ def _labels(results: Results) -> str:
     columns = (column.name + (column.unit or "") for column in results.data.columns)
     levels = (level for panel in results.profile.panels for level in panel.levels)
     changed = (level for each in results.effects for level in each.levels or ())
-    return "".join([*columns, *levels, *changed, *(each.name for each in results.scaling.inputs)])
+    inputs = (each.name for each in results.scaling.inputs)
+    return "".join([*columns, *levels, *changed, *inputs, *(results.classes or ())])
 
 
 def save_figures(drawn: dict[str, Figure], *, pdf: bool) -> tuple[dict[str, bytes], bytes]:

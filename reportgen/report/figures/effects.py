@@ -3,6 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from msgspec.structs import replace
 
 from reportgen.records.effects import EffectCurve, Interaction
 from reportgen.records.results import Results
@@ -10,10 +12,7 @@ from reportgen.report import names, numbers
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks, plan
 from reportgen.report.figures.style import MUTED
-
-_COLOURS = ("#2f5378", "#D55E00", "#009E73", "#B5568C")
-_DASHES = ("-", marks.DASHED, marks.DOTTED, "-.")
-_MARKERS = "os^D"
+from reportgen.report.vocabulary import vocabulary
 
 
 def effects(figure: Figure, results: Results) -> None:
@@ -22,8 +21,9 @@ def effects(figure: Figure, results: Results) -> None:
     rows, columns = plan.panel_grid(len(shown) + bool(pair))
     left = 1.4 if columns == 1 else 0.62
     across = (plan.WIDTH - left - (0.75 if columns == 1 else -0.22)) / columns
-    up = figure.get_figheight() / rows
-    curves = [each.curve for each in shown if each.curve]
+    classes = plan.plotted_classes(results)
+    up = (figure.get_figheight() - 0.2 * bool(classes)) / rows
+    curves = [_lines(each.curve, classes) for each in shown if each.curve]
 
     def panel(
         index: int, title: str, column: str, own: list[EffectCurve], scale: list[EffectCurve]
@@ -42,41 +42,59 @@ def effects(figure: Figure, results: Results) -> None:
 
     room = across / ax.EM - 3
     short = names.shorten((each.column for each in shown), room - 5)
-    for index, (each, name, curve) in enumerate(zip(shown, short, curves, strict=False)):
+    for index, (each, name, own) in enumerate(zip(shown, short, curves, strict=True)):
         title = name + f" (+{len(each.moves_with)} more)" * bool(each.moves_with)
-        axes = panel(index, title, each.column, [curve], curves)
-        _curve(axes, curve, 0, 0)
+        axes = panel(index, title, each.column, own, [c for lines in curves for c in lines])
+        _curves(axes, own)
         floor = np.full(len(each.rug), axes.get_ylim()[0])
         axes.plot(each.rug, floor, "|", color=MUTED, markersize=8, markeredgewidth=0.4)
     if pair:
         title = ", by ".join(names.shorten([pair.column, pair.by], room / 2 - 1))
+        title += f": {names.shorten([pair.of_class], 5)[0]}" if pair.of_class else ""
         axes = panel(len(shown), title, pair.column, pair.curves, pair.curves)
         _interaction(axes, pair, kinds[pair.by])
-    label = "Predicted " + marks.target_label(results, figure.get_figheight() / ax.EM - 6)
+    label = marks.target_label(results, figure.get_figheight() / ax.EM - 7)
+    label = f"Probability of {label}" if vocabulary(results).event else f"Predicted {label}"
+    if classes:
+        label = "Probability of each class"
+        marks.class_legend(figure, classes)
     figure.text((left - 0.54) / plan.WIDTH, 0.5, label, rotation=90, ha="center", va="center")
 
 
-def _curve(axes: Axes, curve: EffectCurve, style: int, shift: float, label: str = "") -> None:
-    colour = _COLOURS[style]
+def _lines(curve: EffectCurve, classes: list[str]) -> list[EffectCurve]:
+    if not curve.by_class:
+        return [curve]
+    return [replace(curve, prediction=curve.by_class[c], low=None, high=None) for c in classes]
+
+
+def _curves(axes: Axes, curves: list[EffectCurve]) -> list[Line2D]:
+    gap = min(0.15, 0.6 / len(curves))
+    return [
+        _curve(axes, curve, style, gap * (style - (len(curves) - 1) / 2))
+        for style, curve in enumerate(curves)
+    ]
+
+
+def _curve(axes: Axes, curve: EffectCurve, style: int, shift: float) -> Line2D:
+    colour = marks.line_style(style)["color"]
     if curve.levels or len(curve.x) <= 2:
         x = np.add(curve.x, shift * bool(curve.levels))
-        axes.plot(x, curve.prediction, _MARKERS[style], color=colour, markersize=3.2, label=label)
+        [points] = axes.plot(x, curve.prediction, marks.MARKERS[style], color=colour, ms=3.2)
         if curve.low and curve.high:
             axes.vlines(x, curve.low, curve.high, color=colour, linewidth=0.9)
-        return
-    axes.plot(curve.x, curve.prediction, color=colour, linestyle=_DASHES[style], label=label)
+        return points
+    [line] = axes.plot(curve.x, curve.prediction, **marks.line_style(style))
     if curve.low and curve.high:
         axes.fill_between(curve.x, curve.low, curve.high, color=colour, alpha=0.18, linewidth=0)
+    return line
 
 
 def _interaction(axes: Axes, pair: Interaction, kind: str) -> None:
     labels = names.shorten(pair.levels, 6) or [
         str(np.datetime64(round(value), "D"))
         if kind == "date"
-        else numbers.number(value).replace("-", "−")
+        else numbers.ticks([float(f"{value:.4g}")])[0].replace("-", "−")
         for value in pair.values
     ]
-    for style, curve in enumerate(pair.curves):
-        _curve(axes, curve, style, 0.15 * (style - (len(labels) - 1) / 2), "curve")
-    lines = axes.get_legend_handles_labels()[0]
+    lines = _curves(axes, pair.curves)
     axes.legend(lines, labels, loc="best", fontsize=7, handlelength=1.6, labelspacing=0.15)

@@ -12,16 +12,22 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from reportgen.families import Family
-from reportgen.records.results import Histogram, Results
+from reportgen.records.results import Histogram, Residuals, Results
 from reportgen.report import names
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures.style import MUTED, SLATE
+from reportgen.report.vocabulary import vocabulary
+from reportgen.text import upper_first
 
 Box = tuple[float, float, float, float]  # left, right, bottom, top
 
 REFERENCE: dict[str, Any] = {"color": MUTED, "linewidth": 0.6, "zorder": 1.5}
 DASHED = (0, (3.5, 1.8))
 DOTTED = (0, (1, 1.6))
+MARKERS = "os^DvPXh"
+
+_COLOURS = ("#2f5378", "#D55E00", "#009E73", "#B5568C", "#B98200", "#3A9BD5", "#7B4FA3", "#8C564B")
+_DASHES = ("-", DASHED, "-.")
 
 
 def boxes(axes: Axes, each: Iterable[Box], colour: Any) -> None:
@@ -29,9 +35,16 @@ def boxes(axes: Axes, each: Iterable[Box], colour: Any) -> None:
     axes.add_collection(PolyCollection(corners, facecolor=colour, linewidth=0))
 
 
-def band(axes: Axes, x: ArrayLike, middle: ArrayLike, half: ArrayLike, colour: str) -> None:
-    low = np.maximum(np.subtract(middle, half), axes.get_ylim()[0])
-    axes.fill_between(x, low, np.add(middle, half), color=colour, alpha=0.16, linewidth=0)
+def line_style(index: int, **further: Any) -> dict[str, Any]:
+    """For lines that must be told apart, in grey too."""
+    colour, dashes = _COLOURS[index % len(_COLOURS)], _DASHES[index % len(_DASHES)]
+    return {"color": colour, "linestyle": dashes, **further}
+
+
+def band(axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> None:
+    axes.fill_between(
+        x, np.maximum(low, axes.get_ylim()[0]), high, color=colour, alpha=0.16, linewidth=0
+    )
 
 
 def dots(axes: Axes, x: ArrayLike, y: ArrayLike) -> None:
@@ -44,6 +57,22 @@ def histogram(axes: Axes, counted: Histogram) -> None:
     ax.linear(axes, "y", [0, 1.05 * max(counted.counts, default=1)], pad=0, whole=True)
     bins = zip(counted.edges, counted.edges[1:], counted.counts, strict=False)
     boxes(axes, [(a + (b - a) * 0.05, b - (b - a) * 0.05, 0, n) for a, b, n in bins if n], SLATE)
+
+
+def bars(axes: Axes, values: Sequence[float], labels: Iterable[str], colour: Any = SLATE) -> None:
+    """One for each named row, with its label in place of an axis."""
+    axes.set_xlim(0, 1.35 * (max(values) or 1))
+    axes.spines.bottom.set_visible(False)
+    drawn = axes.barh(range(len(values)), values, 0.6, color=colour)
+    axes.bar_label(drawn, list(labels), padding=3, size=8)
+
+
+def predicted_against_actual(axes: Axes, residuals: Residuals) -> None:
+    for side in ("x", "y"):
+        ax.linear(axes, side, [*residuals.actual, *residuals.predicted])
+    dots(axes, residuals.actual, residuals.predicted)
+    axes.plot(axes.get_xlim(), axes.get_xlim(), **REFERENCE)
+    axes.set(title="Predicted against actual", xlabel="Actual", ylabel="Predicted")
 
 
 def family_style(look: Family, *, hollow: bool = False, **style: Any) -> dict[str, Any]:
@@ -60,8 +89,9 @@ def handle(label: str, **style: Any) -> Line2D:
 
 def legend(figure: Figure, handles: Sequence[Artist], **style: Any) -> None:
     """One line of entries along the top of the figure."""
+    labels = [str(each.get_label()) for each in handles]
     figure.legend(
-        handles=handles, loc="upper center", ncols=len(handles), borderaxespad=0.15, **style
+        handles, labels, loc="upper center", ncols=len(handles), borderaxespad=0.15, **style
     )
 
 
@@ -69,11 +99,24 @@ def target_label(results: Results, room: float) -> str:
     data = results.data
     unit = next((column.unit for column in data.columns if column.role == "target"), None)
     label = f"{data.target} ({unit})" if unit and unit not in data.target else data.target
+    if event := vocabulary(results).event:
+        label = f"{data.target} = {event}"
+    elif data.exposure:
+        label = f"{data.target} per {data.exposure.name}"
     return names.shorten([label], room)[0]
 
 
-def mse_name(results: Results) -> str:
-    return "MSE of log" if results.scale == "log" else "MSE"
+def loss_label(results: Results) -> str:
+    return upper_first(vocabulary(results).loss.name)
+
+
+def class_legend(figure: Figure, labels: Sequence[str]) -> None:
+    short = names.shorten(labels, 52 / len(labels) - 3)
+    handles = [
+        handle(label, marker=MARKERS[index], markersize=3, **line_style(index))
+        for index, label in enumerate(short)
+    ]
+    legend(figure, handles, columnspacing=0.8)
 
 
 def error_name(results: Results) -> str:

@@ -1,6 +1,6 @@
 """Figures that compare the fitted models, and that examine the chosen one."""
 
-import math
+from collections.abc import Iterable
 from itertools import cycle
 
 import numpy as np
@@ -15,14 +15,16 @@ from reportgen.report import names, numbers
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
 from reportgen.report.figures.plan import COEFFICIENT_TERMS
-from reportgen.report.figures.style import FAINT, MUTED, SLATE
+from reportgen.report.figures.style import FAINT, MUTED
 from reportgen.report.looks import distinct_models, leading_terms, looks
+from reportgen.report.vocabulary import vocabulary
+from reportgen.text import upper_first
 
 _STRIPE = "#eef2f6"
 _DIRECTIONS = {"up": " (+)", "down": " (−)"}
 
 
-def _model_rows(axes: Axes, results: Results, values: list[float]) -> str:
+def _model_rows(axes: Axes, results: Results, values: Iterable[float]) -> str:
     """A row for each model on an error axis, with the chosen one on a stripe."""
     keys, look = distinct_models(results), looks(results)
     ax.rows(axes, [look[key].label for key in keys])
@@ -39,7 +41,7 @@ def _model_margin(results: Results) -> float:
 def summary(figure: Figure, results: Results) -> None:
     leading = Judgements(results).weighty
     if results.curves and results.chosen.family in results.curves.by_family:
-        errors, fit = ax.panels(figure, [_model_margin(results), 0.75], [1.2, 1])
+        errors, fit = ax.panels(figure, [_model_margin(results), 1.05], [1.2, 1])
         curve = results.curves.by_family[results.chosen.family]
         marks.one_feature(fit, results, [curve])
         fit.plot(results.curves.x, curve, color=looks(results)[results.chosen.family].colour)
@@ -51,38 +53,39 @@ def summary(figure: Figure, results: Results) -> None:
             name + " etc." * bool(each.members) + _DIRECTIONS.get(each.direction, "")
             for name, each in pairs
         ]
-        margins = [_model_margin(results), 0.3 + ax.margin_for(labels)]
-        errors, shares = ax.panels(figure, margins, [1.45, 1])
+        margins = [_model_margin(results), 0.65 + ax.margin_for(labels)]
+        errors, shares = ax.panels(figure, margins, [1.6, 1])
         _shares(shares, leading, labels)
     else:
         [errors] = ax.panels(figure, [0.7 + _model_margin(results)], right=1.0)
+    _scores(errors, results)
 
-    scores = {}
+
+def _scores(axes: Axes, results: Results) -> None:
+    """Each model's error on the test rows, or without them in cross-validation."""
+    words, scores = vocabulary(results), {}
     for key in distinct_models(results):
         model = results.chosen if key == results.chosen.family else results.models[key]
-        rmse = model.test.error if model.test else math.sqrt(model.cv_loss)
-        scores[key] = rmse, (model.test and model.test.error_interval) or (rmse, rmse)
-    note = _model_rows(
-        errors, results, [v for rmse, ends in scores.values() for v in (rmse, *ends)]
-    )
-    floor = errors.get_xlim()[0]
-    for row, (key, (rmse, ends)) in enumerate(scores.items()):
+        error = model.test.error if model.test else words.loss.of(model.cv_loss)
+        scores[key] = error, (model.test and model.test.error_interval) or (error, error)
+    note = _model_rows(axes, results, [v for mid, ends in scores.values() for v in (mid, *ends)])
+    floor, beside = axes.get_xlim()[0], axes.get_yaxis_transform()
+    texts = numbers.column([error for error, _ in scores.values()])
+    for row, (key, (error, ends)) in enumerate(scores.items()):
         style = marks.family_style(looks(results)[key], markevery=[1], clip_on=False)
-        errors.plot(np.maximum([ends[0], rmse, ends[1]], floor), [row] * 3, **style)
+        axes.plot(np.maximum([ends[0], error, ends[1]], floor), [row] * 3, **style)
+        text = texts[row].replace("-", "−")
+        axes.text(1.02, row, text, transform=beside, size=8, va="center_baseline")
     source = "Test" if results.chosen.test else marks.error_name(results)
-    rmse_name = "RMSE" if results.chosen.test else f"R{marks.mse_name(results)}"
-    errors.set(title=f"{source} error of each model", xlabel=f"{rmse_name}{note}; lower is better")
+    name = upper_first(words.error if results.chosen.test else words.loss.name)
+    axes.set(title=f"{source} error of each model", xlabel=f"{name}{note}; lower is better")
 
 
 def _shares(axes: Axes, leading: list[Importance], labels: list[str]) -> None:
     ax.rows(axes, labels, slots=4)
-    largest = max(each.share for each in leading) or 1
-    axes.set_xlim(0, 1.25 * largest)
-    axes.spines.bottom.set_visible(False)
     axes.set(title="Columns that weigh most", xlabel="Share of the importance")
     shares = [each.share for each in leading]
-    bars = axes.barh(range(len(shares)), shares, 0.6, color=SLATE)
-    axes.bar_label(bars, list(map(numbers.percent, shares)), padding=3, size=8)
+    marks.bars(axes, shares, map(numbers.percent, shares))
 
 
 def comparison(figure: Figure, results: Results) -> None:
@@ -90,18 +93,18 @@ def comparison(figure: Figure, results: Results) -> None:
     models = [results.models[key] for key in keys]
     margins = [_model_margin(results), 0.75 if curves else 0.3]
     errors, beside = ax.panels(figure, margins, [1, 1] if curves else [3, 1], top=0.27)
-    floor = min(model.cv_loss for model in models) / 100
+    floor, loss = min(model.cv_loss for model in models) / 100, vocabulary(results).loss
     values = [max(model.train_loss, floor) for model in models]
     values += [end for model in models for end in (model.cv_loss, model.cv_loss + model.cv_se)]
     values += [max(model.cv_loss - model.cv_se, model.cv_loss / 2) for model in models]
-    errors.set_xlabel(marks.mse_name(results) + _model_rows(errors, results, values))
+    errors.set_xlabel(marks.loss_label(results) + _model_rows(errors, results, loss.each(values)))
     left = errors.get_xlim()[0]
     for row, (key, model) in enumerate(zip(keys, models, strict=True)):
-        reach = np.maximum(model.cv_loss + model.cv_se * np.array([-1, 0, 1]), left)
-        training = [max(model.train_loss, left), reach[1]]
+        reach = np.maximum(loss.each(model.cv_loss + model.cv_se * np.array([-1, 0, 1])), left)
+        training = [max(loss.of(model.train_loss), left), reach[1]]
         gap = {"color": FAINT, "markeredgecolor": look[key].colour, "linewidth": 0.6}
         style = marks.family_style(look[key], hollow=True, markevery=[0], clip_on=False, **gap)
-        if model.train_loss < left:
+        if loss.of(model.train_loss) < left:
             style["marker"] = "<"  # it lies off the scale
         errors.plot(training, [row] * 2, **style)
         errors.plot(reach, [row] * 3, **marks.family_style(look[key], markevery=[1]))
@@ -122,12 +125,9 @@ def comparison(figure: Figure, results: Results) -> None:
                 beside.plot(curves.x, curves.by_family[key], **style)
         return
     ax.rows(beside, [""] * len(keys))
-    most = max(1, *(model.nonzero for model in models))
-    beside.set(xlim=(0, 1.35 * most), xlabel="Terms kept")
-    beside.spines.bottom.set_visible(False)
+    beside.set_xlabel("Terms kept")
     kept = [model.nonzero for model in models]
-    bars = beside.barh(range(len(keys)), kept, 0.5, color=[look[key].colour for key in keys])
-    beside.bar_label(bars, list(map(numbers.count, kept)), padding=3, size=8)
+    marks.bars(beside, kept, map(numbers.count, kept), [look[key].colour for key in keys])
 
 
 def coefficients(figure: Figure, results: Results) -> None:
@@ -135,14 +135,16 @@ def coefficients(figure: Figure, results: Results) -> None:
     labels = names.shorten(terms, 18)
     [axes] = ax.panels(figure, [ax.margin_for(labels)], top=0.27)
     ax.rows(axes, labels)
-    at_degree = results.models["ols_best"].term_set == results.term_set
-    keys, look = ["ols_best" if at_degree else "ols", *results.sweeps], looks(results)
+    at_degree = results.unpenalized_best.term_set == results.term_set
+    plain = results.keys.unpenalized_best if at_degree else results.keys.unpenalized
+    keys, look = [plain] * (not results.models[plain].separated) + [*results.sweeps], looks(results)
     values = {
         key: np.array([results.models[key].standardized.get(term, np.nan) for term in terms])
         for key in keys
     }
-    # Wild OLS coefficients stop at the edge, as arrows, so that the others stay apart.
-    target_sd = results.profile.sd if results.chosen.smearing is None else 1.0
+    # Wild unpenalized coefficients stop at the edge, as arrows, so that the others stay apart.
+    linked = vocabulary(results).link or results.chosen.smearing is not None
+    target_sd = 1.0 if linked else results.profile.sd
     reach = max(target_sd, 4 * np.abs(np.nan_to_num([values[key] for key in results.sweeps])).max())
     shown = np.clip(np.nan_to_num(list(values.values())), -reach, reach)
     ax.linear(axes, "x", [0, shown.min(), shown.max()])
@@ -171,11 +173,7 @@ def residuals(figure: Figure, results: Results) -> None:
     actual, predicted = results.residuals.actual, results.residuals.predicted
     errors = np.subtract(actual, predicted)
     fit, spread, shape = ax.panels(figure, [0.55, 0.65, 0.6], [1, 1, 0.85])
-    for side in ("x", "y"):
-        ax.linear(fit, side, [*actual, *predicted])
-    marks.dots(fit, actual, predicted)
-    fit.plot(fit.get_xlim(), fit.get_xlim(), **marks.REFERENCE)
-    fit.set(title="Predicted against actual", xlabel="Actual", ylabel="Predicted")
+    marks.predicted_against_actual(fit, results.residuals)
     ax.linear(spread, "x", predicted if np.ptp(predicted) else [*actual, *predicted])
     ax.linear(spread, "y", [0, *errors])
     marks.dots(spread, predicted, errors)

@@ -2,22 +2,23 @@
 
 from reportgen.families import FAMILIES
 from reportgen.records.effects import Effect
-from reportgen.records.results import Results, ScaledInput
+from reportgen.records.results import Panel, Results, ScaledInput
 from reportgen.report.looks import distinct_models, leading_terms
 
 WIDTH = 6.5  # inches: the text block on A4 and on Letter
 NUMBERED_CORRELATIONS = 6  # with more columns, the cells have no room for numbers
 DASHED_BELOW = -0.1  # and a correlation below this has a dash
 TREND_ROWS = 15  # with fewer, a local mean would only join the dots
-SCALING_INPUTS = 10  # with more, the widest and the narrowest
-SCALING_EXTREMES = 4
+SCALING_INPUTS = 8  # with more, the widest and the narrowest
+SCALING_EXTREMES = 3
 SPLIT_FOLDS = 10
+PLOTTED_CLASSES = 8
 COEFFICIENT_TERMS = 8
 NUMBERED_FOLDS = 30  # with more, folds are sorted by error and not named
 
 FIGURES = (
     "summary", "target", "features", "split", "scaling", "degrees", "folds", "comparison",
-    "coefficients", "residuals", "effects", "learning",
+    "coefficients", "residuals", "classification", "frequencies", "effects", "learning",
     *FAMILIES, *(f"{family}_map" for family in FAMILIES),
 )  # fmt: skip
 
@@ -35,6 +36,17 @@ def scaling_inputs(results: Results) -> list[ScaledInput]:
     return inputs if len(inputs) <= SCALING_INPUTS else extremes
 
 
+def plotted_features(results: Results) -> list[Panel]:
+    return results.profile.panels[:6]
+
+
+def plotted_classes(results: Results) -> list[str]:
+    """Among several classes, the commonest, which have a line each."""
+    rows = dict(zip(results.classes or (), results.class_rows or (), strict=True))
+    common = sorted(rows, key=lambda label: -rows[label])[:PLOTTED_CLASSES]
+    return [label for label in rows if label in common and len(rows) > 2]
+
+
 def plotted_effects(results: Results) -> list[Effect]:
     """With the interaction, if there is one, they fill at most two rows."""
     return [each for each in results.effects if each.curve][: 5 if results.interaction else 6]
@@ -43,28 +55,30 @@ def plotted_effects(results: Results) -> list[Effect]:
 def figure_heights(results: Results) -> dict[str, float]:
     """The height in inches of each figure that this study has."""
     profile = results.profile
-    panel_rows = panel_grid(len(profile.panels))[0]
+    panel_rows = panel_grid(len(plotted_features(results)))[0]
     correlated = len(profile.correlation_columns)
     inputs = len(scaling_inputs(results))
     terms = len(leading_terms(results, COEFFICIENT_TERMS))
     degrees = sum(1 for degree in results.term_sets if degree.scores)
     heights = {
         "summary": 0.7 + min(1.4, 0.22 * len(distinct_models(results))),
-        "target": 2.0 if correlated < 2 else max(1.8, 0.6 + 0.108 * correlated),
-        "features": panel_rows and max(2.6 if len(profile.panels) == 1 else 1.9, 1.1 * panel_rows),
+        "target": max(1.6, 0.6 + 0.108 * max(correlated, len(results.classes or ()))),
+        "features": panel_rows and max(2.1 if len(profile.panels) == 1 else 1.6, 1.1 * panel_rows),
         "split": 0.7 + 0.11 * min(results.split.folds, SPLIT_FOLDS),
         "scaling": inputs and 0.65 + 0.125 * inputs,
-        "degrees": 2.1 if results.curves else degrees > 1 and 1.8,
-        "folds": len(results.chosen.fold_loss) > 1 and 1.8,
+        "degrees": 2.1 if results.curves else degrees > 1 and 1.7,
+        "folds": len(results.chosen.fold_loss) > 1 and 1.5,
         "comparison": 2.0 if results.curves or len(results.sweeps) > 3 else 1.7,
-        "coefficients": terms and 0.7 + 0.05 * (1 + len(results.sweeps)) * terms,
-        "residuals": 1.9,
+        "coefficients": terms and 0.65 + 0.043 * (1 + len(results.sweeps)) * terms,
+        "residuals": results.task == "regression" and 1.7,
+        "classification": bool(results.classification and results.classification.curves) and 2.2,
+        "frequencies": bool(results.count_fit) and 2.0,
         "effects": (plots := len(plotted_effects(results)) + bool(results.interaction))
-        and max(2.0, 1.55 * panel_grid(plots)[0]),
-        "learning": bool(results.learning_curve or results.bias_variance) and 1.9,
+        and max(1.7, 1.3 * panel_grid(plots)[0]) + 0.2 * bool(plotted_classes(results)),
+        "learning": bool(results.learning_curve or results.bias_variance) and 1.7,
     }
     for family, sweep in results.sweeps.items():
-        heights[family] = 2.0
+        heights[family] = 1.8
         if sweep.paths[0].l1_ratio is not None:
             heights[f"{family}_map"] = 0.7 + 0.17 * min(len(sweep.paths), 10)
     return {name: round(height, 1) for name, height in heights.items() if height}

@@ -1,6 +1,7 @@
 """Figures of what happens as a penalty grows."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -19,6 +20,7 @@ from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
 from reportgen.report.figures.plan import WIDTH
 from reportgen.report.figures.style import FAINT, INK, MUTED
+from reportgen.report.vocabulary import vocabulary
 
 _NAMED_PATHS = 7
 _EXCESS_BANDS = (0.01, 0.03, 0.1, 0.3, 1.0)  # error above the lowest, as a share of it
@@ -53,12 +55,12 @@ def _tuning_axis(axes: Axes, path: PenaltyPath) -> Floats:
 def sweep(figure: Figure, results: Results, family: str) -> None:
     swept, look = results.sweeps[family], FAMILIES[family]
     path = swept.paths[swept.best_path]
-    named = [term for term, values in swept.coefficients.items() if any(values)][:_NAMED_PATHS]
-    labels = names.shorten(named, 10)
+    styles = _path_styles(results, swept)
+    labels = names.shorten(styles, 10)
     start = 3.15 + ax.margin_for(labels) + 0.1
-    error = ax.add_axes(figure, 0.55, 0.76, 2.45, 1.0)
-    kept = ax.add_axes(figure, 0.55, 0.37, 2.45, 0.28)
-    paths = ax.add_axes(figure, start, 0.37, WIDTH - start - 0.56, 1.39)
+    error = ax.add_axes(figure, 0.55, 0.68, 2.45, 0.9)
+    kept = ax.add_axes(figure, 0.55, 0.37, 2.45, 0.22)
+    paths = ax.add_axes(figure, start, 0.37, WIDTH - start - 0.56, 1.21)
     error.tick_params(labelbottom=False)
     for axes in (error, kept, paths):
         x = _tuning_axis(axes, path)
@@ -72,11 +74,12 @@ def sweep(figure: Figure, results: Results, family: str) -> None:
     kept.plot(x, path.nonzero, color=look.colour, marker=point, markersize=2.5)
     kept.set(xlabel=xlabel, ylabel="Terms")
     paths.set_xlabel(xlabel)
-    _paths(paths, swept, x, dict(zip(named, labels, strict=True)), look, point)
+    _paths(paths, swept, x, dict(zip(styles, labels, strict=True)), styles, point)
     for axes in (error, kept, paths):
         axes.axvline(x[swept.minimum], color=INK, linewidth=0.6, zorder=1.5)
         axes.axvline(x[swept.one_se], color=INK, linestyle=marks.DOTTED, linewidth=0.9, zorder=1.5)
-    error.plot(x[swept.minimum], path.cv_loss[swept.minimum], **marks.family_style(look))
+    lowest = vocabulary(results).loss.of(path.cv_loss[swept.minimum])
+    error.plot(x[swept.minimum], lowest, **marks.family_style(look))
     name = marks.error_name(results)
     handles = [
         marks.handle(f"{name} error ± 1 SE", color=look.colour),
@@ -87,6 +90,18 @@ def sweep(figure: Figure, results: Results, family: str) -> None:
     marks.legend(figure, handles)
 
 
+def _path_styles(results: Results, swept: Sweep) -> dict[str, int]:
+    """The terms to name. One that leads in the first family keeps its style in the others."""
+
+    def leading(sweep: Sweep) -> list[str]:
+        return [term for term, values in sweep.coefficients.items() if any(values)][:_NAMED_PATHS]
+
+    first, own = leading(next(iter(results.sweeps.values()))), leading(swept)
+    kept = {term: first.index(term) for term in own if term in first}
+    free = (style for style in range(_NAMED_PATHS) if style not in kept.values())
+    return {term: kept[term] if term in kept else next(free) for term in own}
+
+
 def _errors(
     axes: Axes, results: Results, path: PenaltyPath, x: Floats, look: Family, point: str
 ) -> None:
@@ -95,15 +110,17 @@ def _errors(
     ceiling = max(Judgements(results).wild_error, 2 * lowest)
     upper = max(np.add(path.cv_loss, path.cv_se))
     lower = max(min(*path.train_loss, lowest), lowest / 8)
-    note = ax.errors(axes, "y", [lower, lowest, min(upper, ceiling)], widest=5)
-    marks.band(axes, x, path.cv_loss, path.cv_se, look.colour)
-    axes.plot(x, path.train_loss, color=MUTED, linestyle=marks.DASHED, marker=point, markersize=2.5)
-    axes.plot(x, path.cv_loss, color=look.colour, marker=point, markersize=2.5)
-    axes.set_ylabel(marks.mse_name(results) + note * (results.scale == "own"))
+    loss = vocabulary(results).loss
+    note = ax.errors(axes, "y", loss.each([lower, lowest, min(upper, ceiling)]), widest=5)
+    marks.band(axes, x, *loss.band(path.cv_loss, path.cv_se), look.colour)
+    points: dict[str, Any] = {"marker": point, "markersize": 2.5}
+    axes.plot(x, loss.each(path.train_loss), color=MUTED, linestyle=marks.DASHED, **points)
+    axes.plot(x, loss.each(path.cv_loss), color=look.colour, **points)
+    axes.set_ylabel(marks.loss_label(results) + note * (results.scale == "own"))
 
 
 def _paths(
-    axes: Axes, swept: Sweep, x: Floats, labels: dict[str, str], look: Family, point: str
+    axes: Axes, swept: Sweep, x: Floats, labels: dict[str, str], styles: dict[str, int], point: str
 ) -> None:
     lines = swept.coefficients
     in_view = [lines[term] for term in labels]
@@ -113,13 +130,14 @@ def _paths(
     axes.yaxis.set_label_coords(1 + 0.42 / ax.length(axes, "x"), 0.5)
     axes.spines.left.set_visible(False)
     axes.spines.right.set_visible(True)
-    axes.set_ylabel("Standardized coefficient")
+    axes.set_ylabel("Standardized coef.")
     ax.linear(axes, "y", [0, *ends, *(values[swept.minimum] for values in lines.values())])
     others = [np.column_stack([x, values]) for term, values in lines.items() if term not in labels]
     axes.add_collection(LineCollection(others, color=FAINT, linewidth=0.5, zorder=1))
     axes.axhline(0, **marks.REFERENCE)
-    for values in in_view:
-        axes.plot(x, values, color=look.colour, linewidth=1, marker=point, markersize=2.5)
+    for term in labels:
+        style = marks.line_style(styles[term])
+        axes.plot(x, lines[term], linewidth=1, marker=point, markersize=2.5, **style)
 
     # Each name stands beside the weak-penalty end of its path, moved just enough to clear the next.
     ordered = sorted(labels, key=lambda term: lines[term][-1])
@@ -129,9 +147,10 @@ def _paths(
     reach = -0.13 / ax.length(axes, "x")
     start = to_axes.transform((x[-1], 0))[0]
     for term, at, to in zip(ordered, wanted, placed, strict=True):
-        axes.text(1.15 * reach, to, labels[term], transform=axes.transAxes, size=8,
+        colour = marks.line_style(styles[term])["color"]
+        axes.text(1.15 * reach, to, labels[term], transform=axes.transAxes, size=8, color=colour,
                   ha="right", va="center_baseline")  # fmt: skip
-        axes.plot([reach, 0, start], [to, at, at], transform=axes.transAxes, color=MUTED,
+        axes.plot([reach, 0, start], [to, at, at], transform=axes.transAxes, color=colour,
                   linewidth=0.4, clip_on=False)  # fmt: skip
 
 
@@ -151,7 +170,8 @@ def ratio_map(figure: Figure, results: Results, family: str) -> None:
     zero = alpha_axis(axes, [alpha for path in swept.paths for alpha in path.alphas])
     axes.set(xlabel=_ALPHA_LABEL, ylabel="Lasso’s share" if swept.paths[0].mix else "l1_ratio")
 
-    lowest = min(min(path.cv_loss) for path in swept.paths)
+    loss = vocabulary(results).loss
+    lowest = loss.of(min(min(path.cv_loss) for path in swept.paths))
     limits = [lowest * (1 + excess) for excess in _EXCESS_BANDS]
     colours = colormaps["BuGn"](np.linspace(0.92, 0.12, len(limits) + 1))
     for row, path in enumerate(swept.paths):
@@ -159,7 +179,7 @@ def ratio_map(figure: Figure, results: Results, family: str) -> None:
         half = np.diff(logs) / 2 if len(logs) > 1 else np.array([-0.2])
         edges = 10 ** np.array([logs[0] - half[0], *(logs[1:] - half), logs[-1] + half[-1]])
         cells = np.column_stack([edges[:-1], np.diff(edges)]).tolist()
-        shade = colours[np.searchsorted(limits, path.cv_loss)]
+        shade = colours[np.searchsorted(limits, loss.each(path.cv_loss))]
         axes.broken_barh(cells, (row - 0.45, 0.9), color=shade, linewidth=0.4)
     best = swept.paths[swept.best_path].alphas[swept.minimum] or zero
     style = marks.family_style(FAMILIES[family], hollow=True, color=INK, markersize=5, linestyle="")

@@ -18,6 +18,7 @@ from reportgen.report.figures.plan import NUMBERED_FOLDS, SPLIT_FOLDS
 from reportgen.report.figures.style import INK, MUTED, PALE, SLATE
 from reportgen.report.figures.sweeps import alpha_axis
 from reportgen.report.looks import LOOKS, distinct_models, looks
+from reportgen.report.vocabulary import Loss, vocabulary
 
 _ROLE_COLOURS = {"Fitted on": PALE, "Validated on": SLATE, "Held out for the test": "#E69F00"}
 _CURVE_STYLES = ("-.", marks.DOTTED, marks.DASHED, "-")
@@ -73,7 +74,7 @@ def degrees(figure: Figure, results: Results) -> None:
 
 def _degree_curves(axes: Axes, results: Results, curves: Curves) -> list[Line2D]:
     marks.one_feature(axes, results, curves.by_degree.values())
-    axes.set_title("Curves fitted by OLS")
+    axes.set_title("Curves fitted with no penalty")
     shown = sorted(curves.by_degree)
     if len(shown) > len(_CURVE_STYLES):
         shown = sorted({shown[0], shown[len(shown) // 2], shown[-1], results.degree})
@@ -89,16 +90,17 @@ def _degree_errors(
     training: Axes, validation: Axes, results: Results, tried: list[Degree]
 ) -> list[Line2D]:
     x = np.arange(len(tried))
-    families = [family for family in ("ols", *results.sweeps) if family in tried[0].scores]
+    families = [each for each in LOOKS if each in tried[0].scores]
+    loss = vocabulary(results).loss
     handles = []
     for axes, field, title in (
         (training, "train_loss", "Training error"),
         (validation, "cv_loss", f"{marks.error_name(results)} error"),
     ):
-        lines = {f: [getattr(degree.scores[f], field) for degree in tried] for f in families}
+        lines = {f: [loss.of(getattr(each.scores[f], field)) for each in tried] for f in families}
         values = [value for line in lines.values() for value in line]
         # An error that explodes runs off the top, so that the others can still be told apart.
-        ceiling = max(Judgements(results).wild_error, min(values))
+        ceiling = max(loss.of(Judgements(results).wild_error), min(values))
         in_view = [value for value in values if value <= ceiling]
         note = ax.errors(axes, "y", in_view, pad=0.1, widest=math.inf if axes is training else 12)
         axes.set_xlim(x[0] - 0.35, x[-1] + 0.35)
@@ -106,7 +108,7 @@ def _degree_errors(
             title=title, xlabel="Degree" + " (s: splines)" * any(each.splines for each in tried)
         )
         if axes is training or results.curves is None:
-            axes.set_ylabel(marks.mse_name(results) + note)
+            axes.set_ylabel(marks.loss_label(results) + note)
         named = x[:: -(-len(x) // 6)]
         axes.set_xticks(named, [f"{tried[at].degree}{'s' * tried[at].splines}" for at in named])
         handles = [
@@ -119,8 +121,8 @@ def _degree_errors(
 
 def folds(figure: Figure, results: Results) -> None:
     [axes] = ax.panels(figure, [0.6], top=0.27)
-    look = looks(results)
-    lines = {key: results.models[key].fold_loss for key in distinct_models(results)}
+    look, loss = looks(results), vocabulary(results).loss
+    lines = {key: loss.each(results.models[key].fold_loss) for key in distinct_models(results)}
     total = len(results.chosen.fold_loss)
     x = np.arange(1, total + 1)
     values = sorted(value for line in lines.values() for value in line)
@@ -129,7 +131,7 @@ def folds(figure: Figure, results: Results) -> None:
     note = ax.errors(axes, "y", values if numbered else values[len(values) // 20 :], pad=0.08)
     ax.linear(axes, "x", [0.6, total + 0.4], pad=0, whole=True)
     axes.set(
-        ylabel=marks.mse_name(results) + note,
+        ylabel=marks.loss_label(results) + note,
         xlabel="Fold" if numbered else "Folds, by rising error",
     )
     if numbered:
@@ -160,7 +162,7 @@ def learning(figure: Figure, results: Results) -> None:
     if curve:
         handles.append(_learning_curve(row[0], results, curve))
     if trade:
-        _bias_variance(row[-2], row[-1], trade, marks.mse_name(results))
+        _bias_variance(row[-2], row[-1], trade, vocabulary(results).loss)
     marks.legend(figure, handles)
 
 
@@ -169,25 +171,28 @@ def _learning_curve(axes: Axes, results: Results, curve: LearningCurve) -> Line2
     ax.linear(axes, "x", curve.rows, whole=True)
     floor = min(curve.cv_loss) / 10
     training = [max(value, floor) for value in curve.train_loss]
-    note = ax.errors(axes, "y", [*training, *curve.cv_loss, *np.add(curve.cv_loss, curve.cv_se)])
-    marks.band(axes, curve.rows, curve.cv_loss, curve.cv_se, look.colour)
-    axes.plot(curve.rows, curve.train_loss, color=MUTED, linestyle=marks.DASHED)
+    loss = vocabulary(results).loss
+    low, high = loss.band(curve.cv_loss, curve.cv_se)
+    note = ax.errors(axes, "y", [*loss.each([*training, *curve.cv_loss]), *high])
+    marks.band(axes, curve.rows, low, high, look.colour)
+    axes.plot(curve.rows, loss.each(curve.train_loss), color=MUTED, linestyle=marks.DASHED)
     axes.set(
         title=f"Learning curve: {look.label}",
         xlabel="Rows fitted on",
-        ylabel=marks.mse_name(results) + note,
+        ylabel=marks.loss_label(results) + note,
     )
     style = marks.family_style(look, label="Validation error ± 1 SE")
-    return axes.plot(curve.rows, curve.cv_loss, **style)[0]
+    return axes.plot(curve.rows, loss.each(curve.cv_loss), **style)[0]
 
 
-def _bias_variance(variance: Axes, training: Axes, trade: BiasVariance, mse: str) -> None:
+def _bias_variance(variance: Axes, training: Axes, trade: BiasVariance, loss: Loss) -> None:
+    spread = "SD" if loss.rooted else "Variance"
     point = "o" if len(trade.alphas) < 3 else ""
     coloured = {"color": LOOKS[trade.family].colour}
     dashed = {"color": MUTED, "linestyle": marks.DASHED}
     for axes, title, values, style in (
-        (variance, "Variance of predictions", trade.variance, coloured),
-        (training, f"Training {mse}", trade.train_loss, dashed),
+        (variance, f"{spread} of predictions", loss.each(trade.variance), coloured),
+        (training, f"Training {loss.name}", loss.each(trade.train_loss), dashed),
     ):
         zero = alpha_axis(axes, trade.alphas)
         ax.linear(axes, "y", [0, *values])

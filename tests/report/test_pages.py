@@ -1,0 +1,96 @@
+"""What the pages hold, in which order, and in a form that can be read."""
+
+import math
+import re
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from report.studies import frame, prose
+
+import reportgen
+from reportgen.report.document.html import document
+from reportgen.report.figures import axes as ax
+from reportgen.report.figures.drawing import figures
+from reportgen.report.numbers import percent, written
+from reportgen.settings import Settings
+
+RELEASED_SECTIONS = "data split scaling baseline degree penalties folds comparison final methods"
+
+
+def test_the_answer_comes_first_and_the_appendix_last(outcome):
+    text = prose(outcome.results)
+    page_one, _, rest = text.partition("Methods and references")
+    parts = "What the model says", "How it was chosen", "How far to trust it", "Appendix"
+    assert sorted(parts, key=rest.index) == list(parts)
+    assert "The answer" in page_one and not re.search("α|alpha|l1_ratio", page_one)
+
+
+def test_both_documents_number_their_figures_and_tables_alike(outcome):
+    def numbered(medium):
+        html = document(outcome.results, Settings(), medium)
+        return re.findall(r'(?s)id="((?:figure|table)-\w+)"(?:(?!</table>).)*?<b>(.*?)</b>', html)
+
+    screen = numbered("screen")
+    assert [each for each in screen if "S" not in each[1]] == numbered("print")
+    assert ("figure-split", "Figure\u00a0S1.") in screen
+
+
+def test_a_large_mse_is_shown_as_its_root():
+    results = reportgen.study(frame(rows=40, columns=30, scale=1e4), degrees=1, folds=4).results
+    text, lasso = prose(results), results.models["lasso"]
+    assert "CV MSE" not in text and written(lasso.cv_loss) not in text
+    assert f"the CV RMSE is lowest, at {written(math.sqrt(lasso.cv_loss))}," in text
+    best = results.models[results.evidence.regularization.model]
+    change = 1 - math.sqrt(best.cv_loss / results.unpenalized_best.cv_loss)
+    assert f"(RMSE) in cross-validation was {percent(change)} lower" in text
+    drawn = figures(results)["lasso"].axes[0].lines[1].get_ydata()
+    assert drawn == pytest.approx(np.sqrt(results.sweeps["lasso"].paths[0].cv_loss))
+
+
+def test_every_coefficient_of_forty_terms_is_printed():
+    results = reportgen.study(frame(columns=40), degrees=1, folds=3, family="ridge").results
+    table = prose(results).partition("coefficients, the largest first")[2].partition("The same")[0]
+    printed = dict(re.findall(r"(x\d+) (\S+)", table.replace("−", "-")))
+    found = {term: float(text) for term, text in printed.items()}
+    assert found == pytest.approx(results.chosen.coefficients, rel=1e-3)
+
+
+def test_a_term_has_one_colour_in_every_sweep_and_on_its_name(outcome_of):
+    results = outcome_of("keep").results
+    drawn, named = figures(results), []
+    for family in ("ridge", "lasso"):
+        axes, paths = drawn[family].axes[2], results.sweeps[family].coefficients
+        lines = {tuple(line.get_ydata()): line.get_color() for line in axes.lines}
+        colours = {text.get_text(): text.get_color() for text in axes.texts}
+        assert colours == {term: lines[tuple(paths[term])] for term in colours}
+        assert len(set(colours.values())) == len(colours) > 3
+        named.append(colours)
+    assert all(named[1].get(term, colour) == colour for term, colour in named[0].items())
+
+
+@pytest.mark.parametrize("ends", [(0.02, 48), (1e-7, 3e5), (1.1, 1.6), (2e-5, 9e-2), (3, 4e3)])
+def test_a_narrow_log_axis_has_at_least_two_ticks(ends):
+    axes = ax.add_axes(Figure(), 1, 1, 1.1, 1)
+    ax.logarithmic(axes, "x", ends)
+    low, high = axes.get_xlim()
+    assert 2 <= sum(low <= tick <= high for tick in axes.get_xticks()) <= 4
+
+
+def test_years_have_no_comma():
+    axes = ax.add_axes(Figure(), 1, 1, 3, 1)
+    ax.linear(axes, "x", [2006, 2010])
+    assert "2007" in [label.get_text() for label in axes.get_xticklabels()]
+
+
+def test_an_outline_of_the_released_sections_still_gives_the_equation_once(outcome, tmp_path):
+    pairs = [(id, id) for id in RELEASED_SECTIONS.split()]
+    (tmp_path / "outline.html").write_text(f"{{% set sections = {pairs} %}}")
+    text = prose(outcome.results, templates=tmp_path)
+    assert text.count("predicted target =") == text.count("Robust SE") == 1
+
+
+def test_a_final_section_that_includes_the_equation_does_not_repeat_it(outcome, tmp_path):
+    (tmp_path / "sections").mkdir()
+    (tmp_path / "sections/final.html").write_text('{% include "sections/equation.html" %}')
+    assert prose(outcome.results, templates=tmp_path).count("predicted target =") == 1
