@@ -66,7 +66,8 @@ def mean_chance(old: Average, new: Average, old_variance: float = 0, leverage: f
     if min(old.rows, new.rows) < _FEWEST_ROWS or old.value == new.value:
         return 1
     before, after = (independent(each.rows, old.inflation) for each in (old, new))
-    error = math.sqrt(leverage * max(old.variance, new.variance) / before + variance / after)
+    pooled = (old.rows * old.variance + new.rows * new.variance) / (old.rows + new.rows)
+    error = math.sqrt(leverage * max(old.variance, pooled) / before + variance / after)
     return 2 * stats.t.sf(abs(new.value - old.value) / error, before) if error else 0
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.arrays import Integers
 from reportgen.batch import drift, rows
-from reportgen.batch.shifts import Shifts, find_shifts
+from reportgen.batch.shifts import Shifts, as_shuffled, find_shifts
 from reportgen.batch.snapshot import column_snapshots, fit_snapshot, snapshot_from_results
 from reportgen.data.dataset import Dataset
 from reportgen.data.notation.spelling import normalize
@@ -19,6 +19,7 @@ from reportgen.records.snapshot import ColumnSnapshot, Snapshot
 from reportgen.settings import OPTIONS
 
 _NOTABLE = 0.05  # of the largest standardized coefficient; smaller ones flip at every refit
+_SHRUNK = 0.5  # of the earlier rows; an export with fewer may have been cut short
 _NO_SHIFTS = Shifts([], (), ())
 
 
@@ -49,24 +50,23 @@ def find_changes(old: Results, new: Results, inputs: DriftInputs | None) -> Chan
     remodelled = any(OPTIONS[name].group not in ("Splitting", "Output") for name in settings)
     alike = (old.data.target, old.task) == (new.data.target, new.task)
     found = _row_changes(old, new, inputs) if alike else _RowChanges()
-    own = None
-    if alike and set(_classes(old)) == set(_classes(new)):
-        errors = drift.held_out_error(old), drift.held_out_error(new)
-        same_rows = found.new == 0
-        own = drift.compare_errors(old, *errors, "same_rows" if same_rows else "scores", found.new)
+    comparable = alike and set(_classes(old)) == set(_classes(new))
+    own = drift.compare_own_errors(old, new, found.new) if comparable else None
     before, after = _features(old), _features(new)
     retyped = tuple(name for name in after if before.get(name, after[name]) != after[name])
     recast = before != after or (old.task, _classes(old)) != (new.task, _classes(new))
     # With the same settings and target, only the file can have changed the columns or classes.
     recast &= not remodelled and old.data.target == new.data.target
     data_changed = recast or (not remodelled and (found.new != 0 or bool(found.removed)))
+    shrunk = not remodelled and new.data.rows_used < _SHRUNK * old.data.rows_used
+    dropped = {each.name: each.reason for each in new.data.columns if each.role == "dropped"}
     terms, findings = [_terms(old), _terms(new)], [_findings(old), _findings(new)]
     # With another event, every sign flips and nothing has changed.
     same_signs = alike and _classes(old) == _classes(new)
     return Changes(
         outcome=_outcome(found.error, own),
         drift=bool((found.error and found.error.moved) or (own and own.moved and data_changed)),
-        data_shifted=bool(recast or found.patterns or found.shifts.shifted or found.shifts.gaps),
+        data_shifted=any((recast, shrunk, found.patterns, found.shifts.shifted, found.shifts.gaps)),
         error=found.error or own,
         own_error=own if found.error else None,
         patterns=found.patterns,
@@ -81,6 +81,7 @@ def find_changes(old: Results, new: Results, inputs: DriftInputs | None) -> Chan
         settings=settings,
         columns_added=_without(after, before),
         columns_removed=_without(before, after),
+        why_removed={name: dropped[name] for name in before if name in dropped},
         columns_retyped=retyped,
         terms_added=_without(terms[1], terms[0]),
         terms_removed=_without(*terms),
@@ -128,23 +129,22 @@ def _row_changes(old: Results, new: Results, inputs: DriftInputs | None) -> _Row
     if not inputs:
         return _RowChanges(shifts=find_shifts(earlier.columns, snapshot_from_results(new).columns))
 
-    def shifts(index: Integers) -> Shifts:
+    def shifts(index: Integers, filtered: bool = False) -> Shifts:
         later = _emptied(new) | column_snapshots(inputs.dataset, index)
-        return find_shifts(earlier.columns, later)
+        return find_shifts(as_shuffled(earlier.columns) if filtered else earlier.columns, later)
 
     everything = np.arange(len(inputs.dataset.y))
     if not (read := rows.as_model_reads(inputs.model, inputs.dataset)):
         return _RowChanges(shifts=shifts(everything))
     fresh, removed = rows.turnover(inputs.seen, rows.row_hashes(read))
     if not len(fresh):
-        return _RowChanges(0, removed, shifts=shifts(everything) if removed else _NO_SHIFTS)
+        return _RowChanges(0, removed, shifts=shifts(everything, True) if removed else _NO_SHIFTS)
     scored = fresh[read.y[fresh] >= 0] if old.classes else fresh
     error, patterns = None, tuple[Pattern, ...]()
     if len(scored):
         fit = fit_snapshot(inputs.model, read, scored)
         patterns = drift.find_patterns(old, earlier.fit, fit) if earlier.fit else ()
-        errors = drift.errors_on_new_rows(old, earlier.fit, fit)
-        error = drift.compare_errors(old, *errors, "new_rows", len(scored), bool(patterns))
+        error = drift.compare_on_new_rows(old, earlier.fit, fit, len(scored), bool(patterns))
     unscored = len(fresh) - len(scored)
     return _RowChanges(len(fresh), removed, unscored, error, patterns, shifts(fresh))
 

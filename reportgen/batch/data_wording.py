@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.records.batch import Changes, GapShift, NewLevels, Pattern, Shift
-from reportgen.report.numbers import digits_to_tell_apart, number, percent
+from reportgen.report.numbers import count, digits_to_tell_apart, number, percent
 from reportgen.text import counted, listed
 
 
@@ -17,10 +17,14 @@ def data_lines(changes: Changes) -> list[str]:
     return [
         *(_pattern(each, changes) for each in changes.patterns[:3]),
         *_class_lines(changes),
+        *_row_lines(changes),
         *labelled_lists(
             {
                 "Features added": changes.columns_added,
-                "Features removed": changes.columns_removed,
+                "Features removed": [
+                    f"{name} ({why})" if (why := changes.why_removed.get(name)) else name
+                    for name in changes.columns_removed
+                ],
                 "Features now read as another kind": list(changes.columns_retyped),
                 f"Gaps{whose}": [_gaps(each) for each in changes.gaps],
                 f"Shifted columns{whose}": [_shift(each) for each in changes.shifted],
@@ -28,6 +32,17 @@ def data_lines(changes: Changes) -> list[str]:
             }
         ),
     ]
+
+
+def _row_lines(changes: Changes) -> Iterator[str]:
+    before, after = map(count, changes.rows)
+    removed = (
+        f"; {count(changes.rows_removed)} of the earlier ones are gone"
+        if changes.rows_removed
+        else ""
+    )
+    if before != after or removed:
+        yield f"Rows: from {before} to {after}{removed}."
 
 
 def _class_lines(changes: Changes) -> Iterator[str]:

@@ -2,25 +2,21 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from msgspec import structs
 from scipy import stats
 
 from reportgen.batch.averages import LEVEL, independent, mean_chance
 from reportgen.records.batch import (
-    MEASURES,
     Changes,
     ErrorChange,
     HeldOut,
-    Judgement,
     Measure,
     Pattern,
 )
 from reportgen.records.results import Results
 from reportgen.records.snapshot import FitSnapshot, ResidualSnapshot
-
-Basis = Literal["new_rows", "same_rows", "scores"]
 
 
 class _Scale(NamedTuple):
@@ -38,33 +34,15 @@ _SMALLEST_PATTERN = 0.25  # in standard deviations of the residuals
 _MOST_FREEDOM = 1e7
 
 
-@dataclass(frozen=True)
-class Error:
-    """An error whose mean loss is as certain as an MSE from `freedom` rows with normal errors."""
-
-    value: float
-    freedom: float
+def _freedom(log_variance: float) -> float:
+    """An MSE from this many rows with normal errors has a log of this variance."""
+    return max(1, 2 / max(log_variance, 2 / _MOST_FREEDOM))
 
 
-def _error(value: float, log_variance: float) -> Error:
-    """The log of such an MSE has the variance 2 / freedom."""
-    return Error(value, max(1, 2 / max(log_variance, 2 / _MOST_FREEDOM)))
-
-
-def _scored_rows(results: Results) -> int:
-    return results.split.test_rows or sum(results.split.fold_rows)
-
-
-def held_out_error(results: Results) -> Error:
-    """The width of its interval allows for heavy tails, groups and time."""
-    chosen, held = results.chosen, HeldOut.of(results)
-    variance = 1.0  # no interval is given where it would say nothing
-    if held.source == "cv":
-        variance = (chosen.cv_se / chosen.cv_loss) ** 2 if chosen.cv_loss else 0
-    elif held.interval and held.interval[0] > 0:
-        width = _SCALES[held.measure].power * math.log(held.interval[1] / held.interval[0])
-        variance = (width / (2 * 1.96)) ** 2
-    return _error(held.value, max(variance, _least_spread(results) / _scored_rows(results)))
+def _held_out(results: Results) -> tuple[HeldOut, int]:
+    """With its rows. A study has a nested score just where its test set is small or absent."""
+    held, split = HeldOut.of(results, prefer_nested=True), results.split
+    return held, split.test_rows if held.source == "test" else sum(split.fold_rows)
 
 
 def _least_spread(results: Results) -> float:
@@ -72,59 +50,81 @@ def _least_spread(results: Results) -> float:
     return 0.25 if results.task == "classes" else 2
 
 
-def errors_on_new_rows(
-    results: Results, own: FitSnapshot | None, new: FitSnapshot
-) -> tuple[Error, Error]:
-    """A study's held-out error, and its model's on new rows.
-
-    The model's losses on its `own` rows show how losses vary, and how far neighbours' are alike.
-    """
-    held, losses = HeldOut.of(results), (own or new).relative_loss
-    spread = max(_least_spread(results), losses.variance)
-    rows = independent(new.loss.rows, losses.inflation)
-    value = new.loss.value ** (1 / _SCALES[held.measure].power)
-    # A trend that was fitted to noise adds this share of the loss, times a chi-squared with 1 df.
-    trend = new.trend_leverage / independent(results.split.train_rows, losses.inflation)
-    after = _error(value, max(spread, new.relative_loss.variance) / rows + 2 * trend**2)
-    if not own:
-        return held_out_error(results), after
-    scored = _scored_rows(results)
-    # Test rows that are drawn at random span the whole file, and so are seldom neighbours.
-    span = results.data.rows_used if results.split.test_design == "random" else scored
-    return _error(held.value, spread * (1 / scored + (losses.inflation - 1) / span)), after
+def _held_out_freedom(results: Results) -> float:
+    """The width of the error's interval allows for heavy tails, groups and time."""
+    chosen, (held, rows) = results.chosen, _held_out(results)
+    variance = 1.0  # no interval is given where it would say nothing
+    if held.source == "cv":
+        # The standard error of a few folds is itself uncertain.
+        widened = stats.t.ppf(0.975, max(1, len(chosen.fold_loss) - 1)) / 1.96
+        variance = (widened * chosen.cv_se / chosen.cv_loss) ** 2 if chosen.cv_loss else 0
+    elif held.interval and held.interval[0] > 0:
+        width = _SCALES[held.measure].power * math.log(held.interval[1] / held.interval[0])
+        variance = (width / (2 * 1.96)) ** 2
+    return _freedom(max(variance, _least_spread(results) / rows))
 
 
-def compare_errors(
-    results: Results,
-    before: Error,
-    after: Error,
-    basis: Basis,
-    new_rows: int | None,
-    patterned: bool = False,
-) -> ErrorChange:
-    """A two-sided F test. A rise is also no noise where the residuals show a tested pattern."""
-    measure = MEASURES[results.task]
-    scale = _SCALES[measure]
-    floor = 1e-6 * (results.profile.sd if measure == "rmse" else 1)  # below it lies rounding
-    ratio = max(after.value, floor) / max(before.value, floor)
-    quantiles = stats.f.ppf([LEVEL / 2, 1 - LEVEL / 2], after.freedom, before.freedom)
-    low, high = (quantiles ** (1 / scale.power)).tolist()
-    outcome: Judgement = "too_few_rows" if high > scale.unmissable else "no_clear_change"
-    if ratio > _SMALLEST_CHANGE and (ratio > high or patterned):
-        outcome = "worse"
-    elif ratio < min(low, 1 / _SMALLEST_CHANGE):
-        outcome = "better"
-    return ErrorChange(
-        basis=basis,
-        measure=measure,
+def compare_own_errors(old: Results, new: Results, new_rows: int | None) -> ErrorChange:
+    """Where the two share test rows, the test errs toward no change."""
+    (before, _), (after, _) = _held_out(old), _held_out(new)
+    change = ErrorChange(
+        basis="same_rows" if new_rows == 0 else "scores",
+        measure=before.measure,
         before=before.value,
         after=after.value,
         new_rows=new_rows,
-        moved="up" if outcome == "worse" else "down" if outcome == "better" else None,
-        outcome=outcome,
-        noise=(low, high),
-        freedom=(before.freedom, after.freedom),
+        moved=None,
+        sources=(before.source, after.source),
+        freedom=(_held_out_freedom(old), _held_out_freedom(new)),
     )
+    return _tested(change, old, patterned=False)
+
+
+def compare_on_new_rows(
+    results: Results, own: FitSnapshot | None, new: FitSnapshot, new_rows: int, patterned: bool
+) -> ErrorChange:
+    """A study's held-out error against its model's on new rows.
+
+    The model's losses on its `own` rows show how losses vary, and how far neighbours' are alike.
+    """
+    (held, scored), losses = _held_out(results), (own or new).relative_loss
+    spread = max(_least_spread(results), losses.variance)
+    # Rows that are held out at random span the whole file, and so are seldom neighbours.
+    span = results.data.rows_used if results.split.test_design == "random" else scored
+    before = spread * (1 / scored + (losses.inflation - 1) / span)
+    after = max(spread, new.relative_loss.variance) / independent(new.loss.rows, losses.inflation)
+    # A trend that was fitted to noise adds this share of the loss, times a chi-squared with 1 df.
+    trend = new.trend_leverage / independent(results.split.train_rows, losses.inflation)
+    change = ErrorChange(
+        basis="new_rows",
+        measure=held.measure,
+        before=held.value,
+        after=new.loss.value ** (1 / _SCALES[held.measure].power),
+        new_rows=new_rows,
+        moved=None,
+        sources=(held.source, "new_rows"),
+        freedom=(
+            _freedom(before) if own else _held_out_freedom(results),
+            _freedom(after + 2 * trend**2),
+        ),
+    )
+    return _tested(change, results, patterned)
+
+
+def _tested(change: ErrorChange, results: Results, patterned: bool) -> ErrorChange:
+    """A two-sided F test. A rise is also no noise where the residuals show a tested pattern."""
+    assert change.freedom
+    scale = _SCALES[change.measure]
+    floor = 1e-6 * (results.profile.sd if change.measure == "rmse" else 1)  # below it is rounding
+    ratio = max(change.after, floor) / max(change.before, floor)
+    quantiles = stats.f.ppf([LEVEL / 2, 1 - LEVEL / 2], *reversed(change.freedom))
+    low, high = (quantiles ** (1 / scale.power)).tolist()
+    if ratio > _SMALLEST_CHANGE and (ratio > high or patterned):
+        return structs.replace(change, moved="up", outcome="worse", noise=(low, high))
+    if ratio < min(low, 1 / _SMALLEST_CHANGE):
+        return structs.replace(change, moved="down", outcome="better", noise=(low, high))
+    outcome = "too_few_rows" if high > scale.unmissable else "no_clear_change"
+    return structs.replace(change, outcome=outcome, noise=(low, high))
 
 
 def awaits_rows(changes: Changes) -> bool:

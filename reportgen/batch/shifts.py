@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from msgspec import structs
 from scipy import stats
 
 from reportgen.batch.averages import LEVEL, independent, mean_chance, share_chance
@@ -40,6 +41,20 @@ def find_shifts(before: Columns, after: Columns) -> Shifts:
         tuple(filter(None, gaps)),
         tuple(filter(None, new_levels)),
     )
+
+
+def as_shuffled(columns: Columns) -> Columns:
+    """For what a filter left of these rows: the question is whether it took them at random."""
+    return {
+        name: structs.replace(
+            column,
+            gap_inflation=1,
+            level_inflation=1,
+            values=column.values and structs.replace(column.values, inflation=1),
+            squares=column.squares and structs.replace(column.squares, inflation=1),
+        )
+        for name, column in columns.items()
+    }
 
 
 def _of_numbers(

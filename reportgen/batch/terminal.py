@@ -15,7 +15,11 @@ def entry_lines(entry: Entry) -> list[str]:
     run = entry.runs[-1]
     lines = alarm_lines(entry)
     if entry.status == "done" and (changes := run.judged):
-        lines = [*[headline(changes)] * (run.outcome != "worse"), *lines, *data_lines(changes)]
+        lines = [
+            *[headline(changes)] * (run.outcome != "worse"),
+            *lines,
+            *(data_lines(changes) if changes.data_shifted else ()),
+        ]
     return [
         f"{entry.name}: {entry.status}; target {run.target}; "
         f"{verdict_name(run.verdict, run.task)}; {model_name(run.model)}; "

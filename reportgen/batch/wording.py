@@ -27,6 +27,7 @@ OUTCOMES = {
     "better": "better",
     "no_clear_change": "no clear change",
 }
+_BOUNDLESS = 10  # times the error; such a range of noise is not worth spelling out
 
 
 def verdict_name(verdict: str, task: str) -> str:
@@ -99,6 +100,8 @@ def evidence(changes: Changes) -> str:
 
 def _error_line(error: ErrorChange, changes: Changes) -> str:
     before, after, measure = number(error.before), number(error.after), MEASURES[error.measure]
+    notes = [" (nested CV)" * (source == "nested") for source in error.sources or ("", "")]
+    before, after = before + notes[0], after + notes[1]
     if error.basis == "new_rows":
         rows = counted(error.new_rows or 0, "new row")
         facts = f"On {rows} the earlier model has {measure} {after}, against {before} before"
@@ -125,6 +128,8 @@ def _against_noise(error: ErrorChange) -> str:
         return ": a change by more than noise" if error.moved else ""
     low, high = error.noise
     span = f"noise alone gives from {_relative(low)} to {_relative(high)}"
+    if high > _BOUNDLESS:
+        span = "noise could hide almost any change"
     if not error.before or number(error.before) == number(error.after):
         return "" if error.moved else f"; {span}"
     ratio = error.after / error.before
@@ -146,9 +151,7 @@ def _relative(ratio: float) -> str:
 def _study_lines(changes: Changes) -> list[str]:
     models = [f"{model_name(model)} ({model_details(model)})" for model in changes.model]
     verdicts = list(map(verdict_name, changes.verdict, changes.task))
-    before, after = map(count, changes.rows)
-    removed = f", with {count(changes.rows_removed)} removed" if changes.rows_removed else ""
-    lines = [f"Rows: from {before} to {after}{removed}."] * bool(before != after or removed)
+    lines = []
     for label, (before, after) in {"Model": models, "Verdict": verdicts}.items():
         if before != after:
             lines.append(f"{label}: from {before} to {after}.")

@@ -3,7 +3,7 @@
 import math
 from typing import Any, Literal, Self
 
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET, UnsetType, field
 
 from reportgen.records.data import Record
 from reportgen.records.keys import TaskName
@@ -54,10 +54,11 @@ class HeldOut(Record, frozen=True, kw_only=True):
         return getattr(self, self.measure)
 
     @classmethod
-    def of(cls, results: Results) -> Self:
+    def of(cls, results: Results, prefer_nested: bool = False) -> Self:
         chosen, measure = results.chosen, MEASURES[results.task]
-        source: ErrorSource = "test" if chosen.test else "nested" if results.nested else "cv"
-        scores = chosen.test or results.nested or chosen.out_of_fold
+        test = None if prefer_nested and results.nested else chosen.test
+        source: ErrorSource = "test" if test else "nested" if results.nested else "cv"
+        scores = test or results.nested or chosen.out_of_fold
         cv_error = math.sqrt(chosen.cv_loss) if measure == "rmse" else chosen.cv_loss
         interval = scores.error_interval if scores and source != "cv" else None
         named: dict[str, Any] = {measure: scores.error if scores else cv_error}
@@ -101,6 +102,7 @@ class ErrorChange(Record, frozen=True, kw_only=True):
     moved: Literal["up", "down"] | None  # by more than noise
     # The rest is None where format 1 stored it.
     outcome: Judgement | None = None
+    sources: tuple[ErrorSource, ErrorSource | Literal["new_rows"]] | None = None
     noise: Interval | None = None  # `after` over `before` lies within this 99 times in 100
     freedom: tuple[float, float] | None = None  # of the two errors, in the F test
 
@@ -110,7 +112,7 @@ class Changes(Record, frozen=True, kw_only=True):
 
     outcome: Judgement | None = None  # of `error` and `own_error` together
     drift: bool  # the error moved by more than noise, and the data is the cause
-    data_shifted: bool = False  # a shift or a pattern passed its test, or the file's columns differ
+    data_shifted: bool = False  # a shift or pattern passed its test, or rows or columns went
     error: ErrorChange | None  # None if the two studies' errors measure different things
     own_error: ErrorChange | None = None  # the two studies' own, where `error` is of new rows
     patterns: tuple[Pattern, ...] = ()
@@ -125,6 +127,7 @@ class Changes(Record, frozen=True, kw_only=True):
     settings: dict[str, tuple[Any, Any]]
     columns_added: list[str]
     columns_removed: list[str]
+    why_removed: dict[str, str] = field(default_factory=dict)  # of those that the file still has
     columns_retyped: tuple[str, ...] = ()  # numbers that became labels, or the like
     terms_added: list[str]
     terms_removed: list[str]
