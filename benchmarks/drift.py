@@ -26,6 +26,7 @@ WEEKS, PLANTED_AFTER = 20, 10
 ROWS_A_DAY, FIRST_WEEKS = 12, 6
 WEEK = 7 * ROWS_A_DAY
 PLANTS = ("level", "slope", "gaps")
+SIZES = (1, 2)
 QUICK = {"format": "json", "degrees": [1], "folds": 3, "l1_ratios": [0.5], "target": "sales"}
 
 
@@ -38,7 +39,7 @@ class Design:
 
     @property
     def settings(self):
-        given = QUICK | {"time": "day" if self.time else None}
+        given = QUICK | {"time": "time" if self.time else None}
         return Settings.parse(given | ({"task": "counts"} if self.task == "counts" else {}))
 
 
@@ -48,8 +49,8 @@ def _persistent(rng, count, correlation):
     return lfilter([np.sqrt(1 - correlation**2)], [1, -correlation], steps)[50:]
 
 
-def table(design, seed, plant=None):
-    """All weeks' rows. The noise has sd 1, and a planted level or slope is of that size too."""
+def table(design, seed, plant=None, size=1):
+    """All weeks' rows. `size` is in sds of the noise; for gaps, 1 takes them from 3% to 30%."""
     rng, count = np.random.default_rng(seed), WEEK * (FIRST_WEEKS + WEEKS)
     day = np.arange(count) // ROWS_A_DAY
     price, ads, noise = rng.normal(size=(3, count))
@@ -62,8 +63,8 @@ def table(design, seed, plant=None):
     region = rng.choice(["north", "south", "east"], count)
     later = np.arange(count) >= WEEK * (FIRST_WEEKS + PLANTED_AFTER)
     signal = 2 * price + ads + (region == "north")
-    signal += later * {"level": 1, "slope": price}.get(plant, 0)
-    gaps = rng.random(count) < np.where(later & (plant == "gaps"), 0.3, 0.03)
+    signal += size * later * {"level": 1, "slope": price}.get(plant, 0)
+    gaps = rng.random(count) < np.where(later & (plant == "gaps"), 0.3 * size, 0.03)
     sales = {
         "regression": lambda: (20 + signal + noise).round(3),
         "classes": lambda: np.where(signal / 2 + noise > 0.5, "yes", "no"),
@@ -71,14 +72,14 @@ def table(design, seed, plant=None):
     }[design.task]()
     frame = pd.DataFrame(
         {
-            "day": pd.Timestamp("2026-01-05") + pd.to_timedelta(day, "D"),
+            "time": pd.date_range("2026-01-05", periods=count, freq=f"{24 // ROWS_A_DAY}h"),
             "price": (10 + price).round(3),
             "ads": np.where(gaps, np.nan, 5 + ads).round(3),
             "region": region,
             "sales": sales,
         }
     )
-    return frame if design.time else frame.drop(columns="day")
+    return frame if design.time else frame.drop(columns="time")
 
 
 def run_week(design, rows, week, folder):
@@ -105,17 +106,18 @@ def names(run, plant):
     return run.outcome == "worse" or column in [each.column for each in changes.patterns]
 
 
-def series(design, seed, folder, weeks=range(WEEKS + 1)):
+def series(design, seed, folder, sizes=SIZES):
     """Counts of the weeks without a change, by outcome, and of the changes reported."""
     counts, steady, study = Counter(), table(design, seed), folder / "steady"
-    for week in weeks:
+    for week in range(WEEKS + 1):
         run = run_week(design, steady, week, study)
         if run.changes:
             counts.update(["weeks", run.outcome, *["alarms"] * is_alarm(run)])
-        for plant in PLANTS * (week == PLANTED_AFTER):
-            rows, copy = table(design, seed, plant), shutil.copytree(study, folder / plant)
+        for plant, size in product(PLANTS, sizes) if week == PLANTED_AFTER else ():
+            rows = table(design, seed, plant, size)
+            copy = shutil.copytree(study, folder / f"{plant}-{size}")
             runs = (run_week(design, rows, week + later, copy) for later in (1, 2))
-            counts[plant] += any(names(each, plant) for each in runs)
+            counts[plant, size] += any(names(each, plant) for each in runs)
     return counts
 
 
@@ -142,11 +144,12 @@ def main(count):
                 design.errors,
                 "yes" if design.time else "no",
                 *(f"{share:.0%}" for share in shares),
-                *(f"{total[plant]} of {count}" for plant in PLANTS),
+                *(", ".join(str(total[plant, size]) for size in SIZES) for plant in PLANTS),
             ]
 
     header = ["Task", "Export", "Errors", "`--time`", "Alarms", "Worse", "Too few rows"]
-    print_table([*header, "Level reported", "Slope", "Gaps"], rows())
+    print_table([*header, "Level", "Slope", "Gaps"], rows())
+    print(f"The last three count the series, of {count}, that report a change of size 1, and of 2.")
 
 
 TASKS = ()
