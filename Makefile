@@ -39,6 +39,7 @@ bench: $(READY)  ## About half an hour, on an otherwise idle machine
 
 stats: $(READY)  ## The simulations; with the public data sets, also their accuracy and an audit
 	$(BIN)/python benchmarks/statistics_check.py $(if $(DATA),--data $(DATA))
+	$(BIN)/python benchmarks/drift.py
 	$(if $(SETS),$(BIN)/python benchmarks/accuracy.py $(SETS))
 	$(BIN)/python benchmarks/audit.py $(if $(DATA),--data $(DATA)) $(if $(SETS),--sets $(SETS))
 

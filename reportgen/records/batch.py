@@ -13,7 +13,7 @@ from reportgen.records.scores import AnyScores, Interval
 FORMAT = 2
 
 Status = Literal["done", "skipped", "failed", "pending"]
-Judgement = Literal["worse", "too_few_rows", "better", "no_clear_change"]
+Judgement = Literal["worse", "too_few_rows", "no_clear_change", "better"]  # the worst first
 Measure = Literal["rmse", "log_loss", "deviance"]
 ErrorSource = Literal["test", "nested", "cv"]
 

@@ -58,7 +58,8 @@ def page(folder, browser):
 
 def numbers(page, name, pattern):
     text = " ".join(page.text_content(f"#{name} .changes").split())
-    assert (found := re.search(pattern.replace("#", r"(\d+(?:\.\d+)?)"), text)), text
+    found = re.search(pattern.replace("#", r"(\d+(?:\.\d+)?)"), text)
+    assert found, text
     return [float(each) for each in found.groups()]
 
 

@@ -87,6 +87,7 @@ def test_under_cron_with_no_terminal_and_no_home(tmp_path, out):
     batch = start(plan, "-q", env=bare, cwd="/", start_new_session=True)
     assert (*batch.communicate(), batch.returncode) == ("", "", 0)
     assert (out / "größe/report.pdf").read_bytes().startswith(b"%PDF")
+    assert '"report.pdf">This report as PDF' in (out / "größe/report.html").read_text("utf-8")
 
     rerun = start(plan, "-q", env=bare | {"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = {line.split("|")[-1].strip() for line in rerun.communicate()[1].splitlines()}
