@@ -56,7 +56,7 @@ def _held_out_freedom(results: Results) -> float:
     variance = 1.0  # no interval is given where it would say nothing
     if held.source == "cv":
         # The standard error of a few folds is itself uncertain.
-        widened = stats.t.ppf(0.975, max(1, len(chosen.fold_loss) - 1)) / 1.96
+        widened = float(stats.t.ppf(0.975, max(1, len(chosen.fold_loss) - 1))) / 1.96
         variance = (widened * chosen.cv_se / chosen.cv_loss) ** 2 if chosen.cv_loss else 0
     elif held.interval and held.interval[0] > 0:
         width = _SCALES[held.measure].power * math.log(held.interval[1] / held.interval[0])
