@@ -3,18 +3,29 @@
 import numpy as np
 
 
-def correlated(rows, columns, seed=0, correlation=0.7, effects=20):
-    """Columns in groups of ten that share `correlation`, a few true effects, R² near 0.8."""
+def correlated(rows, columns, seed=0, correlation=0.7, effects=20, task="regression"):
+    """Columns in groups of ten that share `correlation`, and a few true effects.
+
+    R² is near 0.8, the AUC of "classes" near 0.85, and "several" has four classes.
+    """
     rng = np.random.default_rng(seed)
     x = rng.standard_normal((rows, columns))
     x *= np.sqrt(1 - correlation)
     for start in range(0, columns, 10):
         x[:, start : start + 10] += np.sqrt(correlation) * rng.standard_normal((rows, 1))
-    truth = np.zeros(columns)
-    active = rng.choice(columns, min(effects, max(1, columns // 2)), replace=False)
-    truth[active] = rng.standard_normal(len(active))
-    signal = x @ truth
-    return x, signal + 0.5 * signal.std() * rng.standard_normal(rows)
+    truth = np.zeros((4 if task == "several" else 1, columns))
+    for own in truth:
+        active = rng.choice(columns, min(effects, max(1, columns // 2)), replace=False)
+        own[active] = rng.standard_normal(len(active))
+    signal = x @ truth[0]
+    if task == "regression":
+        return x, signal + 0.5 * signal.std() * rng.standard_normal(rows)
+    if task == "counts":
+        return x, rng.poisson(np.exp(0.5 + 0.7 * signal / signal.std())).astype(float)
+    if task == "classes":
+        return x, (2 * signal / signal.std() > rng.logistic(size=rows)).astype(float)
+    scores = x @ truth.T
+    return x, (1.5 * scores / scores.std() + rng.gumbel(size=scores.shape)).argmax(1).astype(float)
 
 
 def write_csv(path, x, y):

@@ -30,7 +30,7 @@ MOST_ROUNDS = 1000  # of Newton steps or scans, for one alpha
 _DAMPING = 1e-11  # lets Cholesky through exactly collinear terms
 
 
-class _Workspace(NamedTuple):
+class Workspace(NamedTuple):
     """The problem, and the kernel's scratch memory."""
 
     rows: Floats
@@ -68,35 +68,51 @@ def descend(
     """
     terms, width = rows.shape
     w = np.zeros(terms) if start is None else start.copy()
+    state = target.copy() if start is None else target - w @ rows
+    work = workspace(rows, diagonal, tall, observations, w, state, argument_memory())
+    path, states, residuals = (np.empty((len(penalties), *each)) for each in ([terms], [width], []))
+    _follow_path(work, penalties, MOST_ROUNDS, path, states, residuals)
+    return path, states, residuals
+
+
+@inner
+def workspace(
+    rows: Floats,
+    diagonal: Floats,
+    tall: bool,
+    observations: int,
+    w: Floats,
+    state: Floats,
+    memory: Any,
+) -> Workspace:
+    terms, width = rows.shape
     largest = terms if tall else min(terms, 2 * width)
-    work = _Workspace(
+    gathered, outer = (0, 0) if tall else (largest, width)
+    return Workspace(
         rows=rows,
         diagonal=diagonal,
         norms=np.sqrt(diagonal),
         tall=tall,
         observations=observations,
         w=w,
-        state=target.copy() if start is None else target - w @ rows,
+        state=state,
         active=np.empty(terms, np.int64),
-        gradient_bound=np.full(terms, 1e300),
-        scanned_state=target.copy(),
+        gradient_bound=np.zeros(terms) + 1e300,
+        scanned_state=state.copy(),
         slope=np.empty(terms),
         step=np.empty(terms),
         state_step=np.empty(width),
-        matrix=np.empty(largest**2),
-        gathered=np.empty((0 if tall else largest, width)),
-        gram=np.zeros((0 if tall else width, width)),
+        matrix=np.empty(largest * largest),
+        gathered=np.empty((gathered, width)),
+        gram=np.zeros((outer, width)),
         in_gram=np.zeros(terms),
-        memory=argument_memory(),
+        memory=memory,
     )
-    path, states, residuals = (np.empty((len(penalties), *each)) for each in ([terms], [width], []))
-    _follow_path(work, penalties, MOST_ROUNDS, path, states, residuals)
-    return path, states, residuals
 
 
 @compiled
 def _follow_path(
-    work: _Workspace,
+    work: Workspace,
     penalties: Floats,
     rounds: int,
     path: Floats,
@@ -120,47 +136,73 @@ def _follow_path(
                 if w[j] != 0.0 and w[j] * before <= 0.0:
                     _subtract(state, -w[j], work.rows, j)
                     w[j] = 0.0
-        stalled = False
-        count, worst = _scan(work, l1, l2)
-        # As the coefficients come to number the rows, the smallest curvature falls like this
-        # (Marchenko and Pastur), and the same residual hides a larger error.
-        edge = 1.0 - np.sqrt(count / work.observations) if count < work.observations else 0.0
-        curvature = (15.0 if work.tall else 3.0) * (edge * edge + l2) + 1e-3
-        if curvature < 1.0 and tolerance * curvature > 1e-9 * l1:
-            tolerance *= curvature
-        width = len(state)
-        size = count if work.tall or count < width else width
-        # In row operations. LAPACK does several times as much arithmetic in the same time.
-        newton_cost = size**3 / (20.0 * width) + (
-            0.0 if work.tall else size * size / 10.0 + 4.0 * count
-        )
-        allowance = patience * newton_cost + 2.0 * count
-        left = allowance
-        for _ in range(rounds):
-            if worst <= tolerance:
-                break
-            left = _sweep(work, count, l1, l2, worst, tolerance, left)
-            if left <= 0.0:
-                # Newton steps, again each time that a coefficient stops at zero.
-                stop, factored = 0, -1
-                while stop >= 0:
-                    count = _slopes(work, count, l1, l2)
-                    direct = work.tall or count <= width or (l2 < 1e-6 and count <= 2 * width)
-                    if count == 0 or not (count == factored or _factorize(work, count, l2, direct)):
-                        break
-                    stop = _advance(work, count, l1, l2, direct)
-                    if direct and stop >= 0:
-                        remove_from_factor(work.matrix, stop, work.memory)
-                        factored = count - 1
-                left, stalled = allowance, True
-            count, worst = _scan(work, l1, l2)
+        residuals[at], stalled = solve(work, l1, l2, tolerance, rounds, patience)
         # Where descent has just stalled it will again, so give up on it sooner.
         patience = 0.15 if stalled and at % 8 else 1.0
-        residuals[at] = worst
         for j in range(len(w)):
             path[at, j] = w[j]
         for i in range(len(state)):
             states[at, i] = state[i]
+
+
+@inner
+def solve(
+    work: Workspace, l1: float, l2: float, tolerance: float, rounds: int, patience: float
+) -> tuple[float, bool]:
+    """For one penalty, from where `work` stands. Gives the residual, and if descent stalled."""
+    stalled = False
+    count, worst = _scan(work, l1, l2)
+    # As the coefficients come to number the rows, the smallest curvature falls like this
+    # (Marchenko and Pastur), and the same residual hides a larger error.
+    edge = 1.0 - np.sqrt(count / work.observations) if count < work.observations else 0.0
+    curvature = (15.0 if work.tall else 3.0) * (edge * edge + l2) + 1e-3
+    if curvature < 1.0 and tolerance * curvature > 1e-9 * l1:
+        tolerance *= curvature
+    width = len(work.state)
+    size = count if work.tall or count < width else width
+    # In row operations. LAPACK does several times as much arithmetic in the same time.
+    newton_cost = size**3 / (20.0 * width) + (
+        0.0 if work.tall else size * size / 10.0 + 4.0 * count
+    )
+    allowance = patience * newton_cost + 2.0 * count
+    left = allowance
+    for _ in range(rounds):
+        if worst <= tolerance:
+            break
+        left = _sweep(work, count, l1, l2, worst, tolerance, left)
+        if left <= 0.0:
+            # Newton steps, again each time that a coefficient stops at zero.
+            stop, factored = 0, -1
+            while stop >= 0:
+                count = _slopes(work, count, l1, l2)
+                direct = work.tall or count <= width or (l2 < 1e-6 and count <= 2 * width)
+                if count == 0 or not (count == factored or _factorize(work, count, l2, direct)):
+                    break
+                stop = _advance(work, count, l1, l2, direct)
+                if direct and stop >= 0:
+                    remove_from_factor(work.matrix, stop, work.memory)
+                    factored = count - 1
+            left, stalled = allowance, True
+        count, worst = _scan(work, l1, l2)
+    return worst, stalled
+
+
+@inner
+def drift_since(scanned: Floats, state: Floats) -> tuple[float, float]:
+    """state = shrink * scanned + a rest of length drift, which bounds how far a gradient moved.
+
+    `scanned` then becomes the state.
+    """
+    along, length, drift = 0.0, 1e-300, 0.0
+    for i in range(len(state)):
+        along += state[i] * scanned[i]
+        length += scanned[i] * scanned[i]
+    shrink = along / length
+    for i in range(len(state)):
+        rest = state[i] - shrink * scanned[i]
+        drift += rest * rest
+        scanned[i] = state[i]
+    return shrink, np.sqrt(drift)
 
 
 @inner
@@ -180,22 +222,12 @@ def _gradient(rows: Floats, tall: bool, vector: Floats, j: int) -> float:
 
 
 @inner
-def _scan(work: _Workspace, l1: float, l2: float) -> tuple[int, float]:
+def _scan(work: Workspace, l1: float, l2: float) -> tuple[int, float]:
     """Make active the coefficients that are not zero or should not be; give the worst residual."""
     w, state, scanned, bound = work.w, work.state, work.scanned_state, work.gradient_bound
     shrink, drift = 0.0, 1e300
     if not work.tall:
-        # state = shrink * scanned + a rest of length drift, and no row is longer than its norm.
-        along, length, drift = 0.0, 1e-300, 0.0
-        for i in range(len(state)):
-            along += state[i] * scanned[i]
-            length += scanned[i] * scanned[i]
-        shrink = along / length
-        for i in range(len(state)):
-            rest = state[i] - shrink * scanned[i]
-            drift += rest * rest
-            scanned[i] = state[i]
-        drift = np.sqrt(drift)
+        shrink, drift = drift_since(scanned, state)
     count, worst = 0, 0.0
     for j in range(len(w)):
         if not work.tall:
@@ -217,7 +249,7 @@ def _scan(work: _Workspace, l1: float, l2: float) -> tuple[int, float]:
 
 @inner
 def _sweep(
-    work: _Workspace,
+    work: Workspace,
     count: int,
     l1: float,
     l2: float,
@@ -252,7 +284,7 @@ def _sweep(
 
 
 @inner
-def _slopes(work: _Workspace, count: int, l1: float, l2: float) -> int:
+def _slopes(work: Workspace, count: int, l1: float, l2: float) -> int:
     """Keep only the active coefficients that are not zero, and note the slope along each."""
     w, active = work.w, work.active
     nonzero = 0
@@ -267,7 +299,7 @@ def _slopes(work: _Workspace, count: int, l1: float, l2: float) -> int:
 
 
 @inner
-def _factorize(work: _Workspace, count: int, l2: float, direct: bool) -> bool:
+def _factorize(work: Workspace, count: int, l2: float, direct: bool) -> bool:
     """Of Z'Z + l2 I over the active coefficients if `direct`, and otherwise of Z Z' + l2 I."""
     rows, active, matrix = work.rows, work.active, work.matrix
     width = rows.shape[1]
@@ -296,7 +328,7 @@ def _factorize(work: _Workspace, count: int, l2: float, direct: bool) -> bool:
 
 
 @inner
-def _combine(work: _Workspace, count: int) -> None:
+def _combine(work: Workspace, count: int) -> None:
     """state_step = the active rows, weighted by step."""
     for i in range(len(work.state_step)):
         work.state_step[i] = 0.0
@@ -305,7 +337,7 @@ def _combine(work: _Workspace, count: int) -> None:
 
 
 @inner
-def _advance(work: _Workspace, count: int, l1: float, l2: float, direct: bool) -> int:
+def _advance(work: Workspace, count: int, l1: float, l2: float, direct: bool) -> int:
     """Go to the exact minimum along the Newton step. Gives the one that stopped at zero, or -1."""
     w, active, step, state_step = work.w, work.active, work.step, work.state_step
     for a in range(count):

@@ -8,15 +8,17 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_njit = partial(numba.njit, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+_OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+_njit = partial(numba.njit, nogil=True, **_OPTIONS)
 
 
 def inner(function: Function) -> Function:
-    """A function for kernels alone. It is cached as part of the kernel that calls it."""
-    return cast(Function, _njit(function))
+    """A function that kernels may call. It is compiled and cached as part of each of them."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 def compiled(function: Function) -> Function:

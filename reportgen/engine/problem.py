@@ -6,21 +6,23 @@ Coefficients here belong to the standardized terms. Alphas are scikit-learn's:
     elastic net   |y - Z w|² / 2n + alpha l1_ratio |w|₁ + alpha (1 - l1_ratio) |w|² / 2
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy import linalg
 
-from reportgen.arrays import Flags, Floats
+from reportgen.arrays import Flags, Floats, Integers
 from reportgen.engine.descent import descend
 from reportgen.engine.samples import Moments, Rows, Sample
 
 EPSILON = float(np.finfo(float).eps)
 SWEEP_TOLERANCE = 1e-5  # optimality residual, in sds of the target
 FINAL_TOLERANCE = 1e-11
+_BY_FIT = "coefficients", "train_loss", "intercepts"
 _CONSTANT = 1e-14  # a spread this small beside the mean is rounding
 _WELL_POSED = 1e-11  # smaller eigenvalues of cross-products keep under five digits
 
@@ -31,6 +33,75 @@ class Fits:
     train_loss: Floats
     optimality: float = 0.0  # the worst residual, in sds of the target
     converged: bool = True
+    # With several outputs, a row of `coefficients` holds each one's in turn.
+    intercepts: Floats | None = None  # fits by outputs; None where they are the target's mean
+    separated: bool = False  # no unpenalized fit exists, and a weak ridge stands in for it
+
+    def take(self, index: Integers) -> Self:
+        fields = {name: getattr(self, name) for name in _BY_FIT}
+        return replace(self, **{name: v[index] for name, v in fields.items() if v is not None})
+
+    def then(self, later: Self) -> Self:
+        pairs = ((getattr(self, name), getattr(later, name)) for name in _BY_FIT)
+        joined: Any = [None if own is None else np.concatenate([own, more]) for own, more in pairs]
+        return replace(self, **dict(zip(_BY_FIT, joined, strict=True)))
+
+
+class Solver(ABC):
+    """One training set with standardized terms, under some loss."""
+
+    count: int
+    weight: float
+    center: Floats
+    sd: Floats
+    unit: Floats  # multiplies a centred term to standardize it, and a coefficient to undo that
+    free: list[int]  # the terms that carry no penalty
+    y_sd: float
+    outputs = 1
+    least_alpha = 0.0  # where grids end
+    # For the conventions of scikit-learn and glmnet, which differ by loss:
+    ridge_rows = 1.0  # ridge's alpha is a total over this many rows
+    target_scale = 1.0  # glmnet divides the target by this
+
+    def _standardize(self, mean: Floats, variance: Floats, rescale: Floats | float | None) -> None:
+        """`rescale` is the spread that each term is brought to. None leaves them as they are."""
+        spread = np.sqrt(np.maximum(variance, 0))
+        varies = spread > _CONSTANT * np.abs(mean)
+        self.center, self.sd = mean, np.where(varies, spread, 0.0)
+        factors = 1.0 if rescale is None else rescale / np.where(varies, self.sd, 1.0)
+        self.unit = np.where(varies, factors, 0.0)
+
+    @property
+    @abstractmethod
+    def largest_gradient(self) -> float:
+        """The smallest lasso alpha that keeps no term."""
+
+    @property
+    @abstractmethod
+    def mean_eigenvalue(self) -> float: ...
+
+    @abstractmethod
+    def elastic_net(
+        self,
+        alphas: Floats,
+        l1_ratio: float,
+        start: Floats | None = None,
+        tolerance: float = SWEEP_TOLERANCE,
+    ) -> Fits:
+        """Alphas fall and stay above 0. `start` is the solution for a nearby alpha."""
+
+    @abstractmethod
+    def unpenalized(self) -> Fits:
+        """The one of smallest norm among equal fits."""
+
+    @abstractmethod
+    def free_alone(self) -> Fits:
+        """With every penalized term at 0."""
+
+
+def tightened(tolerance: float, strength: Floats) -> Floats:
+    """A weak penalty needs a residual that is small beside it, or it might as well be absent."""
+    return np.maximum(tolerance * np.minimum(1, 300 * strength), 1e-13)
 
 
 def is_wide(rows: int, terms: int) -> bool:
@@ -38,7 +109,7 @@ def is_wide(rows: int, terms: int) -> bool:
     return terms >= rows * (2 if terms < 600 else 1)
 
 
-class Problem:
+class Problem(Solver):
     """Held as cross-products, or as the rows themselves if it `is_wide`.
 
     Terms listed in `free` carry no penalty: they are regressed out of the rest and solved last.
@@ -47,7 +118,6 @@ class Problem:
     def __init__(
         self, sample: Sample, free: Sequence[int] = (), rescale: Floats | float | None = 1.0
     ) -> None:
-        """`rescale` is the spread that each term is brought to. None leaves them as they are."""
         if isinstance(sample, Rows) and not is_wide(sample.count, sample.x.shape[1]):
             sample = sample.moments()
         self.count, self.weight = sample.count, sample.weight
@@ -63,13 +133,9 @@ class Problem:
             mean = first + shift / np.sqrt(self.weight)
             variance = np.einsum("ij,ij->i", columns, columns) / self.weight
 
-        spread = np.sqrt(np.maximum(variance, 0))
-        self.center, self.y_mean, self.y_sd = mean[:-1], float(mean[-1]), float(spread[-1])
-        varies = spread[:-1] > _CONSTANT * np.abs(self.center)
-        self.sd = np.where(varies, spread[:-1], 0.0)
-        # Multiplies a centred term to standardize it, and a coefficient to undo that.
-        factors = 1.0 if rescale is None else rescale / np.where(varies, self.sd, 1.0)
-        self.unit: Floats = np.where(varies, factors, 0.0)
+        self._standardize(mean[:-1], variance[:-1], rescale)
+        self.y_mean, self.y_sd = float(mean[-1]), max(float(variance[-1]), 0) ** 0.5
+        self.ridge_rows, self.target_scale = self.weight, self.y_sd
         factor = self.unit / np.sqrt(self.weight)
         if isinstance(sample, Moments):
             self._rows = np.multiply(sample.scatter[:-1, :-1], factor, order="C")
@@ -124,7 +190,6 @@ class Problem:
 
     @property
     def largest_gradient(self) -> float:
-        """The smallest lasso alpha that keeps no term."""
         return float(np.abs(self._gradients()).max())
 
     @property
@@ -176,6 +241,12 @@ class Problem:
         losses = np.maximum(self._unexplained - explained, 0)
         return Fits(self._with_free_terms(coefficients), losses)
 
+    def unpenalized(self) -> Fits:
+        return self.ridge(np.zeros(1))
+
+    def free_alone(self) -> Fits:
+        return self.on_terms(np.zeros((1, len(self.center)), bool))
+
     def ridge(self, alphas: Floats) -> Fits:
         """Alpha 0 gives the least-squares fit of smallest norm."""
         shifts = alphas / self.weight
@@ -211,12 +282,11 @@ class Problem:
         start: Floats | None = None,
         tolerance: float = SWEEP_TOLERANCE,
     ) -> Fits:
-        """Alphas fall and stay above 0. `start` is the solution for a nearby alpha."""
+        if not l1_ratio:
+            return self.ridge(alphas * self.weight)
         y_sd = self.y_sd or 1.0
         l1, l2 = alphas * l1_ratio, alphas * (1 - l1_ratio)
-        # A weak penalty needs a residual that is small beside it, or it might as well be absent.
-        strength = np.maximum(l1 / y_sd, l2 / 100)
-        tolerances = y_sd * np.maximum(tolerance * np.minimum(1, 300 * strength), 1e-13)
+        tolerances = y_sd * tightened(tolerance, np.maximum(l1 / y_sd, l2 / 100))
         if start is not None:
             start = np.where(self._diagonal > 0, start, 0.0)
         penalties = np.column_stack([l1, l2, tolerances])

@@ -67,6 +67,7 @@ class Rows:
     x: Floats
     y: Floats
     weights: Floats | None = None
+    offset: Floats | None = None  # on the linear part: the log of an exposure
 
     @property
     def count(self) -> int:
@@ -76,9 +77,15 @@ class Rows:
     def weight(self) -> float:
         return float(self.count if self.weights is None else self.weights.sum())
 
-    def take(self, index: NDArray[Any]) -> Self:
-        weights = None if self.weights is None else self.weights[index]
-        return type(self)(self.x[index], self.y[index], weights)
+    def take(self, index: NDArray[Any] | slice) -> Self:
+        return type(self)(*(None if each is None else each[index] for each in vars(self).values()))  # type: ignore[arg-type]
+
+    @property
+    def row_weights(self) -> Floats:
+        return np.ones(self.count) if self.weights is None else self.weights
+
+    def with_offset(self, linear: Floats) -> Floats:
+        return linear if self.offset is None else (linear.T + self.offset).T
 
     def average(self, values: Floats) -> Floats:
         """The weighted mean along the first axis."""

@@ -1,0 +1,77 @@
+"""A loss to second order around one model. It sums over rows, as moments do.
+
+Of a very tall table only a sample is held. Its loss, plus the expansion of all rows less that of
+the sample, is exact to second order near that model and stays as close as the sample far from it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.engine.likelihood import Likelihood
+from reportgen.engine.samples import Rows
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """The summed negative log-likelihood, as constant - tilt' b + b' bend b / 2.
+
+    b holds each output's slopes and then its intercept.
+    """
+
+    constant: float
+    tilt: Floats
+    bend: Floats
+
+    @classmethod
+    def of(cls, likelihood: Likelihood, rows: Rows, around: Floats) -> Self:
+        """`around` holds the rows' linear parts, without their offset."""
+        design = np.column_stack([rows.x, np.ones(rows.count)])
+        weights, linear = rows.row_weights, rows.with_offset(around)
+        means, outputs = likelihood.means(linear), range(likelihood.outputs)
+        residuals = likelihood.targets(rows.y) - means
+        bent = np.column_stack(
+            [
+                sum(likelihood.covariance(means, k, j) * around[:, j] for j in outputs)
+                for k in outputs
+            ]
+        )
+        at_zero = likelihood.losses(rows.y, linear) / likelihood.loss_factor
+        at_zero += ((residuals + bent / 2) * around).sum(axis=1)
+        tilt = ((residuals + bent).T * weights) @ design
+        return cls(
+            float(weights @ at_zero), tilt.ravel(), likelihood.hessian(design, linear, weights)
+        )
+
+    @classmethod
+    def merge(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            *(np.sum(same, axis=0) for same in zip(*(vars(p).values() for p in parts), strict=True))
+        )
+
+    def times(self, factor: float) -> Self:
+        return type(self)(factor * self.constant, factor * self.tilt, factor * self.bend)
+
+    def mapped(self, matrix: Floats, offset: Floats) -> Self:
+        """For the columns `matrix @ row + offset`."""
+        one = np.block([[matrix, offset[:, None]], [np.zeros(matrix.shape[1]), 1]])
+        each = np.kron(np.eye(len(self.tilt) // one.shape[1]), one)
+        return type(self)(self.constant, each @ self.tilt, each @ self.bend @ each.T)
+
+    def __call__(self, coefficients: Floats) -> Floats:
+        return self.constant + ((coefficients @ self.bend / 2 - self.tilt) * coefficients).sum(
+            axis=1
+        )
+
+    def convex(self, around: Floats) -> Self:
+        """Without its downward bends, but with the same value and slope at these coefficients."""
+        values, vectors = np.linalg.eigh(self.bend)
+        lift = (vectors * np.maximum(-values, 0)) @ vectors.T
+        return type(self)(
+            self.constant + float(around @ lift @ around) / 2,
+            self.tilt + lift @ around,
+            self.bend + lift,
+        )

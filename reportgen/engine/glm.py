@@ -1,0 +1,313 @@
+"""One training set of classes or counts, standardized once and fitted under any penalties.
+
+Alpha is glmnet's lambda, for the mean negative log-likelihood of the rows:
+
+    loss + alpha l1_ratio |w|₁ + alpha (1 - l1_ratio) |w|² / 2
+"""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from reportgen.arrays import Flags, Floats
+from reportgen.engine.expansion import Expansion
+from reportgen.engine.glm_path import Objective, follow_path
+from reportgen.engine.glm_rows import Chunks
+from reportgen.engine.lapack import argument_memory
+from reportgen.engine.likelihood import MULTINOMIAL, POISSON, Likelihood
+from reportgen.engine.problem import EPSILON, SWEEP_TOLERANCE, Fits, Solver, tightened
+from reportgen.engine.samples import Moments, Rows
+
+# Rows times the weakest alpha: a prior sd of 4.5 on each standardized coefficient. Where classes
+# are separated, weaker penalties only inflate the coefficients.
+WEAKEST = 0.05
+_BEFORE_LAST_STEP = 20  # on the tolerance, which is met before a step that shrinks the residual
+_CHUNK = 256
+_MOST_DENSE = 4000
+_STAGES = 5  # of a hundredfold weaker ridge, on the way to no penalty
+_SETTLED = 1e-3  # the largest change of a linear part in one stage
+
+
+@dataclass(frozen=True)
+class Whole:
+    """All the rows of which a problem holds only a sample, in the sample's columns."""
+
+    moments: Moments
+    correction: Expansion  # of all rows, less that of the sample
+    around: Floats  # the coefficients at which that is exact: outputs by (slopes, intercept)
+
+
+class GlmProblem(Solver):
+    def __init__(
+        self,
+        rows: Rows,
+        likelihood: Likelihood,
+        free: Sequence[int] = (),
+        rescale: Floats | float | None = 1.0,
+        whole: Whole | None = None,
+    ) -> None:
+        self.likelihood, self.outputs, self.free = likelihood, likelihood.outputs, list(free)
+        self.count, self.weight = (
+            (whole.moments if whole else rows).count,
+            (whole.moments if whole else rows).weight,
+        )
+        self.least_alpha = WEAKEST / self.count
+        design = self._lay_out(rows, rescale, whole)
+        self._movable = np.append(self.unit > 0, True)
+        self._ridge = np.zeros(design.shape[1])
+        self._correction = self._convex = None
+        if whole:
+            scaled = whole.correction.mapped(np.diag(self.unit), -self.center * self.unit)
+            slopes = whole.around[:, :-1]
+            around = [
+                slopes / np.where(self.unit, self.unit, 1),
+                whole.around[:, -1] + slopes @ self.center,
+            ]
+            self._correction = scaled.times(1 / self.weight)
+            self._convex = self._correction.convex(np.column_stack(around).ravel())
+        size = self.outputs * design.shape[1]
+        self._dense = bool(whole) or size <= min(_MOST_DENSE, rows.count / 2)
+        self._hessian = self._null_hessian(design) if self._dense else np.empty((0, 0))
+        self._axes: tuple[Floats, Floats] | None = None
+        self._settle_free_terms()
+
+    def _lay_out(self, rows: Rows, rescale: Floats | float | None, whole: Whole | None) -> Floats:
+        """The standardized rows with a column of ones, also as chunks. Half a row at the centre
+        stands in for a class that has none, whose intercept would be infinite."""
+        likelihood, (count, terms) = self.likelihood, rows.x.shape
+        absent = likelihood.absent(rows.y)
+        self._lacks_a_class, total = bool(len(absent)), count + len(absent)
+        chunks = -(-total // _CHUNK)
+        size = -(-total // (8 * chunks)) * 8
+        design = np.zeros((chunks * size, terms + 1))
+        y, weights, offset = np.zeros((3, chunks * size))
+        y[:total], weights[:count] = np.append(rows.y, absent), rows.row_weights / self.weight
+        weights[count:total] = 0.5 / self.count
+        if rows.offset is not None:
+            offset[:count], offset[count:] = rows.offset, rows.offset.mean()
+        z = np.subtract(rows.x, rows.x[0], out=design[:count, :-1])  # so a constant is exactly 0
+        shift = whole.moments.mean[:-1] - rows.x[0] if whole else weights[:count] @ z
+        z -= shift
+        if whole:
+            variance = whole.moments.scatter.diagonal()[:-1] / self.weight
+        else:
+            variance = np.einsum("i,ij,ij->j", weights[:count], z, z)
+        self._standardize(rows.x[0] + shift, variance, rescale)
+        z *= self.unit
+        design[:, -1] = 1
+        self._intercepts = likelihood.intercepts(y[:total], weights[:total], offset[:total])
+        self._null = self._intercepts + offset[:, None]
+        means = likelihood.means(self._null)
+        self._variance = float(
+            np.mean([weights @ likelihood.covariance(means, k, k) for k in range(self.outputs)])
+        )
+        self.y_sd = self._variance**0.5
+        # What the compiled loss leaves out, because no coefficient changes it.
+        at_zero = likelihood.losses(y, np.zeros((len(y), self.outputs))) / likelihood.loss_factor
+        self._constant = float(weights @ (at_zero - 1)) if likelihood.code == POISSON else 0.0
+        targets = np.ascontiguousarray(likelihood.targets(y).T).reshape(-1, chunks, size)
+        self._z = _in_chunks(design, size)
+        self._given = targets, weights.reshape(chunks, size), offset.reshape(chunks, size)
+        return design
+
+    def _null_hessian(self, design: Floats) -> Floats:
+        """Its rows differ only by their offset, so the outputs share one product."""
+        likelihood, weights = self.likelihood, self._given[1].ravel()
+        means, outputs = likelihood.means(self._null), range(self.outputs)
+        first = likelihood.covariance(means, 0, 0)
+        design *= np.sqrt(weights * first / first[0])[:, None]
+        between = [[likelihood.covariance(means[:1], k, j)[0] for j in outputs] for k in outputs]
+        hessian = np.kron(between, design.T @ design)
+        return (hessian + (self._convex.bend if self._convex else 0)) / self._variance
+
+    def _settle_free_terms(self) -> None:
+        """Those that separate the classes on their own get the weakest ridge."""
+        self._alone = self.mean()
+        if free := [k for k in self.free if self._movable[k]]:
+            self._alone = self.without(~np.isin(np.arange(len(self.unit)), free), ()).unpenalized()
+            self._ridge = (
+                np.isin(np.arange(len(self._ridge)), free)
+                * self.least_alpha
+                * self._alone.separated
+            )
+
+    def without(self, dropped: Flags, free: Sequence[int]) -> Self:
+        """The dropped terms keep their places, at 0."""
+        rest = copy(self)
+        rest._movable, rest.free = self._movable & np.append(~dropped, True), list(free)
+        rest._ridge, rest._axes = np.zeros(len(self._ridge)), None
+        rest._settle_free_terms()
+        return rest
+
+    def mean(self) -> Fits:
+        fits = Fits(
+            np.zeros((1, self.outputs * len(self.unit))),
+            np.zeros(1),
+            intercepts=self._intercepts[None],
+        )
+        y = self._given[0].reshape(self.outputs, -1)
+        losses = self.likelihood.losses(y.argmax(axis=0) if self.outputs > 1 else y[0], self._null)
+        return replace(fits, train_loss=np.array([self._given[1].ravel() @ losses]))
+
+    def free_alone(self) -> Fits:
+        return self._alone
+
+    def _packed(self, fits: Fits) -> Floats:
+        """Fits by outputs by (terms, intercept)."""
+        assert fits.intercepts is not None
+        slopes = fits.coefficients.reshape(len(fits.coefficients), self.outputs, -1)
+        return np.concatenate([slopes, fits.intercepts[..., None]], axis=2)
+
+    def _linear(self, fits: Fits) -> Floats:
+        """Of the last fit: chunks by outputs by rows."""
+        return self._packed(fits)[-1] @ self._z + self._given[2][:, None]
+
+    @property
+    def _penalized(self) -> Flags:
+        flags = self._movable.copy()
+        flags[[*self.free, -1]] = False
+        return flags
+
+    @property
+    def largest_gradient(self) -> float:
+        targets, weights, _ = self._given
+        means = self.likelihood.means(self._linear(self._alone).swapaxes(1, 2))
+        gradient = (self._z @ ((np.moveaxis(targets, 0, 2) - means) * weights[..., None])).sum(0).T
+        if self._convex:
+            beta = self._packed(self._alone).ravel()
+            gradient += (self._convex.tilt - self._convex.bend @ beta).reshape(gradient.shape)
+        return float(np.abs(gradient[:, self._penalized]).max(initial=0))
+
+    @property
+    def mean_eigenvalue(self) -> float:
+        spread = float(np.square(self.sd * self.unit).sum()) / min(len(self.sd), self.count)
+        return self._variance * spread or 1.0
+
+    def _principal_axes(self) -> tuple[Floats, Floats]:
+        """Of the penalized terms; and without a Hessian, the chunks with those in their place."""
+        if self._axes is None:
+            own, rotated = self._penalized, self._z
+            if self._dense:
+                products = self._hessian[np.ix_(*[np.flatnonzero(own)] * 2)]
+            else:
+                design = self._z[:, own].swapaxes(1, 2).reshape(-1, own.sum())
+                wide = design.shape[1] > len(design)
+                products = design @ design.T if wide else design.T @ design
+            values, axes = np.linalg.eigh(products)
+            real = values > 50 * EPSILON * values.max(initial=0)
+            axes = axes[:, real]
+            if not self._dense:
+                axes = design.T @ axes / np.sqrt(values[real]) if wide else axes
+                scores = _in_chunks(design @ axes, self._z.shape[2])
+                rotated = np.concatenate([scores, self._z[:, self._movable & ~own]], axis=1)
+            self._axes = axes, np.ascontiguousarray(rotated)
+        return self._axes
+
+    def elastic_net(
+        self,
+        alphas: Floats,
+        l1_ratio: float,
+        start: Floats | None = None,
+        tolerance: float = SWEEP_TOLERANCE,
+    ) -> Fits:
+        beta = self._packed(self._alone)[0]
+        if start is not None:
+            beta[:, :-1] = start.reshape(self.outputs, -1)
+        return self._path(alphas, l1_ratio, beta * self._movable, tolerance)
+
+    def _path(self, alphas: Floats, l1_ratio: float, beta: Floats, tolerance: float) -> Fits:
+        l1, l2 = alphas * l1_ratio, alphas * (1 - l1_ratio)
+        strength = np.maximum(l1 / self.y_sd, l2 / self._variance / 10)
+        tolerances = self.y_sd * tightened(_BEFORE_LAST_STEP * tolerance, strength)
+        penalties, own = np.column_stack([l1, l2, tolerances]), self._penalized
+        free = self._movable & ~own
+        if l1_ratio or self._dense:
+            path, losses, residuals = self._solve(self._z, own, free, self._ridge, penalties, beta)
+        else:  # ridge has the same fits on the principal axes, which are few and uncorrelated
+            axes, z = self._principal_axes()
+            rank = np.arange(z.shape[1]) < axes.shape[1]
+            ridge = np.append(np.zeros(axes.shape[1]), self._ridge[free])
+            turned = np.hstack([beta[:, own] @ axes, beta[:, free]])
+            turned, losses, residuals = self._solve(z, rank, ~rank, ridge, penalties, turned)
+            path = np.zeros((len(alphas), *beta.shape))
+            path[..., own], path[..., free] = turned[..., rank] @ axes.T, turned[..., ~rank]
+        if self.likelihood.code == MULTINOMIAL:  # a shift of all classes alike changes nothing
+            shifted = free if l1_ratio else self._movable
+            path[..., shifted] -= path[..., shifted].mean(axis=1, keepdims=True)
+        if self._correction and self._convex:
+            flat = path.reshape(len(path), -1)
+            losses += self._correction(flat) - self._convex(flat) + self._convex.constant
+        return Fits(
+            coefficients=path[..., :-1].reshape(len(path), -1),
+            train_loss=np.maximum(self.likelihood.loss_factor * (losses + self._constant), 0),
+            optimality=float(residuals.max()) / self.y_sd,
+            converged=bool((residuals <= np.maximum(tolerances, 1e-8 * self.y_sd)).all()),
+            intercepts=path[..., -1].copy(),
+        )
+
+    def _solve(
+        self, z: Floats, own: Flags, free: Flags, ridge: Floats, penalties: Floats, beta: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        first, rest = (np.flatnonzero(np.tile(each, self.outputs)) for each in (free, own))
+        members, convex = np.append(first, rest), self._convex
+        scratch: Any = np.empty((3, *self._given[0].shape))
+        objective = Objective(
+            members=members,
+            free=len(first),
+            ridge=np.tile(ridge, self.outputs),
+            tilt=convex.tilt if convex else np.empty(0),
+            bend=convex.bend if convex else np.empty((0, 0)),
+            norms=np.empty(0) if self._dense else np.sqrt(np.einsum("cji,cji->j", z, z)),
+            hessian=self._hessian[np.ix_(members, members)] if self._dense else self._hessian,
+            observations=self.count * self.outputs,
+            memory=argument_memory(),
+        )
+        path, (losses, residuals) = (
+            np.empty((len(penalties), beta.size)),
+            np.empty((2, len(penalties))),
+        )
+        rows = Chunks(self.likelihood.code, z, *self._given, *scratch)
+        follow_path(rows, objective, penalties, beta.flatten(), path, losses, residuals)
+        return path.reshape(len(path), *beta.shape), losses, residuals
+
+    def unpenalized(self) -> Fits:
+        """The limit of ever weaker ridge penalties. Where there is none, the first stands in."""
+        if self.free:
+            return self.without(np.zeros(len(self.unit), bool), ()).unpenalized()
+        lead = self.least_alpha * np.array([1e4, 1e3, 1e2, 10, 1])
+        fits = stand_in = self.elastic_net(lead, 0.0, None, SWEEP_TOLERANCE / 100).take(
+            np.array([-1])
+        )
+        linear, counted = self._linear(fits), self._given[1][:, None] > 0
+        for stage in range(1, 0 if self._lacks_a_class else _STAGES + 1):
+            if self._classifies_all(linear):
+                break
+            alphas = np.array([self.least_alpha / 100**stage])
+            fits = self._path(alphas, 0.0, self._packed(fits)[0], SWEEP_TOLERANCE)
+            earlier, linear = linear, self._linear(fits)
+            if np.abs((linear - earlier) * counted).max() < _SETTLED:
+                return self._of_least_norm(self._path(alphas / 1e6, 0.0, self._packed(fits)[0], 0))
+        return replace(stand_in, separated=True)
+
+    def _classifies_all(self, linear: Floats) -> bool:
+        """Then larger coefficients always fit better."""
+        targets, weights, _ = self._given
+        if self.likelihood.code == POISSON:
+            return False
+        means = self.likelihood.means(linear.swapaxes(1, 2))
+        return bool((np.abs(np.moveaxis(targets, 0, 2) - means)[weights > 0] < 0.5).all())
+
+    def _of_least_norm(self, fits: Fits) -> Fits:
+        if self._dense:  # otherwise it was fitted on the axes
+            axes, own = self._principal_axes()[0], self._penalized[:-1]
+            slopes = fits.coefficients.reshape(self.outputs, -1)
+            slopes[:, own] = slopes[:, own] @ axes @ axes.T
+            return replace(fits, coefficients=slopes.reshape(1, -1))
+        return fits
+
+
+def _in_chunks(design: Floats, size: int) -> Floats:
+    return np.ascontiguousarray(design.reshape(len(design) // size, size, -1).swapaxes(1, 2))

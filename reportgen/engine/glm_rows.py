@@ -1,0 +1,190 @@
+"""The compiled passes over the rows of a logistic or Poisson fit.
+
+Rows lie in chunks that fit the processor's cache, so that one read of the terms serves both the
+linear parts and the gradient. Coefficient `a` is that of output a // width and of term a % width.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.engine.jit import inner
+from reportgen.engine.lapack import cross_products
+from reportgen.engine.likelihood import BINOMIAL, LARGEST_LOG, MULTINOMIAL
+
+
+class Chunks(NamedTuple):
+    """The last chunk is filled up with rows of no weight."""
+
+    code: int  # of the likelihood
+    z: Floats  # chunks by terms by rows; the last term is the intercept's
+    y: Floats  # outputs by chunks by rows
+    weight: Floats  # chunks by rows, with the sum 1
+    offset: Floats
+    # At the coefficients that were last evaluated, each shaped as `y`:
+    mean: Floats
+    residual: Floats  # weight (y - mean)
+    variance: Floats  # weighted; for several classes only weight times mean
+
+
+@inner
+def evaluate(rows: Chunks, beta: Floats, members: Any, gradient: Floats) -> tuple[float, float]:
+    """The negative log-likelihood and the mean variance; fills in minus the members' gradient."""
+    z, mean, residual = rows.z, rows.mean, rows.residual
+    width, size = z.shape[1], z.shape[2]
+    loss, variance = 0.0, 0.0
+    for a in members:
+        gradient[a] = 0.0
+    for chunk in range(len(z)):
+        for k in range(len(mean)):
+            for i in range(size):
+                mean[k, chunk, i] = rows.offset[chunk, i]
+            for j in range(width):
+                amount = beta[k * width + j]
+                if amount != 0.0:
+                    for i in range(size):
+                        mean[k, chunk, i] += amount * z[chunk, j, i]
+        own_loss, own_variance = _to_means(rows, chunk)
+        loss, variance = loss + own_loss, variance + own_variance
+        for a in members:
+            gradient[a] += _dot(z, residual, chunk, a // width, a % width)
+    return loss, variance / len(mean)
+
+
+@inner
+def _to_means(rows: Chunks, chunk: int) -> tuple[float, float]:
+    """From the linear parts, which `mean` holds."""
+    mean, y, weights = rows.mean, rows.y, rows.weight
+    loss, variance = 0.0, 0.0
+    for i in range(mean.shape[2]):
+        weight, linear = weights[chunk, i], mean[0, chunk, i]
+        if rows.code == MULTINOMIAL:
+            top, own, total = linear, 0.0, 0.0
+            for k in range(len(mean)):
+                top = max(top, mean[k, chunk, i])
+                own += y[k, chunk, i] * mean[k, chunk, i]
+            for k in range(len(mean)):
+                mean[k, chunk, i] = np.exp(mean[k, chunk, i] - top)
+                total += mean[k, chunk, i]
+            loss += weight * (np.log(total) + top - own)
+            for k in range(len(mean)):
+                mean[k, chunk, i] /= total
+                rows.variance[k, chunk, i] = weight * mean[k, chunk, i]
+                variance += rows.variance[k, chunk, i] * (1.0 - mean[k, chunk, i])
+            continue
+        if rows.code == BINOMIAL:
+            odds = np.exp(-abs(linear))
+            likelier = 1.0 / (1.0 + odds)
+            mean[0, chunk, i] = likelier * (1.0 if linear > 0.0 else odds)
+            loss += weight * (max(linear, 0.0) - y[0, chunk, i] * linear - np.log(likelier))
+            rows.variance[0, chunk, i] = weight * odds * likelier * likelier
+        else:
+            mean[0, chunk, i] = np.exp(min(linear, LARGEST_LOG))
+            loss += weight * (mean[0, chunk, i] - y[0, chunk, i] * linear)
+            rows.variance[0, chunk, i] = weight * mean[0, chunk, i]
+        variance += rows.variance[0, chunk, i]
+    for k in range(len(mean)):
+        for i in range(mean.shape[2]):
+            rows.residual[k, chunk, i] = weights[chunk, i] * (y[k, chunk, i] - mean[k, chunk, i])
+    return loss, variance
+
+
+@inner
+def _dot(z: Floats, values: Floats, chunk: int, k: int, j: int) -> float:
+    total = 0.0
+    for i in range(z.shape[2]):
+        total += z[chunk, j, i] * values[k, chunk, i]
+    return total
+
+
+@inner
+def gradient_of(z: Floats, residual: Floats, k: int, j: int) -> float:
+    total = 0.0
+    for chunk in range(len(z)):
+        total += _dot(z, residual, chunk, k, j)
+    return total
+
+
+@inner
+def hessian_of(rows: Chunks, members: Any, memory: Any) -> Floats:
+    """Among the members, where the rows were last evaluated."""
+    z, count = rows.z, len(members)
+    width, size = z.shape[1], z.shape[2]
+    hessian, products = np.zeros((count, count)), np.empty(count * count)
+    scaled, roots = np.empty((count, size)), np.empty((len(rows.mean), size))
+    outputs = np.empty(count, np.int64)
+    for at in range(count):
+        outputs[at] = members[at] // width
+    for chunk in range(len(z)):
+        # Several classes have the covariance diag(p) - p p', whose second part ties them together.
+        for ties in range(1 + (rows.code == MULTINOMIAL)):
+            for k in range(len(roots)):
+                for i in range(size):
+                    share = rows.mean[k, chunk, i] if ties else 1.0
+                    roots[k, i] = np.sqrt(rows.variance[k, chunk, i] * share)
+            for at in range(count):
+                k, j = outputs[at], members[at] % width
+                for i in range(size):
+                    scaled[at, i] = z[chunk, j, i] * roots[k, i]
+            cross_products(scaled, count, products, memory)
+            for at in range(count):
+                own, k = products[at * count : (at + 1) * count], outputs[at]
+                for other in range(count):
+                    factor = -1.0 if ties else 1.0 if outputs[other] == k else 0.0
+                    hessian[at, other] += factor * own[other] if other >= at else 0.0
+    for at in range(count):
+        for other in range(at):
+            hessian[at, other] = hessian[other, at]
+    return hessian
+
+
+@inner
+def descend_on_rows(
+    rows: Chunks,
+    beta: Floats,
+    members: Any,
+    l1: Floats,
+    l2: Floats,
+    tolerance: float,
+    sweeps: int,
+) -> bool:
+    """Coordinate descent on the quadratic approximation, with no Hessian. False if it stalls."""
+    z, mean, variance = rows.z, rows.mean, rows.variance
+    width, size, tied = z.shape[1], z.shape[2], rows.code == MULTINOMIAL
+    residual, common = rows.residual.copy(), np.zeros((len(z), size))
+    diagonal = np.empty(len(members))
+    for at in range(len(members)):
+        k, j, total = members[at] // width, members[at] % width, 1e-14
+        for chunk in range(len(z)):
+            for i in range(size):
+                own = variance[k, chunk, i] * (1.0 - tied * mean[k, chunk, i])
+                total += own * z[chunk, j, i] * z[chunk, j, i]
+        diagonal[at] = total
+    for _ in range(sweeps):
+        largest = 0.0
+        for at in range(len(members)):
+            a = members[at]
+            k, j, free = a // width, a % width, diagonal[at] * beta[a]
+            for chunk in range(len(z)):
+                if tied:
+                    for i in range(size):
+                        left = residual[k, chunk, i] + variance[k, chunk, i] * common[chunk, i]
+                        free += z[chunk, j, i] * left
+                else:
+                    for i in range(size):
+                        free += z[chunk, j, i] * residual[k, chunk, i]
+            shrunk = 0.0 if abs(free) <= l1[a] else free - (l1[a] if free > 0.0 else -l1[a])
+            curvature = diagonal[at] + l2[a]
+            move = shrunk / curvature - beta[a]
+            largest = max(largest, abs(move) * curvature)
+            if abs(move) * curvature > 0.3 * tolerance or (move != 0.0 and shrunk == 0.0):
+                beta[a] = shrunk / curvature
+                for chunk in range(len(z)):
+                    for i in range(size):
+                        residual[k, chunk, i] -= move * z[chunk, j, i] * variance[k, chunk, i]
+                    for i in range(size if tied else 0):
+                        common[chunk, i] += move * z[chunk, j, i] * mean[k, chunk, i]
+        if largest <= tolerance:
+            return True
+    return False
