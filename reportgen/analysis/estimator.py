@@ -1,32 +1,87 @@
-"""The sweep and the choice alone, as a scikit-learn estimator."""
+"""The sweep and the choice alone, as scikit-learn estimators."""
 
 import numbers
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import check_cv
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from reportgen.analysis.array_folds import array_folds
+from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import RowBlocks
-from reportgen.analysis.search.sweep import FoldMaker, Sweeps, lowest, plan_grids
-from reportgen.analysis.tasks.regression.folds import MomentFolds
-from reportgen.analysis.validate.folds import ALL_ROWS, Fold, Folds
-from reportgen.analysis.validate.partitions import FoldCells, Partition
+from reportgen.analysis.search.sweep import Sweeps, lowest, plan_grids
+from reportgen.analysis.tasks.classes.scores import by_class
 from reportgen.analysis.validate.statistics import CvStatistics
 from reportgen.arrays import Floats, Integers
 from reportgen.data.dataset import Block
+from reportgen.engine.likelihood import Likelihood, Poisson, of_classes
 from reportgen.engine.threads import single_threaded_blas
 from reportgen.errors import InputError
 from reportgen.settings import Settings
 
+_ARRAY = {"dtype": np.float64, "order": "C", "ensure_min_samples": 2}
 
-class RegularizedRegressionCV(RegressorMixin, BaseEstimator):
+
+class _RegularizedCV(BaseEstimator):
+    def __init__(self, cv: Any, l1_ratios: Sequence[float] | None, n_alphas: int) -> None:
+        self.cv = cv
+        self.l1_ratios = l1_ratios
+        self.n_alphas = n_alphas
+
+    def _sweep(
+        self,
+        X: Floats,
+        y: Floats | Integers,
+        weights: Floats | None,
+        groups: Any,
+        cv: Any,
+        likelihood: Likelihood | None,
+    ) -> tuple[LinearModel, float]:
+        """Choose, and refit on all rows. Gives the model and its CV loss."""
+        settings = Settings.parse({"l1_ratios": self.l1_ratios})
+        if not isinstance(self.n_alphas, numbers.Integral) or self.n_alphas < 1:
+            raise InputError(f"n_alphas must be a whole number from 1, not {self.n_alphas!r}.")
+        source = RowBlocks((Block(0, len(y), lambda: X),), y.astype(np.float64), weights)
+        splits = list(check_cv(cv, y, classifier=is_classifier(self)).split(X, y, groups))
+        with single_threaded_blas():
+            full, folds = array_folds(source, splits, likelihood)
+            problem, shares = full.problem, np.full(len(folds), 1 / len(folds))
+            statistics = CvStatistics("folds", shares, len(folds), 0, 1e-13 * problem.y_sd**2)
+            grids = plan_grids(problem, settings, int(self.n_alphas))
+            sweeps = Sweeps(folds, grids, statistics, False, least_alpha=problem.least_alpha)
+            sweeps.run()
+            paths = list(sweeps.paths.values())
+            path, at = lowest(paths, statistics)
+            best = paths[path]
+            fits = full.on_every_row(partial(best.penalty.fit_one, alpha=best.alphas[at]))
+        if not (sweeps.converged and fits.converged):
+            message = "Some fits stopped short of the solver's tolerance; see `optimality_`."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        self.family_, self.l1_ratio_ = best.penalty.family, best.penalty.lasso_share
+        self.alpha_, self.optimality_ = float(best.alphas[at]), sweeps.optimality
+        model = full.linear_model(fits)
+        shift = model.slopes @ full.terms(np.zeros(X.shape[1]))
+        return replace(model, intercepts=model.intercepts + shift), float(best.valid[:, at].mean())
+
+    def _at_most(self, folds: int) -> Any:
+        return min(self.cv, folds) if isinstance(self.cv, numbers.Integral) else self.cv
+
+    def _linear(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return (
+            validate_data(self, X, dtype=np.float64, reset=False) @ self.coef_.T + self.intercept_
+        )
+
+
+class RegularizedRegressionCV(RegressorMixin, _RegularizedCV):
     """Ridge, lasso and elastic net, with the family and alpha of lowest cross-validated MSE.
 
     Columns are standardized inside each fold, so the pipeline needs no scaler.
@@ -52,58 +107,95 @@ class RegularizedRegressionCV(RegressorMixin, BaseEstimator):
     optimality_ : the largest optimality residual of any fit, in standard deviations of y.
     """
 
-    coef_: Floats
-    intercept_: float
-
     def __init__(
         self, cv: Any = 10, l1_ratios: Sequence[float] | None = None, n_alphas: int = 100
     ) -> None:
-        self.cv = cv
-        self.l1_ratios = l1_ratios
-        self.n_alphas = n_alphas
+        super().__init__(cv, l1_ratios, n_alphas)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Sweep, choose, and refit on all rows. `groups` goes to the splitter."""
-        settings = Settings.parse({"l1_ratios": self.l1_ratios})
-        if not isinstance(self.n_alphas, numbers.Integral) or self.n_alphas < 1:
-            raise InputError(f"n_alphas must be a whole number from 1, not {self.n_alphas!r}.")
-        X, y = validate_data(
-            self, X, y, dtype=np.float64, order="C", y_numeric=True, ensure_min_samples=2
+        X, y = validate_data(self, X, y, y_numeric=True, **_ARRAY)
+        model, self.cv_mse_ = self._sweep(
+            X, y, _weights(sample_weight, len(y)), groups, self._at_most(len(y)), None
         )
-        weights = None if sample_weight is None else _weights(sample_weight, len(y))
-        source = RowBlocks((Block(0, len(y), lambda: X),), y.astype(np.float64), weights)
-        cv = min(self.cv, len(y)) if isinstance(self.cv, numbers.Integral) else self.cv
-
-        with single_threaded_blas():
-            full, folds = _folds(source, X.shape[1], list(check_cv(cv).split(X, y, groups)))
-            floor = 1e-13 * full.problem.y_sd**2
-            statistics = CvStatistics(
-                "folds", np.full(len(folds), 1 / len(folds)), len(folds), 0, floor
-            )
-            grids = plan_grids(full.problem, settings, int(self.n_alphas))
-            sweeps = Sweeps(folds, grids, statistics, baselines=False)
-            sweeps.run()
-            paths = list(sweeps.paths.values())
-            path, at = lowest(paths, statistics)
-            best = paths[path]
-            fits = best.penalty.fit_one(full, best.alphas[at])
-        if not (sweeps.converged and fits.converged):
-            message = "Some fits stopped short of the solver's tolerance; see `optimality_`."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
-
-        model = full.linear_model(fits.coefficients)
         self.coef_, self.intercept_ = model.slopes[0], float(model.intercepts[0])
-        self.family_, self.l1_ratio_ = best.penalty.family, best.penalty.lasso_share
-        self.alpha_, self.cv_mse_ = float(best.alphas[at]), float(best.valid[:, at].mean())
-        self.optimality_ = sweeps.optimality
         return self
 
     def predict(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False) @ self.coef_ + self.intercept_
+        return self._linear(X)
 
 
-def _weights(given: Any, count: int) -> Floats:
+class RegularizedLogisticCV(ClassifierMixin, _RegularizedCV):
+    """As `RegularizedRegressionCV`, for two or more classes and by the log loss.
+
+    A number of folds gives stratified ones. `alpha_` is glmnet's lambda in every family, and
+    scikit-learn's C is 1 / (rows x alpha_). `coef_` and `intercept_` are shaped as those of
+    `LogisticRegression`, for the classes in `classes_`. `cv_log_loss_` is the chosen model's.
+    """
+
+    def __init__(
+        self, cv: Any = 10, l1_ratios: Sequence[float] | None = (0.1, 0.5, 0.9), n_alphas: int = 100
+    ) -> None:
+        super().__init__(cv, l1_ratios, n_alphas)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        X, y = validate_data(self, X, y, **_ARRAY)
+        check_classification_targets(y)
+        weights = _weights(sample_weight, len(y))
+        self.classes_, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+        if np.count_nonzero(np.bincount(codes, weights)) < 2:
+            raise InputError("The rows that have a weight are all of one class. Bring another.")
+        cv, likelihood = self._at_most(max(2, counts.max())), of_classes(len(counts))
+        model, self.cv_log_loss_ = self._sweep(X, codes, weights, groups, cv, likelihood)
+        self.coef_, self.intercept_ = model.slopes, model.intercepts
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        linear = self._linear(X)
+        return linear if linear.shape[1] > 1 else linear[:, 0]
+
+    def predict_proba(self, X: Any) -> Floats:
+        linear = self.decision_function(X)
+        return by_class(of_classes(len(self.classes_)).means(linear))
+
+    def predict(self, X: Any) -> Any:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+
+class RegularizedPoissonCV(RegressorMixin, _RegularizedCV):
+    """As `RegularizedRegressionCV`, for counts and by the Poisson deviance, `cv_deviance_`.
+
+    `alpha_` is glmnet's lambda, and `coef_` is on the scale of the log of the mean. For an
+    exposure, fit the rates with it as `sample_weight`.
+    """
+
+    def __init__(
+        self, cv: Any = 10, l1_ratios: Sequence[float] | None = (0.1, 0.5, 0.9), n_alphas: int = 100
+    ) -> None:
+        super().__init__(cv, l1_ratios, n_alphas)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        X, y = validate_data(self, X, y, y_numeric=True, **_ARRAY)
+        if y.min() < 0:
+            raise InputError(f"Counts cannot be negative, and y holds {y.min():g}.")
+        weights, cv = _weights(sample_weight, len(y)), self._at_most(len(y))
+        model, self.cv_deviance_ = self._sweep(X, y, weights, groups, cv, Poisson())
+        self.coef_, self.intercept_ = model.slopes[0], float(model.intercepts[0])
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return Poisson().means(self._linear(X))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        return tags
+
+
+def _weights(given: Any, count: int) -> Floats | None:
+    if given is None:
+        return None
     given = np.full(count, given) if isinstance(given, numbers.Number) else given
     weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
     if weights.shape != (count,) or weights.min() < 0:
@@ -111,66 +203,3 @@ def _weights(given: Any, count: int) -> Floats:
     if not weights.any():
         raise InputError("sample_weight is zero for all rows. Give some rows a weight.")
     return weights
-
-
-@dataclass(frozen=True)
-class _AsGiven:
-    """The columns are the terms."""
-
-    free: list[int] = field(default_factory=list)
-    rescale: float = 1.0
-
-    def __call__(self, x: Floats) -> Floats:
-        return x
-
-
-def _folds(
-    source: RowBlocks, width: int, splits: list[tuple[Integers, Integers]]
-) -> tuple[Fold[_AsGiven], list[FoldMaker]]:
-    """The fit to all rows, and the folds. Those that leave out one part each share one pass."""
-    count, terms = len(source.y), _AsGiven()
-    if not splits:
-        raise InputError("cv gave no splits. Pass a number of folds or a splitter.")
-
-    def folds_of(rows: RowBlocks, cells: Integers, parts: int, share: bool) -> Folds[_AsGiven]:
-        if rows.weights is not None:
-            cells[rows.weights == 0] = -1
-        partition = Partition(cells, parts, tuple(FoldCells((part,)) for part in range(parts)))
-        factory = MomentFolds(rows, partition, width, terms if share else None)
-        return Folds(partition, lambda _: terms, factory, width)
-
-    def weighs(rows: Integers) -> bool:
-        return len(rows) > 0 and (source.weights is None or bool(source.weights[rows].any()))
-
-    usable = [(train, test) for train, test in splits if weighs(train) and weighs(test)]
-    if not usable:
-        raise InputError("No split has rows of positive weight on both sides. Use other splits.")
-    if len(usable) == len(splits) < 2**15 and (cells := _parts(splits, count)) is not None:
-        shared = folds_of(source, cells, len(splits), share=True)
-        return shared[ALL_ROWS], [
-            partial(shared.__getitem__, fold_cells) for fold_cells in shared.partition.folds
-        ]
-
-    def alone(train: Integers, test: Integers) -> Fold[_AsGiven]:
-        index = np.concatenate([train, test])
-        x = source.blocks[0].load()
-        weights = None if source.weights is None else source.weights[index]
-        rows = RowBlocks((Block(0, len(index), lambda: x[index]),), source.y[index], weights)
-        return folds_of(rows, np.repeat([0, 1], [len(train), len(test)]), 2, False)[FoldCells((1,))]
-
-    makers: list[FoldMaker] = [partial(alone, *split) for split in usable]
-    if len(makers) * width * min(width, count) < 2e7:
-        makers = [cache(maker) for maker in makers]
-    return folds_of(source, np.zeros(count, np.int16), 1, False)[ALL_ROWS], makers
-
-
-def _parts(splits: list[tuple[Integers, Integers]], count: int) -> Integers | None:
-    """Each row's fold, if every row is tested once and trained on in all the other folds."""
-    cells = np.full(count, -1, np.int16)
-    for part, (train, test) in enumerate(splits):
-        seen = np.zeros(count, bool)
-        seen[train] = seen[test] = True
-        if len(train) + len(test) != count or not seen.all() or (cells[test] >= 0).any():
-            return None
-        cells[test] = part
-    return cells if cells.min() >= 0 else None

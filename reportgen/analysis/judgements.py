@@ -7,6 +7,7 @@ from reportgen.records.results import Comparison, Finding, Results, TestComparis
 
 ILL_CONDITIONED = 30
 STEADY = 0.9  # of the refits, that keep a term
+PREDICTION_LEVEL = 0.9
 SMALL_TEST = 30  # rows
 GROUPED = 0.8  # the average size of the correlations between two groups that become one
 _LARGEST_READ = 4

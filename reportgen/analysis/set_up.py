@@ -2,8 +2,6 @@
 
 from concurrent.futures import Executor
 
-import numpy as np
-
 from reportgen.analysis.prepare.encoder import EncoderOptions, min_level_rows
 from reportgen.analysis.prepare.row_blocks import RowBlocks, refuse_extreme
 from reportgen.analysis.tasks.choice import task_for
@@ -32,18 +30,16 @@ def set_up(dataset: Dataset, settings: Settings, executor: Executor | None = Non
             "option out, or use a part that fits in memory."
         )
     task = task_for(dataset, settings)
-    rows = RowBlocks(dataset.blocks, task.response, dataset.weights, executor)
+    rows = RowBlocks(dataset.blocks, task.response, dataset.weights, executor, task.offset)
     splits = split_rows(dataset, rows, settings, task.strata)
-    if np.ptp(dataset.y[splits.trains]) == 0:
-        raise InputError(
-            f"The target {name!r} has one value in all training rows, so there is nothing to "
-            "learn. Choose another --target, or hold fewer rows out."
-        )
+    task.check_training(splits.trains)
     as_notebook = settings.textbook or (settings.degrees and not settings.splines)
     options = EncoderOptions(
         features=dataset.features,
         min_level_rows=min_level_rows(splits.train_rows),
-        keep=tuple(k for k, rule in enumerate(dataset.features) if rule.name in dataset.keep),
+        keep=tuple(
+            k for k, rule in enumerate(dataset.features) if rule.name in dataset.record.kept
+        ),
         textbook=settings.textbook,
         pca=settings.pca,
         added_scale=1.0 if as_notebook else _ADDED_SCALE,

@@ -2,15 +2,19 @@
 
 from concurrent.futures import Executor
 
+import numpy as np
+
 from reportgen.analysis.checks import run_checks
 from reportgen.analysis.checks.case import Case
 from reportgen.analysis.evaluate.held_out import out_of_fold
 from reportgen.analysis.evaluate.nested import nested_if_needed
 from reportgen.analysis.evaluate.reference import boost, score_with_references
 from reportgen.analysis.evaluate.refit import full_paths, model_record, refit_all, saved_model
+from reportgen.analysis.explain.baseline import geometry, on_inputs
 from reportgen.analysis.explain.describe import Associations, data_record, profile
 from reportgen.analysis.explain.effects import Explanation, explain
 from reportgen.analysis.explain.equation import chosen_record
+from reportgen.analysis.explain.estimates import estimates
 from reportgen.analysis.explain.importance import leave_out_in_turn
 from reportgen.analysis.explain.paths import curves, sweep_record
 from reportgen.analysis.explain.resampling import resample
@@ -44,10 +48,10 @@ def run_study(
 
     progress("Refitting and testing")
     paths = full_paths(training, selection)
-    refits = refit_all(training, selection, paths)
+    refits = refit_all(training, selection)
     family, fitted, sample = selection.family, refits[selection.family], training.sample
     validated = out_of_fold(training, selection.chosen, fitted.link, sample.index, sample.x)
-    interval = task.interval_rule(validated, constant=family == "mean")
+    spread = task.spread(validated, constant=family == "mean")
     test, reference = score_with_references(
         training, selection, refits, boosted.result(), validated
     )
@@ -55,7 +59,7 @@ def run_study(
     chosen = chosen_record(family, models[family], fitted, task.out_of_fold(validated))
     validation = None
     if test and dataset.is_test is not None:
-        validation = task.validation(test.chosen, interval, splits.units, shifts(dataset, training))
+        validation = task.validation(test.chosen, spread, splits.units, shifts(dataset, training))
 
     progress("Measuring importance and stability")
     resampled = resample(training, selection, fitted, validated, settings.seed)
@@ -65,26 +69,35 @@ def run_study(
         explained = explain(training, fitted, resampled.refits, left_out)
 
     progress("Describing and checking")
-    described = Rows(sample.x, dataset.y[sample.index])
-    associations = Associations.of(described, dataset.features)
-    scaling, baseline = task.baseline(training, selection.degrees[0].degree, sample.x)
-    table = task.ols_table(training)
+    observed, degree = task.observed(sample.index), selection.degrees[0].degree
+    described = Rows(sample.x, dataset.y[sample.index] if task.outputs else observed[:, 0])
+    associations = Associations.of(described, observed, dataset.features)
+    diagnostics = test.diagnostics if test else task.diagnostics(validated, splits.units)
+    table, problem = estimates(training), training.full(selection.terms).problem
+    classes = list(dataset.target.levels) if dataset.task == "classes" else None
     solved = [*paths.values(), *(each.fits for each in refits.values())]
     measured = Measurements(
+        task=dataset.task,
+        classes=classes,
+        class_rows=np.bincount(dataset.y[splits.trains].astype(int), None, len(classes)).tolist()
+        if classes
+        else None,
         provenance=provenance(dataset.record.name, settings),
         data=data_record(dataset.record, training.encoder),
         scale=task.scale,
         sampled_rows=described.count if described.count < splits.train_rows else None,
-        profile=profile(described, dataset.features, associations),
+        profile=profile(described, dataset.features, associations, task.outputs),
         split=splits.record(assignment.folds, settings),
-        scaling=scaling,
-        baseline=baseline,
+        scaling=task.scaling(on_inputs(training, degree), sample.x),
+        baseline=geometry(training, degree),
         degrees=[each for each in selection.degrees if not each.splines],
         spline_degrees=tuple(each for each in selection.degrees if each.splines),
         degree=selection.terms.degree,
         splines=selection.terms.splines,
         added_scale=training.options.added_scale,
         term_budget=term_budget(settings),
+        least_alpha=problem.least_alpha or None,
+        solver_rows=problem.sampled,
         sweeps={
             name: sweep_record(training, selection.terms, own, paths)
             for name, own in selection.paths.items()
@@ -95,8 +108,8 @@ def run_study(
         chosen=chosen,
         verdict=selection.verdict,
         evidence=evidence(selection, models, training.statistics),
-        test_comparison=test.comparisons["ols_best"] if test else None,
-        residuals=test.residuals if test else task.residuals(validated),
+        test_comparison=test.compared[task.keys.unpenalized_best] if test else None,
+        **vars(diagnostics),
         importance=explained.importance,
         effects=tuple(explained.effects),
         interaction=explained.interaction,
@@ -113,4 +126,4 @@ def run_study(
     case = Case(
         dataset, settings, training, described, associations, measured, validated, test, converged
     )
-    return Outcome(run_checks(case), saved_model(dataset, chosen, fitted, interval), assignment)
+    return Outcome(run_checks(case), saved_model(dataset, chosen, fitted, spread), assignment)

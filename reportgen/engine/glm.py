@@ -28,7 +28,7 @@ _BEFORE_LAST_STEP = 20  # on the tolerance, which is met before a step that shri
 _CHUNK = 256
 _MOST_DENSE = 4000
 _STAGES = 5  # of a hundredfold weaker ridge, on the way to no penalty
-_SETTLED = 1e-3  # the largest change of a linear part in one stage
+_SETTLED = 0.02  # the largest change of a linear part in one stage
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class GlmProblem(Solver):
             (whole.moments if whole else rows).count,
             (whole.moments if whole else rows).weight,
         )
-        self.least_alpha = WEAKEST / self.count
+        self.least_alpha, self.sampled = WEAKEST / self.count, rows.count if whole else None
         design = self._lay_out(rows, rescale, whole)
         self._movable = np.append(self.unit > 0, True)
         self._ridge = np.zeros(design.shape[1])
@@ -71,7 +71,7 @@ class GlmProblem(Solver):
         size = self.outputs * design.shape[1]
         self._dense = bool(whole) or size <= min(_MOST_DENSE, rows.count / 2)
         self._hessian = self._null_hessian(design) if self._dense else np.empty((0, 0))
-        self._axes: tuple[Floats, Floats] | None = None
+        self._axes: tuple[Floats, Floats, Floats] | None = None
         self._settle_free_terms()
 
     def _lay_out(self, rows: Rows, rescale: Floats | float | None, whole: Whole | None) -> Floats:
@@ -142,6 +142,9 @@ class GlmProblem(Solver):
         rest._settle_free_terms()
         return rest
 
+    def all_penalized(self) -> Self:
+        return self.without(np.zeros(len(self.unit), bool), ()) if self.free else self
+
     def mean(self) -> Fits:
         fits = Fits(
             np.zeros((1, self.outputs * len(self.unit))),
@@ -161,9 +164,13 @@ class GlmProblem(Solver):
         slopes = fits.coefficients.reshape(len(fits.coefficients), self.outputs, -1)
         return np.concatenate([slopes, fits.intercepts[..., None]], axis=2)
 
-    def _linear(self, fits: Fits) -> Floats:
-        """Of the last fit: chunks by outputs by rows."""
-        return self._packed(fits)[-1] @ self._z + self._given[2][:, None]
+    def linear_parts(self, fits: Fits) -> Floats:
+        """Of the last fit, with the offset: rows by outputs. Rows of no weight may follow."""
+        linear = self._packed(fits)[-1] @ self._z + self._given[2][:, None]
+        return linear.swapaxes(1, 2).reshape(-1, self.outputs)
+
+    def _errors(self, linear: Floats) -> Floats:
+        return self._given[0].reshape(self.outputs, -1).T - self.likelihood.means(linear)
 
     @property
     def _penalized(self) -> Flags:
@@ -173,9 +180,9 @@ class GlmProblem(Solver):
 
     @property
     def largest_gradient(self) -> float:
-        targets, weights, _ = self._given
-        means = self.likelihood.means(self._linear(self._alone).swapaxes(1, 2))
-        gradient = (self._z @ ((np.moveaxis(targets, 0, 2) - means) * weights[..., None])).sum(0).T
+        weights = self._given[1]
+        errors = self._errors(self.linear_parts(self._alone)).reshape(*weights.shape, -1)
+        gradient = (self._z @ (errors * weights[..., None])).sum(axis=0).T
         if self._convex:
             beta = self._packed(self._alone).ravel()
             gradient += (self._convex.tilt - self._convex.bend @ beta).reshape(gradient.shape)
@@ -186,8 +193,8 @@ class GlmProblem(Solver):
         spread = float(np.square(self.sd * self.unit).sum()) / min(len(self.sd), self.count)
         return self._variance * spread or 1.0
 
-    def _principal_axes(self) -> tuple[Floats, Floats]:
-        """Of the penalized terms; and without a Hessian, the chunks with those in their place."""
+    def _principal_axes(self) -> tuple[Floats, Floats, Floats]:
+        """Those of the penalized terms, the chunks turned onto them, and their variances."""
         if self._axes is None:
             own, rotated = self._penalized, self._z
             if self._dense:
@@ -203,8 +210,16 @@ class GlmProblem(Solver):
                 axes = design.T @ axes / np.sqrt(values[real]) if wide else axes
                 scores = _in_chunks(design @ axes, self._z.shape[2])
                 rotated = np.concatenate([scores, self._z[:, self._movable & ~own]], axis=1)
-            self._axes = axes, np.ascontiguousarray(rotated)
+            self._axes = axes, np.ascontiguousarray(rotated), values[real]
         return self._axes
+
+    @property
+    def singular_values(self) -> Floats:
+        return np.sqrt(self._principal_axes()[2][::-1])
+
+    def least_penalized(self, start: Floats | None = None) -> Fits:
+        lead = np.array([1e4, 1e3, 1e2, 10, 1])[0 if start is None else -1 :]
+        return self.elastic_net(self.least_alpha * lead, 0.0, start).take(np.array([-1]))
 
     def elastic_net(
         self,
@@ -227,7 +242,7 @@ class GlmProblem(Solver):
         if l1_ratio or self._dense:
             path, losses, residuals = self._solve(self._z, own, free, self._ridge, penalties, beta)
         else:  # ridge has the same fits on the principal axes, which are few and uncorrelated
-            axes, z = self._principal_axes()
+            axes, z, _ = self._principal_axes()
             rank = np.arange(z.shape[1]) < axes.shape[1]
             ridge = np.append(np.zeros(axes.shape[1]), self._ridge[free])
             turned = np.hstack([beta[:, own] @ axes, beta[:, free]])
@@ -273,32 +288,27 @@ class GlmProblem(Solver):
         follow_path(rows, objective, penalties, beta.flatten(), path, losses, residuals)
         return path.reshape(len(path), *beta.shape), losses, residuals
 
-    def unpenalized(self) -> Fits:
+    def unpenalized(self, tolerance: float = SWEEP_TOLERANCE) -> Fits:
         """The limit of ever weaker ridge penalties. Where there is none, the first stands in."""
         if self.free:
-            return self.without(np.zeros(len(self.unit), bool), ()).unpenalized()
-        lead = self.least_alpha * np.array([1e4, 1e3, 1e2, 10, 1])
-        fits = stand_in = self.elastic_net(lead, 0.0, None, SWEEP_TOLERANCE / 100).take(
-            np.array([-1])
-        )
-        linear, counted = self._linear(fits), self._given[1][:, None] > 0
+            return self.all_penalized().unpenalized(tolerance)
+        fits = stand_in = self.least_penalized()
+        linear, counted = self.linear_parts(fits), self._given[1].ravel() > 0
         for stage in range(1, 0 if self._lacks_a_class else _STAGES + 1):
-            if self._classifies_all(linear):
-                break
+            if (
+                self.likelihood.code != POISSON
+                and np.abs(self._errors(linear)[counted]).max() < 0.5
+            ):
+                break  # every row is classified rightly, so larger coefficients always fit better
             alphas = np.array([self.least_alpha / 100**stage])
             fits = self._path(alphas, 0.0, self._packed(fits)[0], SWEEP_TOLERANCE)
-            earlier, linear = linear, self._linear(fits)
-            if np.abs((linear - earlier) * counted).max() < _SETTLED:
-                return self._of_least_norm(self._path(alphas / 1e6, 0.0, self._packed(fits)[0], 0))
-        return replace(stand_in, separated=True)
-
-    def _classifies_all(self, linear: Floats) -> bool:
-        """Then larger coefficients always fit better."""
-        targets, weights, _ = self._given
-        if self.likelihood.code == POISSON:
-            return False
-        means = self.likelihood.means(linear.swapaxes(1, 2))
-        return bool((np.abs(np.moveaxis(targets, 0, 2) - means)[weights > 0] < 0.5).all())
+            earlier, linear = linear, self.linear_parts(fits)
+            if np.abs(linear - earlier)[counted].max() < _SETTLED:
+                if tolerance < SWEEP_TOLERANCE:
+                    fits = self._path(alphas / 1e6, 0.0, self._packed(fits)[0], tolerance)
+                return self._of_least_norm(fits)
+        fits = self._path(np.array([self.least_alpha]), 0.0, self._packed(stand_in)[0], tolerance)
+        return replace(fits, separated=True)
 
     def _of_least_norm(self, fits: Fits) -> Fits:
         if self._dense:  # otherwise it was fitted on the axes

@@ -12,6 +12,7 @@ from reportgen.arrays import Floats
 
 BINOMIAL, MULTINOMIAL, POISSON = range(3)
 LARGEST_LOG = 300.0  # whose exponential can still be squared
+_FARTHEST = 10  # times the highest training rate
 _WORST_LOG_LOSS = -float(np.log(np.finfo(float).eps))  # as in scikit-learn
 
 
@@ -43,6 +44,10 @@ class Likelihood(ABC):
     @abstractmethod
     def absent(self, y: Floats) -> Floats:
         """Values of y without which an intercept would be infinite."""
+
+    def ceiling(self, y: Floats, offset: Floats | None) -> float:
+        """On the linear part of a prediction, from the training rows."""
+        return np.inf
 
     def hessian(self, design: Floats, linear: Floats, weights: Floats) -> Floats:
         """Of the summed negative log-likelihood, with each output's columns in turn."""
@@ -126,6 +131,11 @@ class Poisson(Likelihood):
 
     def absent(self, y: Floats) -> Floats:
         return np.ones(int(not y.any()))
+
+    def ceiling(self, y: Floats, offset: Floats | None) -> float:
+        """A mistyped input would otherwise multiply a rate out of all proportion."""
+        rates = (y if y.any() else y + 1) / (1 if offset is None else np.exp(offset))
+        return float(np.log(_FARTHEST * rates.max()))
 
 
 def of_classes(count: int) -> Likelihood:

@@ -56,8 +56,10 @@ class Solver(ABC):
     sd: Floats
     unit: Floats  # multiplies a centred term to standardize it, and a coefficient to undo that
     free: list[int]  # the terms that carry no penalty
+    y_mean = 0.0  # the intercept of fits that have none of their own
     y_sd: float
     outputs = 1
+    sampled: int | None = None  # rows held, where the rest count through an expansion
     least_alpha = 0.0  # where grids end
     # For the conventions of scikit-learn and glmnet, which differ by loss:
     ridge_rows = 1.0  # ridge's alpha is a total over this many rows
@@ -70,6 +72,14 @@ class Solver(ABC):
         self.center, self.sd = mean, np.where(varies, spread, 0.0)
         factors = 1.0 if rescale is None else rescale / np.where(varies, self.sd, 1.0)
         self.unit = np.where(varies, factors, 0.0)
+
+    def used(self, coefficients: Floats) -> Flags:
+        """Fits by terms: whether any output has the term."""
+        return np.asarray(coefficients.reshape(-1, self.outputs, len(self.unit)).any(axis=1))
+
+    def standardized(self, coefficients: Floats) -> Floats:
+        """For one sd of each term, also where that was brought to another spread."""
+        return coefficients * np.tile(self.unit * self.sd, self.outputs)
 
     @property
     @abstractmethod
@@ -90,9 +100,14 @@ class Solver(ABC):
     ) -> Fits:
         """Alphas fall and stay above 0. `start` is the solution for a nearby alpha."""
 
+    @property
     @abstractmethod
-    def unpenalized(self) -> Fits:
-        """The one of smallest norm among equal fits."""
+    def singular_values(self) -> Floats:
+        """Of the penalized terms, falling, up to a factor. Those that are rounding are left out."""
+
+    @abstractmethod
+    def least_penalized(self, start: Floats | None = None) -> Fits:
+        """At `least_alpha`. It serves for the unpenalized fit where that is only summarized."""
 
     @abstractmethod
     def free_alone(self) -> Fits:
@@ -241,7 +256,7 @@ class Problem(Solver):
         losses = np.maximum(self._unexplained - explained, 0)
         return Fits(self._with_free_terms(coefficients), losses)
 
-    def unpenalized(self) -> Fits:
+    def least_penalized(self, start: Floats | None = None) -> Fits:
         return self.ridge(np.zeros(1))
 
     def free_alone(self) -> Fits:

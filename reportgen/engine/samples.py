@@ -1,7 +1,7 @@
 """A set of rows, held either as the rows themselves or as their moments."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -83,6 +83,9 @@ class Rows:
     @property
     def row_weights(self) -> Floats:
         return np.ones(self.count) if self.weights is None else self.weights
+
+    def through(self, terms: Callable[[Floats], Floats]) -> Self:
+        return replace(self, x=terms(self.x))
 
     def with_offset(self, linear: Floats) -> Floats:
         return linear if self.offset is None else (linear.T + self.offset).T

@@ -103,7 +103,7 @@ class ScaledInput(Record, frozen=True, kw_only=True):
     name: str
     before: Spread
     after: Spread
-    unscaled_coefficient: float
+    unscaled_coefficient: float  # with several classes, the largest of theirs
     scaled_coefficient: float
 
 
@@ -438,6 +438,7 @@ class Measurements(OfTerms, frozen=True, kw_only=True):
     spline_degrees: tuple[Degree, ...] = ()
     added_scale: float = 1  # on standardized powers, products and splines, which pay more for it
     term_budget: int
+    solver_rows: int | None = None  # held by the solver, where the rest count to second order
     least_alpha: float | None = None  # where grids end for classes and counts
     sweeps: dict[str, Sweep]  # by family
     worst_optimality: float  # the solver's largest optimality residual, in sds of the target

@@ -4,20 +4,23 @@ from oracle import folds_of, numeric_frame
 from scipy import stats
 
 import reportgen
-from reportgen.analysis.tasks.regression.intervals import ErrorSums, interval_rule
+from reportgen.analysis.evaluate.loss_intervals import LossSums
+from reportgen.analysis.tasks.regression.intervals import interval_rule
 from reportgen.analysis.validate.partitions import FoldCells, Partition, SamplingUnits
 from reportgen.analysis.validate.statistics import CvStatistics
 
 
 def sums(errors, units=None):
     units = np.arange(len(errors)) if units is None else units
-    return ErrorSums(errors.reshape(len(errors), -1).T ** 2, np.ones(len(errors)), units, seed=0)
+    return LossSums(
+        errors.reshape(len(errors), -1).T ** 2, np.ones(len(errors)), units, seed=0, squared=True
+    )
 
 
 @pytest.mark.parametrize(("df", "least"), [(1e9, 0.93), (5, 0.89)])
 def test_the_rmse_interval_covers_at_forty_rows(df, least):
     rng, truth = np.random.default_rng(0), (df / (df - 2)) ** 0.5
-    intervals = np.array([sums(rng.standard_t(df, 40)).rmse_interval(0) for _ in range(1000)])
+    intervals = np.array([sums(rng.standard_t(df, 40)).interval(0) for _ in range(1000)])
     assert least <= np.mean((intervals[:, 0] <= truth) & (truth <= intervals[:, 1])) <= 0.98
 
 
@@ -34,13 +37,13 @@ def test_the_paired_difference_covers():
 def test_repeating_rows_within_groups_adds_no_certainty():
     errors = np.random.default_rng(0).standard_normal(30) ** 3
     grouped = sums(np.repeat(errors, 10), np.repeat(np.arange(30), 10))
-    assert grouped.rmse_interval(0) == pytest.approx(sums(errors).rmse_interval(0))
+    assert grouped.interval(0) == pytest.approx(sums(errors).interval(0))
 
 
 def test_the_verdict_uses_nadeau_and_bengios_t_test():
     partition = Partition(np.arange(100) % 10, 10, tuple(FoldCells((k,)) for k in range(10)))
     statistics = CvStatistics.of(
-        [partition] * 2, SamplingUnits(np.arange(100), "rows"), None, 1e-13, loo=False
+        [partition] * 2, SamplingUnits(np.arange(100), "rows"), None, 1e-13, 0, loo=False
     )
     model, reference = np.random.default_rng(0).lognormal(size=(2, 20))
     logs = np.log(model / reference)
@@ -65,9 +68,9 @@ def test_prediction_intervals_cover_at_every_level(widening):
 def test_one_huge_error_gives_an_end_that_means_something_or_none():
     errors = np.append(np.random.default_rng(0).standard_normal(49), 100)
     rmse = np.sqrt(np.mean(errors**2))
-    assert rmse < sums(errors).rmse_interval(0)[1] <= 4 * rmse * (1 + 1e-12)
-    narrow = ErrorSums([errors**2], np.ones(50), np.arange(50), seed=0, span=2 * rmse)
-    assert narrow.rmse_interval(0) is None
+    assert rmse < sums(errors).interval(0)[1] <= 4 * rmse * (1 + 1e-12)
+    narrow = LossSums([errors**2], np.ones(50), np.arange(50), seed=0, squared=True, span=2 * rmse)
+    assert narrow.interval(0) is None
 
 
 def test_the_upper_end_allows_for_large_errors_that_the_test_rows_missed():
@@ -79,5 +82,6 @@ def test_the_upper_end_allows_for_large_errors_that_the_test_rows_missed():
     before, after = (test.rmse_interval[1] / test.rmse for test in reach)
     assert after > before
     errors = np.random.default_rng(0).standard_normal(100)
-    sums = ErrorSums([errors**2], np.ones(100), np.arange(100), seed=0)
-    assert sums.rmse_interval(0, 5)[1] ** 2 == pytest.approx(np.mean(errors**2) * np.e)
+    sums = LossSums([errors**2], np.ones(100), np.arange(100), seed=0, squared=True)
+    one_of_26 = np.eye(26)[0]  # its sd is five times its mean
+    assert sums.interval(0, one_of_26)[1] ** 2 == pytest.approx(np.mean(errors**2) * np.e)

@@ -11,11 +11,12 @@ from reportgen.analysis.checks import (
     leaks,
     reading,
     rows,
+    scores,
 )
 from reportgen.analysis.checks.case import Case, CheckResult, Concern
 from reportgen.records.results import Finding, PassedCheck, Results
 
-# A task has further checks of its own.
+# A task has further checks of its own, and replaces any of these that has the same name.
 CHECKS: tuple[Callable[[Case], CheckResult], ...] = (
     leaks.target_leak,
     reading.unread_column,
@@ -29,19 +30,20 @@ CHECKS: tuple[Callable[[Case], CheckResult], ...] = (
     rows.small_test_set,
     columns.more_columns_than_rows,
     columns.collinear,
-    columns.few_directions,
     reading.sentinel_value,
     reading.doubtful_code,
     columns.heavy_missingness,
     reading.stray_words,
     fit.not_converged,
     fit.alpha_at_edge,
+    scores.worse_than_baseline,
+    scores.test_far_from_cv,
 )
 
 
 def run_checks(case: Case) -> Results:
     findings, passed = [], []
-    for check in (*CHECKS, *case.training.task.checks):
+    for check in {each.__name__: each for each in (*CHECKS, *case.training.task.checks)}.values():
         found = check(case)
         if isinstance(found, Concern):
             fields: dict[str, Any] = vars(found) | {"columns": list(found.columns)}

@@ -9,10 +9,12 @@ from reportgen.analysis.explain.describe import Associations
 from reportgen.analysis.provenance import command
 from reportgen.analysis.validate.splits import Splits
 from reportgen.analysis.validate.training import Training
+from reportgen.arrays import Integers
 from reportgen.data.dataset import Dataset
 from reportgen.engine.samples import Rows
 from reportgen.records.results import Measurements, Severity
 from reportgen.settings import Settings
+from reportgen.text import listed
 
 _FEWEST_PARTS = 6
 
@@ -40,6 +42,10 @@ class Case:
     def feature(self, column: int) -> str:
         return self.dataset.features[column].name
 
+    def named_rows(self, rows: Integers) -> str:
+        """By their numbers in split.csv, to follow "Row"."""
+        return f"{'s' * (len(rows) > 1)} {listed(map(str, self.dataset.rows[rows]))}"
+
     def rerun(self, **changes: Any) -> str:
         settings = replace(self.settings, target=self.target, **changes)
         return command(self.results.data.name, settings)
@@ -51,7 +57,7 @@ class Case:
 
     def rerun_without(self, columns: Sequence[str]) -> str:
         settings = self.settings
-        keep = tuple(name for name in self.dataset.keep if name not in columns)
+        keep = tuple(name for name in self.results.data.kept if name not in columns)
         if settings.features:
             rest = (rule.name for rule in self.dataset.features if rule.name not in columns)
             return self.rerun(features=tuple(rest), keep=keep)

@@ -4,13 +4,11 @@ import numpy as np
 
 from reportgen.analysis.checks.case import Case, CheckResult, Concern, figure
 from reportgen.analysis.judgements import ILL_CONDITIONED
-from reportgen.analysis.prepare.row_blocks import thin
 from reportgen.text import counted, listed
 
 _INFLATION = 10
 _CLOSE_PAIR = 0.95
 _MOSTLY_MISSING = 0.3
-_MANY_COLUMNS = 15
 
 
 def more_columns_than_rows(case: Case) -> CheckResult:
@@ -19,10 +17,18 @@ def more_columns_than_rows(case: Case) -> CheckResult:
         return f"The {rows:,} training rows outnumber the {counted(baseline.terms, 'term')}."
     return Concern(
         "warning",
-        f"There are {baseline.terms:,} terms and {rows:,} training rows. OLS then has no single "
-        "answer, so the one with the smallest coefficients is shown, and other sets of features "
+        f"There are {baseline.terms:,} terms and {rows:,} training rows. Without a penalty "
+        f"there is then no single best fit{_smallest(case)}, and other sets of features "
         "may predict as well as the chosen one.",
         "Rely on the penalized models, and name only the columns that are found reliable.",
+    )
+
+
+def _smallest(case: Case) -> str:
+    if case.results.unpenalized.separated:
+        return ""
+    return (
+        f", so {case.training.task.unpenalized_name} takes the smallest coefficients that fit best"
     )
 
 
@@ -36,7 +42,7 @@ def collinear(case: Case) -> CheckResult:
         by_design = f", {designed:,} of that by design" if 0 < designed < short else ""
         evidence.append(
             f"Some terms are exact combinations of others (the rank falls short by {short:,}"
-            f"{by_design}), so OLS shows the fit with the smallest coefficients."
+            f"{by_design}){_smallest(case)}."
         )
     regressed = pair and case.sample.count > 3 * len(names)
     if regressed:
@@ -47,7 +53,7 @@ def collinear(case: Case) -> CheckResult:
         if columns:
             evidence.append(
                 f"{listed(columns)} can {'each ' * (len(columns) > 1)}be predicted from other "
-                "features with an R² above 0.9."
+                "features, to over 90% of its variance."
             )
     if pair and (columns or abs(pair[2]) >= _CLOSE_PAIR):
         both = [case.feature(pair[0]), case.feature(pair[1])]
@@ -72,26 +78,6 @@ def collinear(case: Case) -> CheckResult:
         + " Predictions bear this well, but such features share credit arbitrarily.",
         "Read their coefficients together, or keep one of each set.",
         columns,
-    )
-
-
-def few_directions(case: Case) -> CheckResult:
-    """As in spectra."""
-    correlations, rows = case.associations.correlations, case.sample.count
-    count = min(len(correlations), rows)
-    if count < _MANY_COLUMNS or case.settings.pca or {"pcr", "pls"} & set(case.settings.families):
-        return None
-    own = thin(len(correlations), 300)
-    variances = np.linalg.eigvalsh(correlations[np.ix_(own, own)])[::-1]
-    needed = int(np.searchsorted(variances.cumsum(), 0.8 * variances.sum())) + 1
-    if needed > min(len(own), rows) / 6:
-        return None
-    return Concern(
-        "info",
-        f"The numeric features are so correlated that {counted(needed, 'principal component')} "
-        f"{'holds' if needed == 1 else 'hold'} 80% of their variance.",
-        "Principal components regression and partial least squares suit such data; try them too.",
-        command=case.rerun(also=("pcr", "pls", *case.settings.also)),
     )
 
 

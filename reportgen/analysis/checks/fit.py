@@ -43,13 +43,16 @@ def alpha_at_edge(case: Case) -> CheckResult:
         )
         # With more terms than rows, even the weakest lasso penalty leads to another fit than OLS.
         own = {name: scores[name.replace(" ", "_")] for name in low}
-        floor, ols = case.training.statistics.floor, scores["ols"].cv_loss
-        ahead = [name for name, s in own.items() if ols > max(s.cv_loss + s.cv_se, floor)]
+        floor, plain = case.training.statistics.floor, scores[results.keys.unpenalized].cv_loss
+        ahead = [name for name, s in own.items() if plain > max(s.cv_loss + s.cv_se, floor)]
         evidence.append(
-            f"For {listed(low)}, the best alpha is the smallest tried, even on an extended grid. "
+            f"For {listed(low)}, the best alpha is the smallest that is tried. "
             + (
-                f"Even so, OLS at this degree does worse than {listed(ahead)}."
+                f"Even so, {case.training.task.unpenalized_name} at this degree does worse than "
+                f"{listed(ahead)}."
                 if ahead
+                else "Weaker penalties would only inflate the coefficients."
+                if results.unpenalized_best.separated
                 else "That penalty then adds nothing: an unpenalized fit at this degree is enough."
             )
         )

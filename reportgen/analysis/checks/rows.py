@@ -7,8 +7,7 @@ import numpy as np
 from reportgen.analysis.checks.case import Case, CheckResult, Concern
 from reportgen.analysis.judgements import SMALL_TEST
 from reportgen.analysis.prepare.extrapolation import distance_outside, far_outside
-from reportgen.arrays import Integers
-from reportgen.text import counted, listed
+from reportgen.text import counted
 
 _FEW_ROWS = 30
 
@@ -140,16 +139,16 @@ def far_outside_training(case: Case) -> CheckResult:
     distances = case.training.rows.gather(~case.splits.trains, partial(distance_outside, encoder))
     far, farthest = far_outside(encoder, distances)
     rows, evidence = case.test.chosen.rows, []
-    bounded = rows[case.test.chosen.held != case.test.chosen.linear]
+    bounded = case.test.chosen.bounded
     if farthest:
         where = f"in row {case.dataset.rows[rows[farthest.row]]}, " if len(far) > 1 else ""
         evidence.append(
-            f"{_test_rows(case, rows[far])} {'lies' if len(far) == 1 else 'lie'} far outside the "
-            f"training range: {where}{farthest}."
+            f"Test row{case.named_rows(rows[far])} {'lies' if len(far) == 1 else 'lie'} far "
+            f"outside the training range: {where}{farthest}."
         )
     if len(bounded):
         evidence.append(
-            f"{_test_rows(case, bounded)} would have been predicted far beyond any "
+            f"Test row{case.named_rows(bounded)} would have been predicted far beyond any "
             f"training value of {case.target}, so the bound on predictions acted there."
         )
     if not evidence:
@@ -160,8 +159,3 @@ def far_outside_training(case: Case) -> CheckResult:
         "Check for a slip in the data. If it is right, the model has no evidence for such rows.",
         [farthest.column] if farthest else [],
     )
-
-
-def _test_rows(case: Case, rows: Integers) -> str:
-    numbers = [str(number) for number in case.dataset.rows[rows]]
-    return f"Test row{'s' * (len(numbers) > 1)} {listed(numbers)}"

@@ -1,6 +1,6 @@
 """Predictions for rows that a fit never saw: the test rows, and each fold's validation rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,10 +14,8 @@ from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.engine.threads import in_parallel
 from reportgen.records.results import Residuals, TestComparison
-from reportgen.records.scores import Interval, Scores
+from reportgen.records.scores import AnyScores, Classification, CountFit, Interval
 
-BASELINES = ("mean", "ols", "ols_best")
-REFERENCES = ("kept_only", "boosting")
 _MOST_FOLDS = 500  # of leave-one-out's, refitted for their residuals
 
 
@@ -27,6 +25,12 @@ class Link:
 
     bounds: Interval | None = None  # on the linear part
     smearing: tuple[float, ...] = ()
+    outputs: int = 1
+
+    @property
+    def of_ratios(self) -> bool:
+        """Whether the linear part is a log of odds or of a rate."""
+        return False
 
     def bounded(self, linear: Floats) -> Floats:
         return linear.clip(*self.bounds) if self.bounds else linear
@@ -35,6 +39,8 @@ class Link:
         return linear
 
     def predictions(self, rows: Integers, linear: Floats) -> "Predictions":
+        """From rows by outputs. A single output loses that axis."""
+        linear = linear.reshape(len(rows), -1) if self.outputs > 1 else linear.reshape(-1)
         return Predictions(rows, linear, self.bounded(linear), self(linear))
 
 
@@ -45,15 +51,41 @@ class Predictions:
     held: Floats  # the linear part, within its bounds
     predicted: Floats
 
+    @property
+    def bounded(self) -> Integers:
+        """The rows on which the bounds acted."""
+        return self.rows[(self.held != self.linear).reshape(len(self.rows), -1).any(axis=1)]
+
+    @classmethod
+    def join(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        rows, *others = (
+            np.concatenate(same) for same in zip(*(vars(p).values() for p in parts), strict=True)
+        )
+        rows, order = np.unique(rows, return_index=True)
+        return cls(rows, *(each[order] for each in others))
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """The chosen model's predictions examined. Each task fills in its own."""
+
+    residuals: Residuals | None = None
+    classification: Classification | None = None
+    count_fit: CountFit | None = None
+
 
 @dataclass(frozen=True)
 class FinalTest:
     chosen: Predictions
-    scores: dict[str, Scores]
-    excess: dict[str, Interval | None]  # 95%, for the chosen model's error less each baseline's
-    comparisons: dict[str, TestComparison]  # with each of those, on the scale that compares
-    residuals: Residuals
-    logs: "FinalTest | None"  # the same on the log scale, under --log-target
+    scores: Mapping[str, AnyScores]
+    comparisons: dict[str, TestComparison]  # of the chosen model with each baseline and reference
+    diagnostics: Diagnostics
+    logs: "FinalTest | None" = None  # the same on the log scale, under --log-target
+
+    @property
+    def compared(self) -> dict[str, TestComparison]:
+        """On the scale that chooses."""
+        return (self.logs or self).comparisons
 
 
 def predict_rows(
@@ -61,6 +93,7 @@ def predict_rows(
 ) -> dict[str, Predictions]:
     linear = training.rows.gather(wanted, partial(_linear, [each for each, _ in models.values()]))
     rows = np.flatnonzero(wanted)
+    linear = linear.reshape(len(rows), len(models), -1)
     return {
         key: link.predictions(rows, linear[:, at])
         for at, (key, (_, link)) in enumerate(models.items())
@@ -71,10 +104,11 @@ def _linear(models: Sequence[LinearModel], x: Floats) -> Floats:
     terms: dict[int, list[int]] = {}
     for at, model in enumerate(models):
         terms.setdefault(id(model.terms), []).append(at)
-    predicted = np.empty((len(x), len(models)))
+    predicted = np.empty((len(x), len(models), len(models[0].slopes)))
     for same in terms.values():
-        predicted[:, same] = LinearModel.stack([models[at] for at in same]).predict(x)
-    return predicted
+        stacked = LinearModel.stack([models[at] for at in same]).predict(x)
+        predicted[:, same] = stacked.reshape(len(x), len(same), -1)
+    return predicted.reshape(len(x), -1)
 
 
 def final_test(
@@ -98,13 +132,13 @@ def out_of_fold(
 ) -> Predictions:
     """For some of the training rows, from the folds of the first repeat."""
     folds = training.folds(candidate.terms)[0]
-    cells, linear = folds.partition.cells[rows], np.full(len(rows), np.nan)
+    cells, linear = folds.partition.cells[rows], np.full((len(rows), link.outputs), np.nan)
 
     def fill(fold_cells: FoldCells) -> None:
         fold, own = folds[fold_cells], np.isin(cells, fold_cells.valid)
-        linear[own] = fold.linear_model(candidate.fit(fold).coefficients).predict(x[own])[:, 0]
+        linear[own] = fold.linear_model(candidate.fit(fold)).predict(x[own])
 
     everything = folds.partition.folds
     in_parallel(fill, [everything[at] for at in thin(len(everything), _MOST_FOLDS)])
-    seen = ~np.isnan(linear)
+    seen = ~np.isnan(linear[:, 0])
     return link.predictions(rows[seen], linear[seen])

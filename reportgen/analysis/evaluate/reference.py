@@ -13,8 +13,6 @@ from reportgen.analysis.search.selection import Selection
 from reportgen.analysis.validate.folds import Fold
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Floats
-from reportgen.engine.problem import Fits
-from reportgen.engine.samples import Rows
 from reportgen.engine.threads import in_parallel, single_threaded_openmp
 from reportgen.records.results import Boosting, KeptOnly, Reference
 
@@ -65,11 +63,10 @@ def boost(training: Training) -> Boosted | str:
         return f"it needs {_FEWEST_ROWS} training rows"
     if inputs > _MOST_INPUTS or held.sum() > _MOST_TEST_ROWS or len(training.rows.blocks) > 1:
         return "data of this size is past its budget"
-    own = thin(len(sample.index), _MOST_CELLS // inputs)
-    index, weights = sample.index[own], training.rows.weights
+    own = thin(len(sample.index), _MOST_CELLS // inputs // max(1, len(training.task.outputs)))
     x = encoder.encode(sample.x[own])
     present = ~np.isnan(x).all(axis=0)
-    rows = Rows(x[:, present], training.rows.y[index], None if weights is None else weights[index])
+    rows = training.rows.beside(x[:, present], sample.index[own])
     # scikit-learn's defaults, but for leaves that a small table can fill, and bins that cost less.
     options = {
         "min_samples_leaf": min(20, rows.count // 10),
@@ -77,25 +74,24 @@ def boost(training: Training) -> Boosted | str:
     }
     with single_threaded_openmp():
         predict = training.task.boosted(rows, options)
+        if isinstance(predict, str):
+            return predict
         linear = predict(training.rows.gather(held, encoder.encode)[:, present])
     return Boosted(rows.count, linear)
 
 
 def _fit_kept(training: Training, selection: Selection) -> KeptFit | None:
-    terms = selection.models["ols"].terms
+    terms = selection.models[training.task.keys.unpenalized].terms
     full = training.full(terms)
     if not full.terms.free:
         return None
 
-    def fit(fold: Fold[Encoder]) -> Fits:
-        return fold.problem.on_terms(np.zeros((1, len(fold.terms.terms)), bool))
-
     def validate(fold: Fold[Encoder]) -> Floats:
-        return fold.losses(fit(fold)).valid[:, 0]
+        return fold.losses(fold.problem.free_alone()).valid[:, 0]
 
     folds = [(each, cells) for each in training.folds(terms) for cells in each.partition.folds]
     valid = np.concatenate(in_parallel(lambda pair: validate(pair[0][pair[1]]), folds))
-    model = full.linear_model(fit(full).coefficients)
+    model = full.linear_model(full.on_every_row(lambda fold: fold.problem.free_alone()))
     return KeptFit(model, training.task.link(model, training), valid)
 
 
@@ -111,7 +107,7 @@ def _record(
         boosting = Boosting(
             rows=boosted.rows,
             test=test.scores["boosting"],
-            test_comparison=test.comparisons["boosting"],
+            test_comparison=test.compared["boosting"],
         )
     if kept:
         names = selection.family, "kept_only"
@@ -119,7 +115,7 @@ def _record(
             cv_loss=float(statistics.mean(kept.valid)),
             comparison=statistics.compare(names, selection.chosen.valid, kept.valid),
             test=test.scores["kept_only"] if test else None,
-            test_comparison=test.comparisons["kept_only"] if test else None,
+            test_comparison=test.compared["kept_only"] if test else None,
         )
     skipped = boosted if isinstance(boosted, str) else None
     return Reference(boosting=boosting, boosting_skipped=skipped, kept_only=kept_only)

@@ -1,6 +1,7 @@
 """Each family's model refitted on all training rows, and its record."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.search.penalty import Penalty
 from reportgen.analysis.search.selection import Candidate, Selection
 from reportgen.analysis.validate.training import Training
-from reportgen.arrays import Floats
+from reportgen.arrays import Flags, Floats
 from reportgen.data.dataset import Dataset
 from reportgen.engine.problem import Fits
 from reportgen.engine.threads import in_parallel
 from reportgen.records.model import IntervalRule, SavedModel
-from reportgen.records.results import Chosen, Model
+from reportgen.records.results import Chosen, ClassEquation, Model
+from reportgen.records.scores import Dispersion
 
 
 @dataclass(frozen=True)
@@ -24,23 +26,24 @@ class Refit:
     fits: Fits
     model: LinearModel
     link: Link
-    standardized: Floats
+    standardized: Floats  # each output's in turn
 
     @property
-    def slopes(self) -> Floats:
-        return self.model.slopes[0]
+    def used(self) -> Flags:
+        """Whether any output has each term."""
+        return np.asarray(self.model.slopes.any(axis=0))
 
-    def in_own_units(self) -> tuple[float, Floats]:
-        return self.encoder.in_own_units(float(self.model.intercepts[0]), self.slopes)
+    def in_own_units(self) -> list[tuple[float, Floats]]:
+        """For each output."""
+        return [*map(self.encoder.in_own_units, self.model.intercepts.tolist(), self.model.slopes)]
 
 
-def refit(training: Training, candidate: Candidate, rough: Floats | None = None) -> Refit:
+def refit(training: Training, candidate: Candidate) -> Refit:
     full = training.full(candidate.terms)
-    unpenalized = candidate.family != "mean" and not candidate.alpha
-    fits = full.unpenalized("all") if unpenalized else candidate.fit(full, rough)
-    model = full.linear_model(fits.coefficients)
+    fits = full.on_every_row(partial(candidate.fit, reported=True))
+    model = full.linear_model(fits)
     link = training.task.link(model, training)
-    return Refit(full.terms, fits, model, link, model.slopes[0] * full.problem.sd)
+    return Refit(full.terms, fits, model, link, (model.slopes * full.problem.sd).ravel())
 
 
 def full_paths(training: Training, selection: Selection) -> dict[Penalty, Fits]:
@@ -51,18 +54,9 @@ def full_paths(training: Training, selection: Selection) -> dict[Penalty, Fits]:
     return {path.penalty: each for path, each in zip(paths, fits, strict=True)}
 
 
-def refit_all(
-    training: Training, selection: Selection, paths: dict[Penalty, Fits]
-) -> dict[str, Refit]:
-    def one(candidate: Candidate) -> Refit:
-        for path in selection.paths.get(candidate.family, []):
-            if path.penalty == candidate.penalty:
-                at = np.argmax(path.alphas == candidate.alpha)
-                return refit(training, candidate, paths[path.penalty].coefficients[at])
-        return refit(training, candidate)
-
+def refit_all(training: Training, selection: Selection) -> dict[str, Refit]:
     distinct = list(dict.fromkeys(selection.models.values()))
-    refits = dict(zip(distinct, in_parallel(one, distinct), strict=True))
+    refits = dict(zip(distinct, in_parallel(partial(refit, training), distinct), strict=True))
     return {key: refits[candidate] for key, candidate in selection.models.items()}
 
 
@@ -72,11 +66,12 @@ def model_record(
     candidate, mean = selection.models[key], selection.models["mean"]
     encoder, penalty, penalized = fitted.encoder, candidate.penalty, fitted.fits.coefficients[0]
     names = [] if candidate.family == "mean" else encoder.term_names
-    intercept, plain = fitted.in_own_units()
+    equations, several = fitted.in_own_units(), training.task.outputs
+    in_turn = training.coefficient_names(encoder) if names else []
     problem, batched = training.full(candidate.terms).problem, training.splits.partitions[0].batched
     components = penalty.components(candidate.alpha or 0) if penalty else None
 
-    def named(values: Floats) -> dict[str, float]:
+    def named(values: Floats, names: list[str] = in_turn) -> dict[str, float]:
         return dict(zip(names, (values + 0.0).tolist(), strict=False))
 
     return Model(
@@ -94,20 +89,29 @@ def model_record(
         cv_r2=1 - candidate.cv_loss / mean.cv_loss if mean.cv_loss else None,
         fold_loss=[candidate.cv_loss] if batched else candidate.valid.tolist(),
         terms=len(names),
-        nonzero=int(np.count_nonzero(penalized)),
-        forced=int(np.count_nonzero(penalized[encoder.free])) if penalty else 0,
-        intercept=intercept,
-        coefficients=named(plain),
+        nonzero=int(fitted.used.sum()),
+        forced=int(fitted.used[encoder.free].sum()) if penalty else 0,
+        intercept=0.0 if several else equations[0][0],
+        coefficients=named(np.concatenate([plain for _, plain in equations])),
         standardized=named(fitted.standardized),
         textbook=named(penalized) if encoder.options.textbook else None,
         test=test.scores[key] if test else None,
+        by_class={
+            label: ClassEquation(intercept=intercept, coefficients=named(plain, names))
+            for label, (intercept, plain) in zip(several, equations, strict=False)
+        }
+        or None,
+        separated=fitted.fits.separated,
     )
 
 
 def saved_model(
-    dataset: Dataset, chosen: Chosen, fitted: Refit, interval: IntervalRule
+    dataset: Dataset, chosen: Chosen, fitted: Refit, spread: IntervalRule | Dispersion | None
 ) -> SavedModel:
+    several = fitted.link.outputs > 1
     return SavedModel(
+        task=dataset.task,
+        exposure=dataset.record.exposure,
         target=dataset.target,
         features=dataset.features,
         family=chosen.family,
@@ -115,9 +119,11 @@ def saved_model(
         alpha=chosen.alpha,
         l1_ratio=chosen.l1_ratio,
         preparation=fitted.encoder.stored(),
-        intercept=float(fitted.model.intercepts[0]),
-        coefficients=tuple((fitted.slopes + 0.0).tolist()),
+        intercept=0.0 if several else float(fitted.model.intercepts[0]),
+        class_intercepts=tuple(fitted.model.intercepts.tolist()) * several,
+        coefficients=tuple((fitted.model.slopes.ravel() + 0.0).tolist()),
         smearing=chosen.smearing,
         log_bounds=chosen.log_bounds,
-        interval=interval,
+        interval=spread if isinstance(spread, IntervalRule) else None,
+        dispersion=spread if isinstance(spread, Dispersion) else None,
     )

@@ -1,5 +1,6 @@
 """The training rows as they are: the target, each feature against it, and their correlations."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,9 +12,10 @@ from reportgen.analysis.prepare.row_blocks import thin
 from reportgen.arrays import Floats, Integers
 from reportgen.engine.samples import Rows
 from reportgen.records.data import ColumnRecord, ColumnRule, DataRecord
-from reportgen.records.results import Histogram, Panel, Profile
+from reportgen.records.results import DominantRows, Histogram, Panel, Profile, Residuals
+from reportgen.records.scores import Source
 
-_CELLS = 2_000_000
+_LISTED_ROWS = 2000
 _PANELS = 9
 _PANEL_ROWS = 1000
 _PANEL_LEVELS = 8
@@ -51,6 +53,20 @@ def histogram(values: Floats) -> Histogram:
     return Histogram(edges=edges.tolist(), counts=np.histogram(values, edges)[0].tolist())
 
 
+def residuals(
+    source: Source, actual: Floats, predicted: Floats, dominant: DominantRows | None = None
+) -> Residuals:
+    listed = thin(len(actual), _LISTED_ROWS)
+    return Residuals(
+        source=source,
+        rows=len(actual),
+        actual=actual[listed].tolist(),
+        predicted=predicted[listed].tolist(),
+        histogram=histogram(actual - predicted),
+        dominant=dominant,
+    )
+
+
 def unit_columns(x: Floats) -> Floats:
     """Centred columns of length 1, so that their products are correlations. Gaps become 0."""
     gaps = np.isnan(x)
@@ -78,20 +94,25 @@ class Associations:
     """How the sampled features go with the target and with each other."""
 
     strengths: Floats  # for every feature
+    outputs: Integers  # with several classes, the one that each goes most with
     numeric: Integers  # numeric and date features that vary, the strongest first
     correlations: Floats  # among the first of those
 
     @classmethod
-    def of(cls, sample: Rows, features: tuple[ColumnRule, ...]) -> Self:
-        strengths = correlation_with(sample.x, sample.y)
+    def of(cls, sample: Rows, targets: Floats, features: tuple[ColumnRule, ...]) -> Self:
+        """`targets` has a column for each output."""
+        each = np.array([correlation_with(sample.x, y) for y in targets.T])
         is_category = np.array([rule.kind == "category" for rule in features])
         for column in np.flatnonzero(is_category):
-            strengths[column] = _correlation_ratio(sample.x[:, column].astype(int), sample.y)
+            codes = sample.x[:, column].astype(int)
+            each[:, column] = [_correlation_ratio(codes, y) for y in targets.T]
+        outputs = np.abs(each).argmax(axis=0)
+        strengths = each[outputs, np.arange(len(features))]
         varies = np.fmin.reduce(sample.x, axis=0) < np.fmax.reduce(sample.x, axis=0)
         order = np.argsort(-np.abs(strengths), kind="stable")
         numeric = order[(varies & ~is_category)[order]]
         columns = unit_columns(np.take(sample.x, numeric[:_MOST_PAIRED], axis=1))
-        return cls(strengths, numeric, (columns.T @ columns).clip(-1, 1))
+        return cls(strengths, outputs, numeric, (columns.T @ columns).clip(-1, 1))
 
     def closest_pair(self) -> tuple[int, int, float] | None:
         if len(self.correlations) < 2:
@@ -115,13 +136,24 @@ def _correlation_ratio(codes: Integers, y: Floats) -> float:
     return float(np.clip(1 - (1 - explained) * (len(y) - 1) / (len(y) - levels), 0, 1) ** 0.5)
 
 
-def profile(sample: Rows, features: tuple[ColumnRule, ...], associations: Associations) -> Profile:
+def profile(
+    sample: Rows,
+    features: tuple[ColumnRule, ...],
+    associations: Associations,
+    several: Sequence[str],
+) -> Profile:
     y, strengths = sample.y, associations.strengths
     order = np.argsort(-np.abs(strengths), kind="stable").tolist()
     shown = thin(sample.count, _PANEL_ROWS)
     drawable = (k for k in order if not np.isnan(sample.x[:, k]).all())
     pair = associations.closest_pair()
     few = slice(_CORRELATED_COLUMNS)
+
+    def panel(k: int) -> Panel:
+        output = int(associations.outputs[k])
+        own, label = ((y == output) * 1.0, several[output]) if several else (y, None)
+        return _panel(features[k], float(strengths[k]), label, sample.x[:, k], own, shown)
+
     return Profile(
         rows=sample.count,
         mean=float(y.mean()),
@@ -132,10 +164,7 @@ def profile(sample: Rows, features: tuple[ColumnRule, ...], associations: Associ
         skewness=float(np.sum(unit_columns(y) ** 3) * np.sqrt(len(y))),
         histogram=histogram(y),
         y=y[shown].tolist(),
-        panels=[
-            _panel(features[k], float(strengths[k]), sample.x[:, k], y, shown)
-            for _, k in zip(range(_PANELS), drawable, strict=False)
-        ],
+        panels=[panel(k) for _, k in zip(range(_PANELS), drawable, strict=False)],
         strengths={features[k].name: float(strengths[k]) for k in order},
         correlation_columns=[features[k].name for k in associations.numeric[few]],
         correlations=associations.correlations[few, few].tolist(),
@@ -143,7 +172,9 @@ def profile(sample: Rows, features: tuple[ColumnRule, ...], associations: Associ
     )
 
 
-def _panel(rule: ColumnRule, strength: float, x: Floats, y: Floats, shown: Integers) -> Panel:
+def _panel(
+    rule: ColumnRule, strength: float, of_class: str | None, x: Floats, y: Floats, shown: Integers
+) -> Panel:
     levels: list[str] = []
     if rule.kind == "category":
         codes, counts = np.unique(x, return_counts=True)
@@ -162,6 +193,7 @@ def _panel(rule: ColumnRule, strength: float, x: Floats, y: Floats, shown: Integ
         column=rule.name,
         kind=rule.kind,
         strength=strength,
+        of_class=of_class,
         x=[None if value != value else value for value in x[shown].tolist()],
         levels=levels,
         trend_x=(np.bincount(bins, x[known]) / sizes).tolist(),

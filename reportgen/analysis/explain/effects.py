@@ -1,8 +1,10 @@
 """Each leading column's importance, average effect and curve, as the report holds them."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from msgspec import structs
 
 from reportgen.analysis.evaluate.refit import Refit
 from reportgen.analysis.explain.importance import LeftOut
@@ -10,8 +12,10 @@ from reportgen.analysis.explain.probe import POINTS, Direction, Probe, direction
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import thin
 from reportgen.analysis.validate.training import Training
+from reportgen.arrays import Floats
+from reportgen.engine.likelihood import LARGEST_LOG
 from reportgen.engine.threads import in_parallel
-from reportgen.records.effects import Effect, Importance, Interaction
+from reportgen.records.effects import Effect, EffectCurve, Importance, Interaction
 
 _MOST_COLUMNS = 40
 _PLOTTED = 6
@@ -38,26 +42,47 @@ def explain(
     averages = Probe(training, fitted, refits, changes, 2000)
     curves = Probe(training, fitted, refits, POINTS * (len(plotted) + 3), 300)
 
+    several, of_ratios = training.task.outputs, fitted.link.of_ratios
+    linear = averages.of(linear=True, refits=False)
+
+    def reach(k: int, output: int) -> float:
+        own = averages.of(output, refits=False)
+        return float(np.ptp(own.by_level(k)[1]) if k in encoder.levels else abs(own.slope(k)[0][0]))
+
+    def curve_of(k: int, output: int) -> EffectCurve:
+        by_class = {
+            label: curves.of(at, refits=False).curve(k, groups[k]).prediction
+            for at, label in enumerate(several)
+        }
+        return structs.replace(curves.of(output).curve(k, groups[k]), by_class=by_class or None)
+
     def describe(k: int) -> tuple[Effect, Direction]:
-        curve = curves.curve(k, groups[k]) if k in plotted else None
+        output = max(range(len(several)), key=partial(reach, k), default=0)
+        own, of_class = averages.of(output), several[output] if several else None
+        curve = curve_of(k, output) if k in plotted else None
         moves_with = tuple(features[other].name for other in groups[k]) if curve else ()
         if k in encoder.levels:
-            names, changed, narrowed = averages.by_level(k)
+            names, changed, narrowed = own.by_level(k)
+            ratios = _ratios(linear.by_level(k)[1][:, 0]) if of_ratios else []
             spreads = spreads_of(changed)
             return Effect(
                 column=features[k].name,
+                of_class=of_class,
+                level_ratios=dict(zip(names, ratios, strict=False)) or None,
                 levels=dict(zip(names, changed[:, 0].tolist(), strict=True)),
                 level_spreads=dict(zip(names, spreads, strict=False)) or None,
                 narrowed=tuple(narrowed),
                 curve=curve,
                 moves_with=moves_with,
             ), "levels"
-        slopes, direction = averages.slope(k)
+        slopes, direction = own.slope(k)
         if groups.get(k):  # alone, it may only cancel against the others
             direction = direction_of(np.diff(curve.prediction)) if curve else "mixed"
-        values, gap = averages.observed(k), averages.gap(k)
+        values, gap = own.observed(k), own.gap(k)
         return Effect(
             column=features[k].name,
+            of_class=of_class,
+            ratio=_ratios(linear.slope(k)[0])[0] if of_ratios else None,
             average=float(slopes[0]),
             average_spread=next(iter(spreads_of(slopes[None])), None),
             gap=None if gap is None else float(gap[0]),
@@ -82,4 +107,12 @@ def explain(
         for each in left_out
     ]
     effects = [effect for effect, _ in described.values()]
-    return Explanation(importance, effects, curves.interaction({k: groups[k] for k in plotted}))
+    leading = effects[0].of_class if effects else None
+    pair = curves.of(several.index(leading) if leading else 0)
+    return Explanation(
+        importance, effects, pair.interaction({k: groups[k] for k in plotted}, leading)
+    )
+
+
+def _ratios(logs: Floats) -> list[float]:
+    return np.exp(logs.clip(-LARGEST_LOG, LARGEST_LOG)).tolist()

@@ -7,10 +7,12 @@ from msgspec import structs
 
 from reportgen.analysis.evaluate.refit import Refit
 from reportgen.records.results import Chosen, Model
-from reportgen.records.scores import Interval, Scores
+from reportgen.records.scores import AnyScores, Interval
 
 
-def chosen_record(family: str, model: Model, fitted: Refit, out_of_fold: Scores | None) -> Chosen:
+def chosen_record(
+    family: str, model: Model, fitted: Refit, out_of_fold: AnyScores | None
+) -> Chosen:
     return Chosen(
         **structs.asdict(model),
         family=family,
@@ -26,7 +28,9 @@ def chosen_record(family: str, model: Model, fitted: Refit, out_of_fold: Scores 
 
 def _contrasts(fitted: Refit) -> dict[str, dict[str, float]]:
     """Each level against the average row, with the other columns at their means."""
-    encoder, slopes = fitted.encoder, fitted.slopes
+    encoder, slopes = fitted.encoder, fitted.model.slopes[0]
+    if fitted.link.outputs > 1:
+        return {}
     per_input = slopes[: encoder.factors]
     if encoder.components is not None:
         per_input = per_input @ encoder.components
@@ -51,10 +55,7 @@ def _clipping(fitted: Refit) -> dict[str, Interval]:
     if encoder.bounds is None and not encoder.hinges:
         return {}
     used = {
-        k
-        for at in np.flatnonzero(fitted.slopes)
-        if at >= encoder.factors
-        for k in encoder.terms[at]
+        k for at in np.flatnonzero(fitted.used) if at >= encoder.factors for k in encoder.terms[at]
     }
     ranges = encoder.component_ranges
     if ranges is None:
@@ -67,7 +68,9 @@ def _clipping(fitted: Refit) -> dict[str, Interval]:
 def _equation_digits(fitted: Refit) -> int:
     """Enough that rounding the coefficients moves a prediction by under 2% of the error."""
     encoder, error = fitted.encoder, float(fitted.fits.train_loss[0]) ** 0.5
-    intercept, plain = fitted.in_own_units()
+    intercept, plain = (
+        np.abs(each).max(axis=0) for each in zip(*fitted.in_own_units(), strict=True)
+    )
     ranges = encoder.ranges if encoder.component_ranges is None else encoder.component_ranges
     largest = np.abs(ranges).max(axis=1).tolist()
     parts = [

@@ -16,7 +16,7 @@ from reportgen.analysis.search.selection import Candidate
 from reportgen.analysis.validate.partitions import FoldCells
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Floats, Integers
-from reportgen.engine.problem import Fits, Problem
+from reportgen.engine.problem import Fits, Solver
 from reportgen.engine.threads import in_parallel
 
 _MOST_CLUSTERED = 1000
@@ -37,8 +37,8 @@ def leave_out_in_turn(training: Training, chosen: Candidate, fitted: Refit) -> l
     """In the folds of the first repeat, at the chosen penalty. The largest rise comes first."""
     folds = training.folds(chosen.terms)[0]
     picked = thin(len(folds.partition.folds), _MOST_FOLDS)
-    width, rows = len(fitted.slopes), training.splits.train_rows
-    work = width * min(width, rows) * (30 + min(int(np.count_nonzero(fitted.slopes)), rows) / 20)
+    width, rows = len(fitted.used), training.splits.train_rows
+    work = training.task.refit_work(rows, width, int(fitted.used.sum()))
     if fitted.encoder.components is not None:
         work += 30 * rows * (width + len(fitted.encoder.inputs.column))
     groups = _groups(training, fitted)[: int(np.clip(_WORK / work / len(picked), *_GROUPS))]
@@ -55,7 +55,8 @@ def leave_out_in_turn(training: Training, chosen: Candidate, fitted: Refit) -> l
                 losses.append(part.losses(_refit(chosen, part.problem, None)).valid[:, 0])
                 continue
             dropped, start = fold.terms.uses(group), whole.coefficients[0]
-            fits = _refit(chosen, fold.without(dropped), start) if start[dropped].any() else whole
+            matters = fold.problem.used(start)[0, dropped].any()
+            fits = _refit(chosen, fold.without(dropped), start) if matters else whole
             losses.append(fold.losses(fits).valid[:, 0])
         return np.column_stack(losses)
 
@@ -68,9 +69,9 @@ def leave_out_in_turn(training: Training, chosen: Candidate, fitted: Refit) -> l
     return sorted(found, key=lambda each: -each.rise)
 
 
-def _refit(chosen: Candidate, problem: Problem, start: Floats | None) -> Fits:
+def _refit(chosen: Candidate, problem: Solver, start: Floats | None) -> Fits:
     if chosen.penalty is None or not chosen.alpha:
-        return problem.ridge(np.zeros(1))
+        return problem.least_penalized(start)
     near = None if start is None else (chosen.alpha, start)
     return chosen.penalty.path(problem, np.array([chosen.alpha]), near, _TOLERANCE)
 
@@ -86,14 +87,14 @@ def _blind_to(encoder: Encoder, columns: list[int]) -> Encoder:
 def _groups(training: Training, fitted: Refit) -> list[list[int]]:
     """Those that the model uses, by the falling spread of their part of its predictions."""
     encoder = fitted.encoder
-    x = training.sample.for_terms(4 * len(fitted.slopes))
-    parts = _parts(encoder, fitted.slopes, x)
-    sizes = parts.std(axis=0)
+    x = training.sample.for_terms(4 * fitted.model.slopes.size)
+    parts = np.array([_parts(encoder, slopes, x) for slopes in fitted.model.slopes])
+    sizes = parts.std(axis=1).max(axis=0)
     labels = _clusters(encoder, x, sizes)
     found = []
     for label in np.unique(labels[sizes > 0]):
         members = np.flatnonzero(labels == label)
-        part = parts[:, members].sum(axis=1)
+        part = max(parts[:, :, members].sum(axis=2), key=np.std)  # of the outputs
         if len(members) > 1:
             strengths = np.abs(unit_columns(part) @ unit_columns(x[:, members]))
             members = members[np.argsort(-strengths, kind="stable")]

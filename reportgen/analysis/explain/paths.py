@@ -23,14 +23,14 @@ def sweep_record(
 ) -> Sweep:
     full, statistics = training.full(terms), training.statistics
     best, minimum = lowest(paths, statistics)
-    path, coefficients = paths[best], fits[paths[best].penalty].coefficients
-    standardized = coefficients * (full.problem.unit * full.problem.sd)
+    path, names = paths[best], training.coefficient_names(full.terms)
+    standardized = full.problem.standardized(fits[path.penalty].coefficients)
     # Terms that matter at the chosen alpha first, then those that do at any.
     weight = np.abs(standardized[minimum]) + 1e-6 * np.abs(standardized).max(axis=0)
     shown = [k for k in np.argsort(-weight, kind="stable")[:_MOST_TERMS] if weight[k] > 0]
     along = None
     if (x := _curve_rows(training)) is not None:
-        model = full.linear_model(coefficients)
+        model = full.linear_model(fits[path.penalty])
         along = training.task.link(model, training)(model.predict(x)).T.tolist()
     return Sweep(
         paths=[
@@ -43,7 +43,7 @@ def sweep_record(
                 train_loss=each.train.tolist(),
                 cv_loss=statistics.mean(each.valid).tolist(),
                 cv_se=statistics.standard_error(each.valid).tolist(),
-                nonzero=np.count_nonzero(fits[each.penalty].coefficients, axis=1).tolist(),
+                nonzero=full.problem.used(fits[each.penalty].coefficients).sum(axis=1).tolist(),
             )
             for each in paths
         ],
@@ -54,7 +54,7 @@ def sweep_record(
         extensions=sum(each.extensions for each in paths),
         edge=path.edge(minimum),
         shape=_shape(path, minimum, statistics),
-        coefficients={full.terms.term_names[k]: (standardized[:, k] + 0.0).tolist() for k in shown},
+        coefficients={names[k]: (standardized[:, k] + 0.0).tolist() for k in shown},
         curves=along,
     )
 
@@ -71,7 +71,7 @@ def _shape(
 def _curve_rows(training: Training) -> Floats | None:
     """Points along the only feature, if there is just one and it is no category."""
     features = training.options.features
-    if len(features) > 1 or features[0].kind == "category":
+    if len(features) > 1 or features[0].kind == "category" or training.task.outputs:
         return None
     return np.linspace(training.summary.low, training.summary.high, _CURVE_POINTS)
 
@@ -88,7 +88,7 @@ def curves(training: Training, selection: Selection, refits: dict[str, Refit]) -
         x=x[:, 0].tolist(),
         by_degree={
             each.terms.degree: along(refit(training, each))
-            for each in selection.ols_by_degree
+            for each in selection.unpenalized_by_degree
             if not each.terms.splines
         },
         by_family={key: along(each) for key, each in refits.items()},

@@ -1,8 +1,9 @@
 """What the chosen model and its refits predict for training rows with columns changed."""
 
+from copy import copy
 from functools import cache
 from itertools import combinations, compress
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.polynomial import polynomial
@@ -45,14 +46,25 @@ class Probe:
     ) -> None:
         self._fitted, self._encoder, self._all = fitted, fitted.encoder, training.sample.x
         self._models = LinearModel.stack([fitted.model, refits]) if refits else fitted.model
-        cells = max(1, changes) * (len(fitted.slopes) + len(self._models.slopes))
+        cells = max(1, changes) * (len(fitted.used) + len(self._models.slopes))
         own = thin(len(self._all), int(np.clip(_CELLS / cells, 40, most)))
         self._x, self._weights = (
             self._all[own],
             training.rows.weights_of(training.sample.index[own]),
         )
-        self._summary = training.summary
+        self._summary, self._output, self._linear = training.summary, 0, False
         self._values = cache(self._choose_values)  # choosing levels predicts every one of them
+
+    def of(self, output: int = 0, *, linear: bool = False, refits: bool = True) -> Self:
+        """The same rows and values, for another output or for the linear part."""
+        other = copy(self)
+        other._output, other._linear = output, linear
+        other._models = self._models if refits else self._fitted.model
+        return other
+
+    @property
+    def _slopes(self) -> Floats:
+        return self._models.slopes[self._output :: self._fitted.link.outputs]
 
     def observed(self, k: int) -> Floats:
         values = np.sort(self._all[:, k])
@@ -63,7 +75,8 @@ class Probe:
         x = self._x.copy()
         for k, values in settings.items():
             x[:, k] = values
-        return self._fitted.link(self._models.predict(x))
+        linear, link = self._models.predict(x), self._fitted.link
+        return (linear if self._linear else link(linear))[:, self._output :: link.outputs]
 
     def _average(self, values: Floats, among: Flags | bool = True) -> Floats:
         weights = self._weights * among
@@ -74,7 +87,7 @@ class Probe:
         encoder, everyone = self._encoder, np.ones(len(self._x), bool)
         if encoder.components is not None or k not in encoder.levels:
             return everyone
-        partners = np.unique(encoder.sources[encoder.uses([k]) & (self._fitted.slopes != 0)])
+        partners = np.unique(encoder.sources[encoder.uses([k]) & self._fitted.used])
         numbers = np.setdiff1d(partners, list(encoder.levels))
         codes = self._all[:, k]
         own = self._all[codes == level if level >= 0 else ~np.isin(codes, encoder.levels[k])][
@@ -114,7 +127,7 @@ class Probe:
         summary, values = self._summary, self._filled(k)
         low, high = summary.low[k], summary.high[k]
         if low == high:  # only its gaps make a term
-            return np.zeros(len(self._models.slopes)), "mixed"
+            return np.zeros(len(self._slopes)), "mixed"
         sd = np.sqrt(summary.squares[k] / summary.present[k])
         # One unit across, unless that is a long way for this column, or is lost in rounding.
         step = high - low if summary.two_valued[k] else np.clip(1, sd / 1000, sd / 2) / 2
@@ -197,9 +210,9 @@ class Probe:
             high=[high for _, high in spreads] or None,
         )
 
-    def interaction(self, groups: dict[int, list[int]]) -> Interaction | None:
+    def interaction(self, groups: dict[int, list[int]], of_class: str | None) -> Interaction | None:
         """Among the leading columns, the pair whose products move the predictions most."""
-        encoder, slopes = self._encoder, self._fitted.slopes
+        encoder, slopes = self._encoder, self._slopes[0]
         if encoder.components is not None:
             return None
         terms, sizes = encoder(self._x), {}
@@ -207,7 +220,7 @@ class Probe:
         uses = {k: encoder.uses([k, *own]) for k, own in groups.items()}
         for first, second in combinations(groups, 2):
             both = uses[first] & uses[second]
-            part, *refits = self._models.slopes[:, both] @ terms[:, both].T
+            part, *refits = self._slopes[:, both] @ terms[:, both].T
             clear = refits and part @ part > _CLEAR_INTERACTION * np.std(np.array(refits) @ part)
             if clear and not (groups[first] and groups[second]):  # the second is set alone
                 sizes[first, second] = part.std()
@@ -227,6 +240,7 @@ class Probe:
         return Interaction(
             column=encoder.options.features[k].name,
             by=encoder.options.features[by].name,
+            of_class=of_class,
             values=values.tolist() if not names else [],
             levels=names,
             curves=[self.curve(k, groups[k], (by, value)) for value in values],

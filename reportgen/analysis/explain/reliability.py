@@ -20,7 +20,7 @@ from reportgen.analysis.validate.folds import Fold
 from reportgen.analysis.validate.statistics import sums_by
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
-from reportgen.engine.problem import Problem
+from reportgen.engine.problem import Solver
 
 THRESHOLD = 0.75
 _MOST_OFTEN = 0.1  # that a noise column may be selected in a half
@@ -42,22 +42,21 @@ class ColumnSelector:
         training: Training,
         full: Fold[Encoder],
         validated: Predictions,
-        loss: float,
         pairs: int,
     ) -> Self:
         weights = training.rows.weights_of(training.sample.index)
-        gradient_sd = training.task.gradient_sd(loss) * float(
-            np.linalg.norm(weights) / weights.sum()
-        )
+        errors = training.task.errors(validated).T
+        sds = np.maximum(errors.std(axis=1), 1e-150)
+        gradient_sd = float(sds.max() * np.linalg.norm(weights) / weights.sum())
         gradient_sd *= (len(weights) / training.splits.train_rows) ** 0.5
         encoder, factor = full.terms, 1 / (2 * (2 * THRESHOLD - 1 - 1 / (2 * pairs)))
         columns = np.setdiff1d(encoder.inputs.column, encoder.options.keep)
         spread = np.maximum(full.problem.sd * full.problem.unit, 1e-9)
-        spread *= _design_effects(training, encoder, validated) ** 0.5
-        by_term, by_column = (
-            2 * ndtr(-_Z / spread[:, None]),
-            np.zeros((encoder.sources.max() + 1, len(_Z))),
-        )
+        by_term = np.zeros((len(spread), len(_Z)))
+        for own, sd in zip(errors, sds / sds.max(), strict=True):
+            effects = _design_effects(training, encoder, validated.rows, own)
+            by_term += 2 * ndtr(-_Z / (sd * spread * effects**0.5)[:, None])
+        by_column = np.zeros((encoder.sources.max() + 1, len(_Z)))
         sources = np.sort(encoder.sources, axis=1)
         terms, places = np.nonzero(np.diff(sources, axis=1, prepend=-1))
         np.add.at(by_column, sources[terms, places], by_term[terms])
@@ -65,12 +64,12 @@ class ColumnSelector:
         steps = np.maximum((by_column[columns] <= allowed).sum(axis=1) - 1, 0)
         return cls(sources, columns, steps, by_column[columns, steps], gradient_sd, factor)
 
-    def select(self, half: Problem, whole: Problem, tolerance: float) -> Flags:
+    def select(self, half: Solver, whole: Solver, tolerance: float) -> Flags:
         sd = max(self.gradient_sd * (whole.count / half.count) ** 0.5, 1e-5 * whole.y_sd)
         alphas = _Z[: self.steps.max(initial=0) + 1] * sd
         fits = Lasso().path(half, alphas, None, tolerance)
         used = np.zeros((len(alphas), self.sources.max() + 1), bool)
-        steps, terms = np.nonzero(fits.coefficients)
+        steps, terms = np.nonzero(half.used(fits.coefficients))
         used[steps[:, None], self.sources[terms]] = True
         return used[self.steps, self.columns]
 
@@ -80,11 +79,10 @@ class ColumnSelector:
         return self.factor * float(chances @ chances)
 
 
-def _design_effects(training: Training, encoder: Encoder, validated: Predictions) -> Floats:
+def _design_effects(training: Training, encoder: Encoder, rows: Integers, errors: Floats) -> Floats:
     """The factor on each gradient's variance, from uneven spread or rows that err together."""
-    own = thin(len(validated.rows), max(500, 2_000_000 // len(encoder.terms)))
-    rows, sample = validated.rows[own], training.sample
-    residuals = training.rows.y[rows] - validated.held[own]
+    own = thin(len(rows), max(500, 2_000_000 // len(encoder.terms)))
+    rows, residuals, sample = rows[own], errors[own], training.sample
     weights = training.rows.weights_of(rows)
     parts = unit_columns(encoder(sample.x[np.searchsorted(sample.index, rows)])) * weights[:, None]
     if_even = np.square(parts).sum(axis=0) * residuals.var()

@@ -15,7 +15,6 @@ from reportgen.analysis.explain.reliability import THRESHOLD, ColumnSelector
 from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import thin
-from reportgen.analysis.search.budget import fit_work
 from reportgen.analysis.search.penalty import Penalty
 from reportgen.analysis.search.selection import Candidate, Selection
 from reportgen.analysis.validate.folds import Fold
@@ -66,7 +65,7 @@ class _Resampler:
         self, training: Training, selection: Selection, validated: Predictions, seed: int
     ) -> None:
         self._selection, self._sample = selection, training.sample
-        self._floor = training.statistics.floor
+        self._floor, self._unpenalized = training.statistics.floor, training.task.keys.unpenalized
         self._random = np.random.default_rng(seed)
         splits, units = training.splits, training.splits.train_units
         self._rows, self._in_order = splits.train_rows, splits.units.kind == "times"
@@ -82,20 +81,19 @@ class _Resampler:
         width = len(encoder.terms)
         partition = Partition(cells, self._cells, ())
         self._fold = training.task.fold_factory(training.rows, partition, width, encoder)
-        rows = min(self._rows, 2 * width)  # moments by cell make further rows free
-        self._refits = int(np.clip(_WORK / fit_work(rows, width), 20, 100))
+        self._names = training.coefficient_names(encoder)
+        self._refits = int(np.clip(_WORK / training.task.resample_work(self._rows, width), 20, 100))
         # The curves along a penalty are drawn against alpha, which components lack.
         tuned = [selection.models[name] for name in selection.paths]
         tuned = [each for each in tuned if each.penalty and not each.penalty.components(1.0)]
         self._best = min(tuned, key=lambda each: (each is not selection.chosen, each.cv_loss))
         self._columns = None
         if encoder.components is None and selection.family != "mean":
-            loss, pairs = self._best.cv_loss, self._refits // 2
-            self._columns = ColumnSelector.plan(training, self._full, validated, loss, pairs)
+            self._columns = ColumnSelector.plan(training, self._full, validated, self._refits // 2)
 
     def _fit(self, fold: Fold[Encoder], penalty: Penalty | None, alphas: Floats) -> Fits:
         if penalty is None or not alphas.any():
-            return fold.unpenalized("rough")
+            return fold.problem.least_penalized()
         alphas = penalty.on_part(alphas, fold.problem, self._full.problem)
         return penalty.path(fold.problem, alphas, None, _ROUGH)
 
@@ -123,22 +121,20 @@ class _Resampler:
             fold = self._fold(fold_cells, self._full.terms)
             path = self._fit(fold, best.penalty, alphas)
 
-            def at_own_alpha(candidate: Candidate) -> Floats:
+            def at_own_alpha(candidate: Candidate) -> Fits:
                 if candidate is best and candidate.alpha:
-                    return path.coefficients[np.argmax(alphas == candidate.alpha)]
-                return self._fit(
-                    fold, candidate.penalty, np.array([candidate.alpha or 0])
-                ).coefficients[0]
+                    return path.take(np.flatnonzero(alphas == candidate.alpha))
+                return self._fit(fold, candidate.penalty, np.array([candidate.alpha or 0]))
 
-            model = fold.linear_model(path.coefficients)
+            predictions = fold.linear_model(path).from_terms(probe_terms)
             used = chosen.family != "mean"
             return _Half(
-                chosen=fold.linear_model(at_own_alpha(chosen if used else best)[None]),
+                chosen=fold.linear_model(at_own_alpha(chosen if used else best)),
                 columns=self._columns.select(fold.problem, self._full.problem, _ROUGH)
                 if self._columns
                 else None,
-                kept=at_own_alpha(selector if used else best) != 0,
-                predictions=model.from_terms(probe_terms),
+                kept=at_own_alpha(selector if used else best).coefficients[0] != 0,
+                predictions=predictions.reshape(len(probes), len(alphas), -1),
                 train_loss=path.train_loss,
             )
 
@@ -153,7 +149,9 @@ class _Resampler:
         trade = BiasVariance(
             family=best.family,
             alphas=alphas.tolist(),
-            variance=np.var([half.predictions for half in halves], axis=0).mean(axis=0).tolist(),
+            variance=np.var([half.predictions for half in halves], axis=0)
+            .mean(axis=(0, 2))
+            .tolist(),
             train_loss=np.mean([half.train_loss for half in halves], axis=0).tolist(),
         )
         stability = (
@@ -163,21 +161,21 @@ class _Resampler:
         return stability, trade if len(alphas) > 2 else None, refits
 
     def _stability(self, fitted: Refit, halves: list[_Half], selector: str) -> Stability:
-        names = self._full.terms.term_names
-        spread = np.array([half.chosen.slopes[0] for half in halves]) * self._full.problem.sd
+        names, width = self._names, len(fitted.used)
+        spread = np.array([(half.chosen.slopes * self._full.problem.sd).ravel() for half in halves])
         low, high = (np.quantile(spread, [0.05, 0.95], axis=0) + 0.0).tolist()
         selected = np.mean([half.kept for half in halves], axis=0)
         order = np.lexsort([-selected, -np.abs(fitted.standardized)]).tolist()
-        partners = self._partners(order[:_MOST_WITH_PARTNERS])
+        partners = self._partners([k % width for k in order[:_MOST_WITH_PARTNERS]])
         shares, forced = selected.tolist(), set(self._full.terms.free)
         terms = [
             TermStability(
                 term=names[k],
-                forced=k in forced,
+                forced=k % width in forced,
                 selected=shares[k],
                 low=low[k],
                 high=high[k],
-                partners=partners.get(k, []),
+                partners=partners.get(k % width, []),
             )
             for k in order
         ]
@@ -209,7 +207,7 @@ class _Resampler:
     def learning_curve(self) -> LearningCurve:
         """Validation error as the training rows grow, with alpha tuned afresh at each size."""
         chosen = self._selection.chosen
-        plain = chosen.family == "ols" and chosen.terms == self._selection.terms
+        plain = chosen.family == "unpenalized" and chosen.terms == self._selection.terms
         penalty, alphas = (None, np.zeros(1)) if plain else (self._best.penalty, self._alphas(0.5))
         parts = 5 if self._in_order or self._refits < 40 else min(10, self._cells // 2)
         held = [tuple(part.tolist()) for part in np.array_split(np.arange(self._cells), parts)]
@@ -244,7 +242,7 @@ class _Resampler:
         falls = half - floored[-1]
         gain = float(falls.mean() / half.mean())
         return LearningCurve(
-            family="ols" if plain else self._best.family,
+            family=self._unpenalized if plain else self._best.family,
             rows=rows.mean(axis=(1, 2)).round().astype(int).tolist(),
             train_loss=train.mean(axis=1).tolist(),
             cv_loss=valid.mean(axis=1).tolist(),

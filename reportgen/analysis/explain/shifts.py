@@ -6,7 +6,6 @@ from reportgen.analysis.prepare.column_summary import ColumnSummary
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Floats
 from reportgen.data.dataset import Dataset
-from reportgen.engine.samples import Rows
 from reportgen.records.data import MISSING_LEVEL
 from reportgen.records.results import Shift
 
@@ -16,11 +15,10 @@ _MOST_FEATURES = 30
 def shifts(dataset: Dataset, training: Training) -> list[Shift]:
     """Of observed values. A column that is alike and constant on both sides is left out."""
     trains = training.splits.trains
+    sides = [np.flatnonzero(trains), np.flatnonzero(~trains)]
     targets = [
-        ColumnSummary.of(
-            {}, Rows(dataset.y[own, None], dataset.y[own], training.rows.weights_of(own))
-        )
-        for own in (np.flatnonzero(trains), np.flatnonzero(~trains))
+        ColumnSummary.of({}, training.rows.beside(training.task.observed(own), own))
+        for own in sides
     ]
     both = [training.summary, training.summarize(-trains.astype(np.int8))[0]]
     found = []
@@ -39,7 +37,10 @@ def shifts(dataset: Dataset, training: Training) -> list[Shift]:
         (each for each in found if any(each.sds) or each.difference),
         key=lambda s: -abs(s.difference),
     )
-    return [_of_numbers(dataset.target.name, targets, 0), *varied[:_MOST_FEATURES]]
+    name, outputs = dataset.target.name, len(targets[0].mean)
+    labels = dataset.target.levels[-outputs:] if dataset.task == "classes" else [None]
+    own = [_of_numbers(name, targets, k, label) for k, label in enumerate(labels)]
+    return [max(own, key=lambda each: abs(each.difference)), *varied[:_MOST_FEATURES]]
 
 
 def _of_shares(name: str, level: str, shares: Floats) -> Shift:
@@ -47,9 +48,9 @@ def _of_shares(name: str, level: str, shares: Floats) -> Shift:
     return _shift(name, level, shares, np.sqrt(shares - shares**2))
 
 
-def _of_numbers(name: str, both: list[ColumnSummary], k: int) -> Shift:
+def _of_numbers(name: str, both: list[ColumnSummary], k: int, level: str | None = None) -> Shift:
     sds = [np.sqrt(side.squares[k] / side.present[k]) for side in both]
-    return _shift(name, None, np.array([side.mean[k] for side in both]), np.array(sds))
+    return _shift(name, level, np.array([side.mean[k] for side in both]), np.array(sds))
 
 
 def _shift(name: str, level: str | None, means: Floats, sds: Floats) -> Shift:

@@ -25,7 +25,7 @@ class ColumnSummary:
     @classmethod
     def of(cls, level_counts: dict[int, int], rows: Rows) -> Self:
         x = rows.x
-        weights = np.ones(rows.count) if rows.weights is None else rows.weights
+        weights = rows.row_weights
         low, high = x.min(axis=0), x.max(axis=0)
         present = np.full(x.shape[1], rows.weight)
         gaps, marks = None, np.zeros((2, x.shape[1]))

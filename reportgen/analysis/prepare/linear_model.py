@@ -13,7 +13,7 @@ from reportgen.arrays import Floats
 class LinearModel:
     terms: Callable[[Floats], Floats]
     intercepts: Floats
-    slopes: Floats  # fits by terms
+    slopes: Floats  # fits by terms; a fit with several outputs has a row for each
 
     @classmethod
     def stack(cls, models: Sequence[Self]) -> Self:

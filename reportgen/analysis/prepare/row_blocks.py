@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -30,6 +30,7 @@ class RowBlocks:
     y: Floats
     weights: Floats | None = None
     executor: Executor | None = None
+    offset: Floats | None = None
 
     def weights_of(self, rows: Integers) -> Floats:
         return np.ones(len(rows)) if self.weights is None else self.weights[rows]
@@ -38,8 +39,14 @@ class RowBlocks:
         """The rows with these rising numbers."""
         wanted = np.zeros(len(self.y), bool)
         wanted[index] = True
-        weights = None if self.weights is None else self.weights[index]
-        return Rows(self.gather(wanted, np.asarray), self.y[index], weights)
+        return self.beside(self.gather(wanted, np.asarray), index)
+
+    def beside(self, x: Floats, index: Integers | slice) -> Rows:
+        """These features, with all else that belongs to the rows with these numbers."""
+        weights, offset = (
+            None if each is None else each[index] for each in (self.weights, self.offset)
+        )
+        return Rows(x, self.y[index], weights, offset)
 
     def gather(self, wanted: Flags, convert: Callable[[Floats], Floats]) -> Floats:
         """`convert` of the wanted rows' features, which gives one row for each."""
@@ -73,12 +80,7 @@ class RowBlocks:
 
     def _scan(self, work: Callable[[Rows, Integers], Result], labels: Integers) -> Iterator[Result]:
         jobs = [
-            (
-                block,
-                self.y[span],
-                None if self.weights is None else self.weights[span],
-                labels[span],
-            )
+            (block, self.beside(np.empty(0), span), labels[span])
             for block in self.blocks
             if labels[span := slice(block.start, block.stop)].max(initial=-1) >= 0
         ]
@@ -91,12 +93,12 @@ class RowBlocks:
                 yield from pool.map(partial(_on_block, work), jobs)
 
 
-_Job = tuple[Block, Floats, Floats | None, Integers]
+_Job = tuple[Block, Rows, Integers]
 
 
 def _on_block(work: Callable[[Rows, Integers], Result], job: _Job) -> Result:
-    block, y, weights, labels = job
-    return work(Rows(block.load(), y, weights), labels)
+    block, rows, labels = job
+    return work(replace(rows, x=block.load()), labels)
 
 
 def _on_worker(work: Callable[[Rows, Integers], Result], job: _Job) -> Result:

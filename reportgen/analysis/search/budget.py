@@ -28,12 +28,6 @@ class PlannedTerms:
     skipped: str | None = None
 
 
-def fit_work(rows: int, terms: int) -> float:
-    """Roughly the operations in one fold: all paths, the terms' values and their cross-products."""
-    smaller = min(rows, terms)
-    return terms * (2000 * smaller + rows * (10 + smaller / 40))
-
-
 def term_budget(settings: Settings) -> int:
     return NAMED_TERM_BUDGET if settings.degrees else TERM_BUDGET
 
@@ -56,7 +50,7 @@ class Budget:
     def _excess(self, terms: int) -> str | None:
         allowed = _WORK_BUDGET + _WORK_PER_ROW * self._rows
         allowed *= _NAMED_WORK_FACTOR if self._settings.degrees else 1
-        work = self._fits * fit_work(self._rows, terms) / allowed
+        work = self._fits * self._training.task.fit_work(self._rows, terms) / allowed
         if terms > term_budget(self._settings):
             return f"its {terms:,} terms exceed the budget of {term_budget(self._settings):,}"
         if work > 1:

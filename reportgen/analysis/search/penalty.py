@@ -1,14 +1,14 @@
 """One path of a family: its grid of alphas, and its fits along a grid."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
 from reportgen.analysis.validate.folds import Fold
 from reportgen.arrays import Floats
-from reportgen.engine.problem import FINAL_TOLERANCE, SWEEP_TOLERANCE, Fits, Problem
+from reportgen.engine.problem import FINAL_TOLERANCE, SWEEP_TOLERANCE, Fits, Problem, Solver
 
 Start = tuple[float, Floats]  # a larger alpha, with its coefficients
 
@@ -29,13 +29,13 @@ class Penalty(ABC):
         return self.l1_ratio or 0.0
 
     @abstractmethod
-    def grid(self, problem: Problem, count: int) -> Floats: ...
+    def grid(self, problem: Solver, count: int) -> Floats: ...
 
     @abstractmethod
-    def path(self, problem: Problem, alphas: Floats, start: Start | None, tolerance: float) -> Fits:
+    def path(self, problem: Solver, alphas: Floats, start: Start | None, tolerance: float) -> Fits:
         """Fits at falling alphas above 0."""
 
-    def on_part(self, alphas: Floats, part: Problem, whole: Problem) -> Floats:
+    def on_part(self, alphas: Floats, part: Solver, whole: Solver) -> Floats:
         """The alphas that are as strong on a part of the rows."""
         return alphas
 
@@ -43,7 +43,7 @@ class Penalty(ABC):
         """Where alpha only stands for a number of components."""
         return None
 
-    def in_glmnet_terms(self, problem: Problem, alpha: float) -> tuple[float, float] | None:
+    def in_glmnet_terms(self, problem: Solver, alpha: float) -> tuple[float, float] | None:
         return None
 
     def fit(
@@ -59,21 +59,16 @@ class Penalty(ABC):
         last = fold.unpenalized()
         if len(alphas) == 1:
             return last
-        fits = self.path(fold.problem, alphas[:-1], start, tolerance)
-        return replace(
-            fits,
-            coefficients=np.vstack([fits.coefficients, last.coefficients]),
-            train_loss=np.append(fits.train_loss, last.train_loss),
-        )
+        return self.path(fold.problem, alphas[:-1], start, tolerance).then(last)
 
-    def fit_one(self, fold: Fold[Any], alpha: float, rough: Floats | None = None) -> Fits:
-        """One fit, to the last digits that matter. `rough` is an earlier fit at the same alpha."""
+    def fit_one(self, fold: Fold[Any], alpha: float) -> Fits:
+        """One fit, to the last digits that matter."""
         alphas = np.array([alpha])
         if not self.lasso_share:
-            return self.fit(fold, alphas)
-        if rough is None:
-            rough = self.fit(fold, alphas).coefficients[0]
-        fits = self.fit(fold, alphas, (alpha, rough), FINAL_TOLERANCE)
+            return self.fit(fold, alphas, None, FINAL_TOLERANCE)
+        fits = self.fit(
+            fold, alphas, (alpha, self.fit(fold, alphas).coefficients[0]), FINAL_TOLERANCE
+        )
         # The twin of a kept term can be left holding rounding.
         fits.coefficients[np.abs(fits.coefficients) < 1e-12 * fold.problem.y_sd] = 0
         return fits
@@ -89,6 +84,7 @@ class Components(Penalty):
     def slopes(self, variances: Floats, covariances: Floats, counts: list[int]) -> Floats:
         """On the principal axes, whose variances rise: a row for each count of components."""
 
-    def path(self, problem: Problem, alphas: Floats, start: Start | None, tolerance: float) -> Fits:
+    def path(self, problem: Solver, alphas: Floats, start: Start | None, tolerance: float) -> Fits:
+        assert isinstance(problem, Problem)
         counts = [self.components(alpha) for alpha in alphas]
         return problem.along_axes(self.slopes(*problem.principal_axes(), counts))

@@ -20,13 +20,14 @@ from reportgen.settings import Settings
 from reportgen.text import term_set_name
 
 Progress = Callable[[str], None]
+_UNPENALIZED = "unpenalized"
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
     """One model with its cross-validation losses."""
 
-    family: str  # mean, ols or a penalized family
+    family: str  # mean, unpenalized or a penalized family
     terms: TermSet
     train: float
     valid: Floats
@@ -35,12 +36,12 @@ class Candidate:
     penalty: Penalty | None = None
     alpha: float | None = None
 
-    def fit(self, fold: Fold[Encoder], rough: Floats | None = None) -> Fits:
+    def fit(self, fold: Fold[Encoder], reported: bool = False) -> Fits:
         if self.family == "mean":
             return fold.mean()
         if self.penalty is None or not self.alpha:
-            return fold.unpenalized()
-        return self.penalty.fit_one(fold, self.alpha, rough)
+            return fold.unpenalized(reported)
+        return self.penalty.fit_one(fold, self.alpha)
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Selection:
     terms: TermSet
     paths: dict[str, list[CvPath]]  # at those terms
     degrees: list[Degree]
-    ols_by_degree: list[Candidate]
+    unpenalized_by_degree: list[Candidate]
     models: dict[str, Candidate]
     family: str
     verdict: Verdict
@@ -89,33 +90,35 @@ def select(training: Training, settings: Settings, progress: Progress) -> Select
         if sweeps[terms].complete:
             break
         sweeps[terms].run()
-    first = planned[0].terms
+    first, keys = planned[0].terms, training.task.keys
+    plain, plain_best = keys.unpenalized, keys.unpenalized_best
     best, paths = at_minimum[terms], sweeps[terms].by_family()
     ruled = _best_by_family(sweeps[terms], terms, statistics, settings.rule)
-    all_ols = [each["ols"] for each in at_minimum.values()]
+    unpenalized = [each[_UNPENALIZED] for each in at_minimum.values()]
     models = {
         "mean": _baseline("mean", sweeps[first], first, statistics),
-        "ols": all_ols[0],
-        "ols_best": best["ols"] if settings.family == "ols" else min(all_ols, key=_rank),
+        plain: unpenalized[0],
+        plain_best: best[_UNPENALIZED] if settings.family == "ols" else min(unpenalized, key=_rank),
         **{family: ruled[family] for family in paths},
     }
 
     penalized = min(paths, key=lambda family: best[family].rank)
     winner, contender = penalized, best[penalized]
-    ols_key = next((key for key in ("ols", "ols_best") if models[key].terms == terms), None)
-    if ols_key and settings.rule == "min" and best["ols"].rank <= contender.rank:
-        winner, contender = ols_key, best["ols"]
+    plain_key = next((key for key in (plain, plain_best) if models[key].terms == terms), None)
+    ahead = settings.rule == "min" and best[_UNPENALIZED].rank <= contender.rank
+    if plain_key and ahead and not training.full(terms).unpenalized().separated:
+        winner, contender = plain_key, best[_UNPENALIZED]
     signal = statistics.against_the_mean(winner, contender.valid, models["mean"].valid)
     regularization = statistics.compare(
-        (penalized, "ols_best"), models[penalized].valid, models["ols_best"].valid
+        (penalized, plain_best), models[penalized].valid, models[plain_best].valid
     )
     # A lower typical loss is no help if the mean loss, which chooses, is higher.
-    helped = regularization.better and models[penalized].cv_loss < models["ols_best"].cv_loss
+    helped = regularization.better and models[penalized].cv_loss < models[plain_best].cv_loss
     verdict: Verdict = "helped" if helped else "no_clear_gain"
     if not signal.better:
         verdict, winner = "no_signal", "mean"
     if settings.family:
-        winner = settings.family if settings.family != "ols" else ols_key or "ols_best"
+        winner = settings.family if settings.family != "ols" else plain_key or plain_best
 
     gain, error = gains.get(terms, (0.0, 0.0))
     curved = gain > error and verdict != "no_signal"
@@ -123,7 +126,7 @@ def select(training: Training, settings: Settings, progress: Progress) -> Select
         terms=terms,
         paths=paths,
         degrees=[_degree(each, training, at_minimum, gains) for each in planned],
-        ols_by_degree=all_ols,
+        unpenalized_by_degree=unpenalized,
         models=models,
         family=winner,
         verdict=verdict,
@@ -136,9 +139,8 @@ def select(training: Training, settings: Settings, progress: Progress) -> Select
 
 
 def evidence(selection: Selection, models: dict[str, Model], statistics: CvStatistics) -> Evidence:
-    candidates = dict(selection.models)
-    if candidates["ols_best"] is candidates["ols"]:
-        del candidates["ols_best"]
+    first_keys = {each: key for key, each in reversed(selection.models.items())}
+    candidates = {key: each for key, each in selection.models.items() if first_keys[each] == key}
     winner = min(candidates, key=lambda key: candidates[key].rank)
 
     def beaten(key: str) -> bool:
@@ -176,7 +178,9 @@ def _sweeps(training: Training, terms: TermSet, settings: Settings, progress: Pr
     # Folds in time order are fitted on the early rows only, as few as a tenth of them.
     all_rows = (lambda: full) if settings.time else None
     grids = plan_grids(full.problem, settings)
-    return Sweeps(makers, grids, training.statistics, fold_done=report, all_rows=all_rows)
+    return Sweeps(
+        makers, grids, training.statistics, True, report, all_rows, full.problem.least_alpha
+    )
 
 
 def _candidate(
@@ -200,7 +204,7 @@ def _baseline(family: str, sweeps: Sweeps, terms: TermSet, statistics: CvStatist
 def _best_by_family(
     sweeps: Sweeps, terms: TermSet, statistics: CvStatistics, rule: str
 ) -> dict[str, Candidate]:
-    found = {"ols": _baseline("ols", sweeps, terms, statistics)}
+    found = {_UNPENALIZED: _baseline(_UNPENALIZED, sweeps, terms, statistics)}
     for family, paths in sweeps.by_family().items():
         best, at = lowest(paths, statistics)
         path = paths[best]
@@ -246,7 +250,9 @@ def _step_up(
     A course notebook takes the lowest loss, and so does --textbook.
     """
     leaders = [
-        found[settings.family] if settings.family else min(found.values(), key=_rank)
+        found.get(settings.family, found[_UNPENALIZED])
+        if settings.family
+        else min(found.values(), key=_rank)
         for found in by_degree.values()
     ]
     chosen, gains = leaders[0], {}
@@ -266,7 +272,7 @@ def _degree(
     gains: dict[TermSet, tuple[float, float]],
 ) -> Degree:
     scores = {
-        family: DegreeScore(
+        training.task.keys.unpenalized if family == _UNPENALIZED else family: DegreeScore(
             train_loss=each.train,
             cv_loss=each.cv_loss,
             cv_se=float(training.statistics.standard_error(each.valid)),

@@ -11,7 +11,7 @@ from reportgen.analysis.search.penalty import Penalty, Start
 from reportgen.analysis.validate.folds import Fold, Losses
 from reportgen.analysis.validate.statistics import CvStatistics
 from reportgen.arrays import Floats
-from reportgen.engine.problem import SWEEP_TOLERANCE, Problem
+from reportgen.engine.problem import SWEEP_TOLERANCE, Solver
 from reportgen.engine.threads import in_parallel
 from reportgen.settings import Settings
 
@@ -64,7 +64,7 @@ def lowest(paths: Sequence[CvPath], statistics: CvStatistics) -> tuple[int, int]
     return best, int(means[best].argmin())
 
 
-def plan_grids(problem: Problem, settings: Settings, count: int = ALPHAS) -> dict[Penalty, Floats]:
+def plan_grids(problem: Solver, settings: Settings, count: int = ALPHAS) -> dict[Penalty, Floats]:
     return {
         penalty: np.sort(penalty.listed)[::-1] if penalty.listed else penalty.grid(problem, count)
         for family in settings.families
@@ -85,6 +85,7 @@ class Sweeps:
         baselines: bool = True,
         fold_done: Callable[[], None] = lambda: None,
         all_rows: FoldMaker | None = None,
+        least_alpha: float = 0.0,
     ) -> None:
         """With `all_rows`, training losses are those of its fit, not the mean of the folds'."""
         self.paths = {each: CvPath(each, *np.empty((3, 0))) for each in grids}
@@ -94,6 +95,7 @@ class Sweeps:
         self._trained = slice(len(folds) if all_rows else 0, None)
         self._pending, self._statistics = dict(grids), statistics
         self._wants_baselines, self._fold_done = baselines, fold_done
+        self._least_alpha = least_alpha
         self._starts: dict[tuple[int, Penalty], Start] = {}
 
     @property
@@ -145,11 +147,10 @@ class Sweeps:
                 continue
             for path in [own[best], *filter(self._still_falls, own)]:
                 at = lowest([path], self._statistics)[1]
-                if edge := path.edge(at):
-                    end, penalty = path.alphas[at], path.penalty
-                    stretches[penalty] = (
-                        end / _EXTENSION if edge == "low" else end * _EXTENSION[::-1]
-                    )
+                edge, end, penalty = path.edge(at), path.alphas[at], path.penalty
+                further = end / _EXTENSION if edge == "low" else end * _EXTENSION[::-1]
+                if edge and further[0] >= self._least_alpha:
+                    stretches[penalty] = further[further >= self._least_alpha]
                     self.paths[penalty] = replace(path, extensions=path.extensions + 1)
                     break
         return stretches
@@ -183,9 +184,9 @@ class Sweeps:
             for same in zip(*by_fold, strict=True)
         ]
         if with_baselines:
-            self.baselines = {"mean": merged[-2], "ols": merged[-1]}
+            self.baselines = {"mean": merged[-2], "unpenalized": merged[-1]}
         found = dict(zip(stretches, merged, strict=False))
         for penalty, alphas in stretches.items():
             if alphas[-1] == 0:  # the very same numbers, also where those took extra care
-                found[penalty].valid[:, -1:] = self.baselines["ols"].valid
+                found[penalty].valid[:, -1:] = self.baselines["unpenalized"].valid
         return found

@@ -5,18 +5,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from msgspec import structs
 
-from reportgen.analysis.evaluate.held_out import FinalTest, Link, Predictions
+from reportgen.analysis.evaluate.held_out import Diagnostics, FinalTest, Link, Predictions
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.tasks.regression.task import Regression
+from reportgen.analysis.tasks.task import Spread
 from reportgen.analysis.validate.partitions import SamplingUnits
 from reportgen.analysis.validate.training import Training
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Integers
 from reportgen.data.dataset import Dataset
 from reportgen.engine.samples import Rows
 from reportgen.errors import InputError
-from reportgen.records.model import IntervalRule
-from reportgen.records.results import Nested, Residuals, Shift, Validation
+from reportgen.records.results import Nested, Shift, Validation
 from reportgen.records.scores import Interval, Scores
 from reportgen.settings import Settings
 
@@ -32,6 +33,8 @@ class BackTransform(Link):
 class LogTarget(Regression):
     """Fits and chooses as regression on the logs does, and scores in the target's units too."""
 
+    scale = "log"
+
     def __init__(self, dataset: Dataset, settings: Settings) -> None:
         self._own_units = Regression(dataset, settings)
         if dataset.y.min() <= 0:
@@ -41,7 +44,6 @@ class LogTarget(Regression):
                 "target yourself."
             )
         super().__init__(replace(dataset, y=np.log(dataset.y)), settings)
-        self.scale = "log"
 
     def link(self, model: LinearModel, training: Training) -> Link:
         """A mistyped input moves a log in proportion, and its exponential out of all proportion."""
@@ -60,11 +62,14 @@ class LogTarget(Regression):
         chosen: str,
         units: SamplingUnits,
         validated: Predictions,
-        logs: FinalTest | None = None,
     ) -> FinalTest:
         as_logs = {key: _as_logs(each) for key, each in held.items()}
         logs = super().test(as_logs, chosen, units, _as_logs(validated))
-        return self._own_units.test(held, chosen, units, validated, logs)
+        own = self._own_units.test(held, chosen, units, validated)
+        scores = {
+            key: structs.replace(each, log=logs.scores[key]) for key, each in own.scores.items()
+        }
+        return replace(own, scores=scores, logs=logs)
 
     def nested(
         self,
@@ -72,21 +77,25 @@ class LogTarget(Regression):
         families: list[str],
         degrees: list[int],
         units: SamplingUnits,
-        log_rmse: float | None = None,
     ) -> Nested:
         logs = super().nested([*map(_as_logs, outer)], families, degrees, units)
-        return self._own_units.nested(outer, families, degrees, units, logs.rmse)
+        return structs.replace(
+            self._own_units.nested(outer, families, degrees, units), log_rmse=logs.rmse
+        )
 
     def out_of_fold(self, validated: Predictions) -> Scores | None:
         return self._own_units.score(validated.rows, validated.predicted)
 
     def validation(
-        self, tested: Predictions, rule: IntervalRule, units: SamplingUnits, shifts: list[Shift]
+        self, tested: Predictions, spread: Spread, units: SamplingUnits, shifts: list[Shift]
     ) -> Validation:
-        return self._own_units.validation(tested, rule, units, shifts)
+        return self._own_units.validation(tested, spread, units, shifts)
 
-    def residuals(self, validated: Predictions) -> Residuals:
-        return self._own_units.residuals(validated)
+    def diagnostics(self, validated: Predictions, units: SamplingUnits) -> Diagnostics:
+        return self._own_units.diagnostics(validated, units)
+
+    def observed(self, rows: Integers) -> Floats:
+        return self._own_units.observed(rows)
 
 
 def _as_logs(predictions: Predictions) -> Predictions:

@@ -1,42 +1,115 @@
 """The seam. The rest of the analysis says "loss", and never asks which task it has."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
 
 from reportgen.analysis.checks.case import Case, CheckResult
-from reportgen.analysis.evaluate.held_out import FinalTest, Link, Predictions
+from reportgen.analysis.evaluate.held_out import Diagnostics, FinalTest, Link, Predictions
+from reportgen.analysis.evaluate.uncertainty import Clustered
+from reportgen.analysis.explain.estimates import TableDesign
 from reportgen.analysis.prepare.basis import Basis
+from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import RowBlocks
-from reportgen.analysis.validate.folds import FoldFactory, Learned
-from reportgen.analysis.validate.partitions import Partition, SamplingUnits
+from reportgen.analysis.prepare.screening import Screening
+from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned
+from reportgen.analysis.validate.partitions import Partition, SamplingUnits, Strata
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
+from reportgen.data.dataset import Dataset
 from reportgen.engine.samples import Rows
+from reportgen.errors import InputError
 from reportgen.records.effects import Estimates
+from reportgen.records.keys import KEYS
 from reportgen.records.model import IntervalRule
-from reportgen.records.results import Baseline, Nested, Residuals, Scale, Scaling, Shift, Validation
-from reportgen.records.scores import Scores
+from reportgen.records.results import Nested, Scale, Scaling, Shift, Validation
+from reportgen.records.scores import AnyScores, Dispersion
+from reportgen.settings import Settings
+
+Spread = IntervalRule | Dispersion | None  # of new rows around their predictions
 
 
-class Task(Protocol):
-    """Made from a dataset and the settings, which is where it refuses an unfit target."""
+class Task(ABC):
+    checks: ClassVar[Sequence[Callable[[Case], CheckResult]]]
+    # For findings:
+    error_name: ClassVar[str]
+    unpenalized_name: ClassVar[str] = "the unpenalized fit"
+    mean_name: ClassVar[str] = "the mean"
 
-    scale: Scale
-    response: Floats  # the target as it is fitted
-    checks: Sequence[Callable[[Case], CheckResult]]
+    scale: Scale = "own"
+    outputs: Sequence[str] = ()  # their labels, where a fit has several
+    least_dispersion = 0.0  # the fall in the summed loss that one noise term brings, at least
+    offset: Floats | None = None
 
-    def strata(self, unit_of_row: Integers, units: Integers, folds: int) -> Integers: ...
+    def __init__(self, dataset: Dataset, settings: Settings) -> None:
+        """This is where a task refuses an unfit target."""
+        self.response = dataset.y  # the target as it is fitted
+        self.keys, self.strata = KEYS[dataset.task], Strata(self._by_level)
+        self._dataset, self._seed = dataset, settings.seed
+        self._weights_of = RowBlocks((), dataset.y, dataset.weights).weights_of
 
-    def negligible_loss(self, trains: Flags) -> float: ...
+    def check_training(self, trains: Flags) -> None:
+        name = self._dataset.target.name
+        if np.ptp(self.response[trains]) == 0:
+            raise InputError(
+                f"The target {name!r} has one value in all training rows, so there is nothing to "
+                "learn. Choose another --target, or hold fewer rows out."
+            )
 
+    def _by_level(self, unit_of_row: Integers, units: Integers, folds: int) -> Integers:
+        level = np.bincount(unit_of_row, self.response)[units] / np.bincount(unit_of_row)[units]
+        bins = min(10, len(units) // folds)
+        return pd.qcut(pd.Series(level).rank(method="first"), bins, labels=False).to_numpy()
+
+    def _clustered(self, rows: Integers, units: SamplingUnits) -> Clustered:
+        return Clustered(self._weights_of(rows), units.for_resampling(rows))
+
+    # Fitting
+
+    @abstractmethod
     def fold_factory(
         self, rows: RowBlocks, partition: Partition, width: int, shared: Basis | Learned | None
     ) -> FoldFactory[Learned]:
         """The path solver. Every fold's terms are linear in the `shared` columns, if any."""
 
+    @abstractmethod
+    def negligible_loss(self, trains: Flags) -> float: ...
+
+    @abstractmethod
+    def screening(self, rows: Rows) -> Screening: ...
+
+    @abstractmethod
     def link(self, model: LinearModel, training: Training) -> Link: ...
 
+    @abstractmethod
+    def boosted(self, rows: Rows, options: dict[str, int]) -> Callable[[Floats], Floats] | str:
+        """Gradient boosting, which predicts the linear part. Or why there is none."""
+
+    # Costs, in about the operations that they take
+
+    @abstractmethod
+    def fit_work(self, rows: int, terms: int) -> float:
+        """Of one fold: all paths, and the terms' values."""
+
+    @abstractmethod
+    def resample_work(self, rows: int, terms: int) -> float:
+        """Of a refit on half the rows."""
+
+    @abstractmethod
+    def refit_work(self, rows: int, terms: int, used: int) -> float:
+        """Of one more fit in a fold, from a nearby one."""
+
+    # Scoring
+
+    @abstractmethod
+    def losses(self, predictions: Predictions) -> Floats:
+        """Each row's, as the folds measure it."""
+
+    @abstractmethod
     def test(
         self,
         held: dict[str, Predictions],
@@ -45,6 +118,7 @@ class Task(Protocol):
         validated: Predictions,
     ) -> FinalTest: ...
 
+    @abstractmethod
     def nested(
         self,
         outer: list[Predictions],
@@ -53,24 +127,35 @@ class Task(Protocol):
         units: SamplingUnits,
     ) -> Nested: ...
 
-    def out_of_fold(self, validated: Predictions) -> Scores | None:
-        """In the target's own units, where the CV loss is not."""
+    @abstractmethod
+    def out_of_fold(self, validated: Predictions) -> AnyScores | None:
+        """Where the CV loss is not the whole story."""
 
-    def residuals(self, validated: Predictions) -> Residuals: ...
+    @abstractmethod
+    def diagnostics(self, validated: Predictions, units: SamplingUnits) -> Diagnostics:
+        """For a study without test rows."""
 
-    def interval_rule(self, validated: Predictions, constant: bool) -> IntervalRule: ...
+    @abstractmethod
+    def spread(self, validated: Predictions, constant: bool) -> Spread: ...
 
-    def gradient_sd(self, loss: float) -> float:
-        """Of one row's gradient for a standardized term that is noise, at this mean loss."""
-
-    def boosted(self, rows: Rows, options: dict[str, int]) -> Callable[[Floats], Floats]:
-        """Gradient boosting, which predicts the linear part."""
-
-    def ols_table(self, training: Training) -> Estimates | str: ...
-
+    @abstractmethod
     def validation(
-        self, tested: Predictions, rule: IntervalRule, units: SamplingUnits, shifts: list[Shift]
+        self, tested: Predictions, spread: Spread, units: SamplingUnits, shifts: list[Shift]
     ) -> Validation: ...
 
-    def baseline(self, training: Training, degree: int, x: Floats) -> tuple[Scaling, Baseline]:
-        """The unpenalized fit examined, with some training rows to compare predictions on."""
+    # Explaining
+
+    def observed(self, rows: Integers) -> Floats:
+        """Rows by outputs: what the predictions estimate, in the same units."""
+        return self._dataset.y[rows, None]
+
+    @abstractmethod
+    def errors(self, validated: Predictions) -> Floats:
+        """Rows by outputs: minus the gradient of the solver's loss along the linear part."""
+
+    @abstractmethod
+    def estimates(self, design: TableDesign) -> Estimates | str: ...
+
+    @abstractmethod
+    def scaling(self, fold: Fold[Encoder], x: Floats) -> Scaling:
+        """Of the fit to the inputs, with some training rows to compare predictions on."""

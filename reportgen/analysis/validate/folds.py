@@ -3,16 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, Literal, Protocol, TypeVar
+from typing import Generic, Protocol, Self, TypeVar
 
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.validate.partitions import FoldCells, Partition
 from reportgen.arrays import Flags, Floats
-from reportgen.engine.problem import Fits, Problem
+from reportgen.engine.problem import Fits, Solver
 
 ALL_ROWS = FoldCells(())
 KEPT_BYTES = 400e6
-Digits = Literal["rough", "enough", "all"]
 
 
 class Terms(Protocol):
@@ -41,32 +40,46 @@ class Losses:
 @dataclass
 class Fold(ABC, Generic[Learned]):
     terms: Learned
-    problem: Problem  # the path solver
+    problem: Solver
 
     @abstractmethod
     def mean(self) -> Fits: ...
 
     @abstractmethod
-    def unpenalized(self, digits: Digits = "enough") -> Fits:
-        """`digits` is "rough" for a fit that is only summarized, and "all" for a reported one."""
+    def unpenalized(self, reported: bool = False) -> Fits:
+        """To all digits if it is `reported`, and otherwise to enough for its losses."""
+
+    @property
+    @abstractmethod
+    def singular_values(self) -> Floats:
+        """Of all the standardized terms."""
 
     @abstractmethod
     def losses(self, fits: Fits) -> Losses: ...
 
     @abstractmethod
-    def without(self, dropped: Flags) -> Problem:
+    def without(self, dropped: Flags) -> Solver:
         """With some of the terms held at 0."""
 
     def unpenalized_losses(self) -> Losses:
         return self.losses(self.unpenalized())
 
-    def linear_model(self, coefficients: Floats) -> LinearModel:
-        """Fits, one for each row of `coefficients`, in a form that predicts from coded rows."""
-        slopes = coefficients * self.problem.unit
-        return LinearModel(self.terms, self.problem.y_mean - slopes @ self.problem.center, slopes)
+    def on_every_row(self, fit: Callable[[Self], Fits]) -> Fits:
+        """For a reported fit, where the solver may hold only a sample."""
+        return fit(self)
+
+    def linear_model(self, fits: Fits) -> LinearModel:
+        """In a form that predicts from coded rows."""
+        problem = self.problem
+        slopes = fits.coefficients.reshape(-1, len(problem.unit)) * problem.unit
+        level = problem.y_mean if fits.intercepts is None else fits.intercepts.ravel()
+        return LinearModel(self.terms, level - slopes @ problem.center, slopes)
 
 
-FoldFactory = Callable[[FoldCells, Learned], Fold[Learned]]
+class FoldFactory(Protocol[Learned]):
+    fold_bytes: float  # that each fold holds
+
+    def __call__(self, fold: FoldCells, terms: Learned) -> Fold[Learned]: ...
 
 
 class Folds(Generic[Learned]):
@@ -77,13 +90,10 @@ class Folds(Generic[Learned]):
         partition: Partition,
         learn: Callable[[FoldCells], Learned],
         factory: FoldFactory[Learned],
-        width: int,
         repeats: int = 1,
     ) -> None:
         self.partition, self._learn, self._factory = partition, learn, factory
-        rows = int((partition.cells >= 0).sum())
-        held = 24 * width * min(width, rows) + 8 * width * partition.count * partition.batched
-        self.kept = (held + 20_000) * len(partition.folds) * repeats < KEPT_BYTES
+        self.kept = (factory.fold_bytes + 20_000) * len(partition.folds) * repeats < KEPT_BYTES
         self._made: dict[FoldCells, Fold[Learned]] = {}
 
     def with_terms(self, cells: FoldCells, terms: Learned) -> Fold[Learned]:

@@ -23,8 +23,18 @@ MOST_LEFT_OUT_IN_TURN = 20_000
 _FEWEST_FOR_A_TEST = 10
 _MOST_BATCHES = 200
 
-# From each row's unit, some of the units and the number of folds, a stratum for each of those.
-Strata = Callable[[Integers, Integers, int], Integers]
+
+@dataclass(frozen=True)
+class Strata:
+    # From each row's unit, some of the units and the number of folds, a stratum for each of those.
+    of: Callable[[Integers, Integers, int], Integers]
+    always: bool = False  # also for the test, and without --cv stratified
+
+    def apply_to(self, units: "SamplingUnits") -> bool:
+        return self.always and units.kind in ("rows", "copies")
+
+    def in_folds(self, units: "SamplingUnits", settings: Settings) -> bool:
+        return settings.cv == "stratified" or (settings.cv == "kfold" and self.apply_to(units))
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,17 @@ class Partition:
         if fold_cells.train is not None:
             return np.array(fold_cells.train)
         return np.delete(np.arange(self.count), fold_cells.valid)
+
+    def sides(self, fold: FoldCells) -> list[list[int]]:
+        """The cells that train, then those of each validation score."""
+        scored = [[cell] for cell in fold.valid] if self.batched else [list(fold.valid)]
+        return [self.train_cells(fold).tolist(), *filter(None, scored)]
+
+    def side_of_rows(self, sides: list[list[int]]) -> Integers:
+        side_of_cell = np.full(self.count + 1, -1, np.int16)
+        for side, cells in enumerate(sides):
+            side_of_cell[cells] = side
+        return side_of_cell[self.cells]
 
 
 @dataclass(frozen=True)
@@ -96,7 +117,7 @@ def find_units(dataset: Dataset, copies: Integers | None) -> SamplingUnits:
 
 
 def hold_out(
-    dataset: Dataset, units: SamplingUnits, settings: Settings
+    dataset: Dataset, units: SamplingUnits, settings: Settings, strata: Strata
 ) -> tuple[Integers, Integers | None]:
     """The training units, and a holdout's validation units, which are among them.
 
@@ -113,9 +134,9 @@ def hold_out(
         train = everything
     else:
         _refuse_few(len(everything) - math.ceil(size * len(everything)), units)
-        train, held = _split_off(everything, size, units, settings.seed)
+        train, held = _split_off(everything, size, units, settings.seed, strata)
         if settings.cv == "holdout" and len(held) > 1:
-            test, valid = _split_off(held, 0.5, units, settings.seed)
+            test, valid = _split_off(held, 0.5, units, settings.seed, strata)
             if units.kind == "times":
                 valid = test  # the earlier half, so that the test comes last
             return np.concatenate([train, valid]), valid
@@ -123,7 +144,18 @@ def hold_out(
     return train, None
 
 
-def _split_off(pool: Integers, size: float, units: SamplingUnits, seed: int) -> list[Integers]:
+def _split_off(
+    pool: Integers, size: float, units: SamplingUnits, seed: int, strata: Strata
+) -> list[Integers]:
+    if strata.apply_to(units):
+        labels = strata.of(units.of_row, pool, 2)
+        alone = np.bincount(labels)[labels] == 1  # such a one cannot be split, and trains
+        rest, kinds = pool[~alone], len(np.unique(labels[~alone]))
+        if 0 < kinds <= math.ceil(size * len(rest)) <= len(rest) - kinds:
+            train, held = splitters.train_test_split(
+                rest, test_size=size, random_state=seed, stratify=labels[~alone]
+            )
+            return [np.append(train, pool[alone]), held]
     # On sorted group codes this is exactly GroupShuffleSplit.
     shuffle = units.kind != "times"
     return splitters.train_test_split(pool, test_size=size, shuffle=shuffle, random_state=seed)
@@ -162,7 +194,7 @@ def make_partitions(
     """The folds of the training units: one partition for each repeat."""
     if settings.cv == "holdout":
         if valid is None:
-            valid = _split_off(train, 1 / 9, units, settings.seed)[1]
+            valid = _split_off(train, 1 / 9, units, settings.seed, strata)[1]
         found = [_holdout(units, train, valid)]
     elif units.kind == "times":
         found = [_in_time_order(units, train, settings.folds)]
@@ -209,15 +241,15 @@ def _fold_numbers(
             )
         return [np.arange(count)]
     folds = min(settings.folds, count)
-    if settings.cv == "stratified":
+    if strata.in_folds(units, settings):
+        labels = strata.of(units.of_row, train, folds)
+        folds = max(2, min(folds, int(np.bincount(labels).max())))
         splitter = splitters.RepeatedStratifiedKFold(
             n_splits=folds, n_repeats=repeats, random_state=seed
         )
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # about strata with few members
-            return _numbered(
-                splitter.split(train, strata(units.of_row, train, folds)), count, folds
-            )
+            return _numbered(splitter.split(train, labels), count, folds)
     if units.kind == "groups" and repeats == 1:  # GroupKFold evens out the folds' rows
         groups = units.of_row[units.members(train)]
         by_row = _numbered(

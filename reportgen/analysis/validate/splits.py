@@ -24,6 +24,7 @@ class Splits:
     units: SamplingUnits
     train_units: Integers
     partitions: list[Partition]  # one for each repeat
+    stratified: bool  # the folds
 
     @property
     def trains(self) -> Flags:
@@ -59,7 +60,7 @@ class Splits:
             train_rows=self.train_rows,
             test_rows=test_rows,
             test_design=next(name for name, applies in reasons.items() if applies),
-            cv_design=cv_design,
+            cv_design="stratified" if self.stratified else cv_design,
             folds=count,
             folds_shrunk=settings.cv in ("kfold", "stratified") and count < settings.folds,
             test_dropped=not test_rows and settings.test_size is None and not settings.nested,
@@ -76,6 +77,6 @@ class Splits:
 def split_rows(dataset: Dataset, rows: RowBlocks, settings: Settings, strata: Strata) -> Splits:
     copies = find_copies(dataset, rows)
     units = partitions.find_units(dataset, None if settings.split_copies else copies.sets)
-    train, valid = partitions.hold_out(dataset, units, settings)
+    train, valid = partitions.hold_out(dataset, units, settings, strata)
     made = partitions.make_partitions(units, train, valid, settings, strata, dataset.is_test)
-    return Splits(copies, units, train, made)
+    return Splits(copies, units, train, made, strata.in_folds(units, settings))

@@ -28,6 +28,7 @@ class CvStatistics:
     overlap: float  # Nadeau and Bengio's term for training sets that share rows
     floor: float  # losses below this are rounding, and count as equal
     independent: float = 0  # the effective number of independent validation rows, where known
+    least_dispersion: float = 0  # a noise term lowers the summed loss by at least this
 
     @classmethod
     def of(
@@ -36,6 +37,7 @@ class CvStatistics:
         units: SamplingUnits,
         weights: Floats | None,
         floor: float,
+        least_dispersion: float,
         loo: bool,
     ) -> Self:
         first = partitions[0]
@@ -55,7 +57,9 @@ class CvStatistics:
             units.of_row[validated], None if weights is None else weights[validated]
         )
         independent = 0 if units.kind == "times" else float(sizes.sum() ** 2 / (sizes @ sizes))
-        return cls(method, shares / shares.sum(), len(valid), overlap, floor, independent)
+        return cls(
+            method, shares / shares.sum(), len(valid), overlap, floor, independent, least_dispersion
+        )
 
     def among(self, scores: Integers) -> Self:
         """For some of the scores alone."""
@@ -113,6 +117,10 @@ class CvStatistics:
         found = self.compare((name, "mean"), model, mean)
         explained = 1 - self.mean(model) / max(float(self.mean(mean)), self.floor)
         gain = min(float(explained), -math.log(found.ratio))
+        # Rare events have a small loss, which noise lowers by no less.
+        gain *= (
+            min(1, float(self.mean(mean)) / self.least_dispersion) if self.least_dispersion else 1
+        )
         if found.better or self.independent * gain <= _BEYOND_NOISE:
             return found
         return self.compare((name, "mean"), model, mean, pooled=True)

@@ -23,7 +23,6 @@ from reportgen.analysis.validate.partitions import FoldCells
 from reportgen.analysis.validate.splits import Splits
 from reportgen.analysis.validate.statistics import CvStatistics
 from reportgen.arrays import Flags, Floats, Integers
-from reportgen.engine.samples import Rows
 from reportgen.settings import Settings
 
 if TYPE_CHECKING:
@@ -80,7 +79,12 @@ class Training:
         self.encoder = self._encoder(0, ALL_ROWS)
         floor = task.negligible_loss(splits.trains)
         self.statistics = CvStatistics.of(
-            splits.partitions, splits.units, rows.weights, floor, settings.cv == "loo"
+            splits.partitions,
+            splits.units,
+            rows.weights,
+            floor,
+            task.least_dispersion,
+            settings.cv == "loo",
         )
         index = np.flatnonzero(splits.trains)
         size = min(20_000, max(2_000, _SAMPLE_CELLS // len(self.encoder.inputs.column)))
@@ -99,12 +103,16 @@ class Training:
                     self.rows, partition, width, basis
                 )
                 learn = partial(self._terms, terms, repeat)
-                self._folds[terms].append(Folds(partition, learn, factory, width, len(partitions)))
+                self._folds[terms].append(Folds(partition, learn, factory, len(partitions)))
         return self._folds[terms]
 
     def full(self, terms: TermSet) -> Fold[Encoder]:
         """The fit to all training rows."""
         return self.folds(terms)[0][ALL_ROWS]
+
+    def coefficient_names(self, encoder: Encoder) -> list[str]:
+        prefixes = [f"{label}: " for label in self.task.outputs] or [""]
+        return [prefix + name for prefix in prefixes for name in encoder.term_names]
 
     def listed(self, terms: TermSet, repeat: int = 0, fold: FoldCells = ALL_ROWS) -> Screened:
         """The terms, from the fold's own training rows, before those that repeat others go."""
@@ -114,8 +122,7 @@ class Training:
         if terms.splines or terms.most_products:
             own = np.flatnonzero(self._trains(repeat, fold)[self.sample.index])
             own = own[thin(len(own), _SCREENED_ROWS)]
-            index = self.sample.index[own]
-            rows = Rows(self.sample.x[own], self.rows.y[index], self.rows.weights_of(index))
+            rows = self.task.screening(self.rows.beside(self.sample.x[own], self.sample.index[own]))
         if terms.splines:
             encoder, knots = (
                 found.encoder,

@@ -7,6 +7,7 @@ import pandas as pd
 
 from reportgen.analysis.prediction import Forecast
 from reportgen.data.new_rows import NewRows
+from reportgen.records.scores import Scores
 from reportgen.report.export.safe_csv import csv_chunks, safe_text
 from reportgen.report.numbers import count, number, percent, r_squared, row_numbers
 from reportgen.text import counted
@@ -64,6 +65,8 @@ def forecast_lines(rows: NewRows, made: Forecast) -> list[str]:
     lines += [f"{each}." for each in rows.skipped]
     if actual is not None and (known := ~np.isnan(actual)).any():
         scores, covered = made.against(actual)
+        if not isinstance(scores, Scores):
+            return lines
         fit = "" if scores.r2 is None else f", R² {r_squared(scores.r2)}"
         lines.append(
             f"On the {count(int(known.sum()))} with a target: MSE {number(scores.mse)}, RMSE "

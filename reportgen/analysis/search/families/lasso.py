@@ -2,11 +2,11 @@
 
 from reportgen.analysis.search.families.elastic_net import ElasticNet
 from reportgen.analysis.search.penalty import Penalty
-from reportgen.engine.problem import Problem
+from reportgen.engine.problem import Solver
 from reportgen.settings import Settings
 
 
-def penalties(problem: Problem, settings: Settings) -> list[Penalty]:
+def penalties(problem: Solver, settings: Settings) -> list[Penalty]:
     return [Lasso(settings.lasso_alphas)]
 
 

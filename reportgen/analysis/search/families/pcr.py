@@ -4,18 +4,18 @@ import numpy as np
 
 from reportgen.analysis.search.penalty import Components, Penalty
 from reportgen.arrays import Floats
-from reportgen.engine.problem import Problem
+from reportgen.engine.problem import Solver
 from reportgen.settings import Settings
 
 
-def penalties(problem: Problem, settings: Settings) -> list[Penalty]:
+def penalties(problem: Solver, settings: Settings) -> list[Penalty]:
     return [PrincipalComponents()]
 
 
 class PrincipalComponents(Components):
     family = "pcr"
 
-    def grid(self, problem: Problem, count: int) -> Floats:
+    def grid(self, problem: Solver, count: int) -> Floats:
         """Every number up to `count`, then ever longer steps."""
         rank = max(1, len(problem.singular_values))
         first = np.arange(1, min(rank, count) + 1)

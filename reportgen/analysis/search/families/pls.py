@@ -4,20 +4,20 @@ import numpy as np
 
 from reportgen.analysis.search.penalty import Components, Penalty
 from reportgen.arrays import Floats
-from reportgen.engine.problem import Problem
+from reportgen.engine.problem import Solver
 from reportgen.settings import Settings
 
 _MOST_COMPONENTS = 50
 
 
-def penalties(problem: Problem, settings: Settings) -> list[Penalty]:
+def penalties(problem: Solver, settings: Settings) -> list[Penalty]:
     return [PartialLeastSquares()]
 
 
 class PartialLeastSquares(Components):
     family = "pls"
 
-    def grid(self, problem: Problem, count: int) -> Floats:
+    def grid(self, problem: Solver, count: int) -> Floats:
         return 1 / np.arange(1, np.clip(len(problem.singular_values), 1, _MOST_COMPONENTS) + 1)
 
     def slopes(self, variances: Floats, covariances: Floats, counts: list[int]) -> Floats:

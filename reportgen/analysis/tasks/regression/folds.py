@@ -1,14 +1,14 @@
 """Folds for squared error, whose paths and losses all follow from the moments of the rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
 from reportgen.analysis.prepare.basis import Basis
 from reportgen.analysis.prepare.row_blocks import RowBlocks
-from reportgen.analysis.validate.folds import KEPT_BYTES, Digits, Fold, Learned, Losses, Terms
+from reportgen.analysis.validate.folds import KEPT_BYTES, Fold, Learned, Losses, Terms
 from reportgen.analysis.validate.partitions import FoldCells, Partition
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.engine.least_squares import LeastSquares, join_triangles, least_squares, triangle
@@ -20,6 +20,7 @@ _NEEDS_QR = 100  # past this condition number, cross-products keep fewer than tw
 
 @dataclass
 class MomentFold(Fold[Learned]):
+    problem: Problem
     ols: Problem  # without free terms, which would change the fit of smallest norm
     valid: list[Sample]
     rows: RowBlocks
@@ -35,6 +36,10 @@ class MomentFold(Fold[Learned]):
         values = self.ols.singular_values
         return bool(len(values) and values[0] > _NEEDS_QR * values[-1])
 
+    @property
+    def singular_values(self) -> Floats:
+        return (self.exact if self.needs_qr else self.ols).singular_values
+
     def _triangles(self, train_only: bool) -> dict[int, Floats]:
         problem, sides = self.problem, self.sides()
         measure = partial(_triangle, self.terms, problem.center, problem.unit, problem.y_mean)
@@ -44,9 +49,9 @@ class MomentFold(Fold[Learned]):
     def mean(self) -> Fits:
         return Fits(np.zeros((1, len(self.problem.center))), np.array([self.problem.y_sd**2]))
 
-    def unpenalized(self, digits: Digits = "enough") -> Fits:
-        if digits == "rough" or not (self.needs_qr if digits == "all" else not self.ols.well_posed):
-            return self.ols.ridge(np.zeros(1))
+    def unpenalized(self, reported: bool = False) -> Fits:
+        if not self.needs_qr if reported else self.ols.well_posed:
+            return self.ols.least_penalized()
         return Fits(self.exact.coefficients[None], np.array([self.exact.mse]))
 
     def without(self, dropped: Flags) -> Problem:
@@ -79,6 +84,9 @@ class MomentFolds:
     ) -> None:
         self._rows, self._partition, self._width, self._shared = rows, partition, width, shared
         self._sizes = np.bincount(partition.cells[partition.cells >= 0], minlength=partition.count)
+        self.fold_bytes: float = (
+            8 * width * (3 * min(width, self._sizes.sum()) + partition.count * partition.batched)
+        )
         self._cells: list[Moments] = []
         basis_width = shared.width if isinstance(shared, Basis) else width
         affordable = 8 * basis_width**2 * partition.count < KEPT_BYTES
@@ -90,9 +98,8 @@ class MomentFolds:
 
     def __call__(self, fold: FoldCells, terms: Learned) -> MomentFold[Learned]:
         partition, width = self._partition, self._width
-        groups = [[cell] for cell in fold.valid] if partition.batched else [list(fold.valid)]
-        groups = [partition.train_cells(fold).tolist(), *filter(None, groups)]
-        sides = partial(_sides, partition, groups)
+        groups = partition.sides(fold)
+        sides = partial(partition.side_of_rows, groups)
         counts = [self._sizes[cells].sum() for cells in groups]
         as_rows = [is_wide(counts[0], width)] + [sum(counts[1:]) <= width] * (len(groups) - 1)
 
@@ -111,7 +118,7 @@ class MomentFolds:
             index = np.flatnonzero(np.array([*as_rows, False])[labels])
             rows = self._rows.take(index)
             for side in np.flatnonzero(as_rows).tolist():
-                samples[side] = _as_terms(terms, rows.take(labels[index] == side))
+                samples[side] = rows.take(labels[index] == side).through(terms)
         train, *valid = (samples[side] for side in range(len(groups)))
         problem = Problem(train, terms.free, terms.rescale)
         ols = Problem(train, (), terms.rescale) if terms.free else problem
@@ -125,20 +132,9 @@ class MomentFolds:
         return rest or Moments.merge([self._cells[cell] for cell in cells])
 
 
-def _sides(partition: Partition, groups: list[list[int]]) -> Integers:
-    side_of_cell = np.full(partition.count + 1, -1, np.int16)
-    for side, cells in enumerate(groups):
-        side_of_cell[cells] = side
-    return side_of_cell[partition.cells]
-
-
-def _as_terms(terms: Callable[[Floats], Floats], rows: Rows) -> Rows:
-    return replace(rows, x=terms(rows.x))
-
-
 def _moments(terms: Callable[[Floats], Floats], rows: Rows) -> Moments:
-    return _as_terms(terms, rows).moments()
+    return rows.through(terms).moments()
 
 
 def _triangle(terms: Terms, center: Floats, unit: Floats, y_mean: float, rows: Rows) -> Floats:
-    return triangle(_as_terms(terms, rows), center, unit, y_mean)
+    return triangle(rows.through(terms), center, unit, y_mean)

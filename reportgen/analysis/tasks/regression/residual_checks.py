@@ -7,7 +7,6 @@ from reportgen.analysis.checks.case import Case, CheckResult, Concern
 from reportgen.analysis.explain.describe import correlation_with, unit_columns
 from reportgen.analysis.tasks.regression.scores import WILD
 from reportgen.arrays import Floats, Integers
-from reportgen.text import listed
 
 _FEWEST_ROWS = 30
 _RARE = 0.001
@@ -59,8 +58,7 @@ def influential_rows(case: Case) -> CheckResult:
 
 
 def _name_rows(case: Case, rows: Integers) -> str:
-    numbers = [str(number) for number in case.dataset.rows[rows]]
-    return f"Row {numbers[0]} has" if len(numbers) == 1 else f"Rows {listed(numbers)} have"
+    return f"Row{case.named_rows(rows)} {'has' if len(rows) == 1 else 'have'}"
 
 
 def _high_cook_distance(case: Case) -> Integers:

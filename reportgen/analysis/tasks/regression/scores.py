@@ -17,7 +17,6 @@ def score(
     predicted: Floats,
     weights: Floats | None,
     interval: Interval | None = None,
-    log: Scores | None = None,
 ) -> Scores:
     mse = float(np.average((actual - predicted) ** 2, weights=weights))
     spread = float(np.average((actual - np.average(actual, weights=weights)) ** 2, weights=weights))
@@ -27,7 +26,6 @@ def score(
         mae=float(np.average(np.abs(actual - predicted), weights=weights)),
         r2=1 - mse / spread if np.ptp(actual) > 0 else None,
         rmse_interval=interval,
-        log=log,
     )
 
 

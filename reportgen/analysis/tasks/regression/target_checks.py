@@ -1,10 +1,13 @@
-"""Checks on whether squared error suits the target."""
+"""Checks on whether squared error and these families suit the data."""
 
 import numpy as np
 
 from reportgen.analysis.checks.case import Case, CheckResult, Concern
+from reportgen.analysis.prepare.row_blocks import thin
+from reportgen.text import counted
 
 _SKEWED = 1.5
+_MANY_COLUMNS = 15
 
 
 def two_valued_target(case: Case) -> CheckResult:
@@ -14,8 +17,25 @@ def two_valued_target(case: Case) -> CheckResult:
         "warning",
         f"{case.target} takes only two values. A linear fit estimates the chance of one of them, "
         "and its predictions can fall outside the two.",
-        "For classifying, use logistic regression.",
+        "Study it as two classes, by logistic regression.",
         [case.target],
+        case.rerun(task="classes", log_target=False, also=(), family=None),
+    )
+
+
+def count_target(case: Case) -> CheckResult:
+    y = case.dataset.y
+    whole = y.min() >= 0 and (y == y.round()).all() and len(np.unique(case.sample.y)) > 2
+    # Ratings and ages are whole numbers too, but do not crowd toward 0.
+    if not (whole and y.min() <= 1 and np.median(y) <= 30 and case.results.profile.skewness > 0.5):
+        return None
+    return Concern(
+        "info",
+        f"{case.target} holds whole numbers that crowd toward 0, as counts do. A linear fit can "
+        "predict less than 0, and takes no account of larger counts varying more.",
+        "If it counts events, study it as counts. --exposure names the time or size at risk.",
+        [case.target],
+        case.rerun(task="counts", log_target=False, also=(), family=None),
     )
 
 
@@ -54,3 +74,23 @@ def capped_target(case: Case) -> CheckResult:
                 [case.target],
             )
     return "The target does not pile up at its highest or lowest value."
+
+
+def few_directions(case: Case) -> CheckResult:
+    """As in spectra."""
+    correlations, rows = case.associations.correlations, case.sample.count
+    count = min(len(correlations), rows)
+    if count < _MANY_COLUMNS or case.settings.pca or {"pcr", "pls"} & set(case.settings.families):
+        return None
+    own = thin(len(correlations), 300)
+    variances = np.linalg.eigvalsh(correlations[np.ix_(own, own)])[::-1]
+    needed = int(np.searchsorted(variances.cumsum(), 0.8 * variances.sum())) + 1
+    if needed > min(len(own), rows) / 6:
+        return None
+    return Concern(
+        "info",
+        f"The numeric features are so correlated that {counted(needed, 'principal component')} "
+        f"{'holds' if needed == 1 else 'hold'} 80% of their variance.",
+        "Principal components regression and partial least squares suit such data; try them too.",
+        command=case.rerun(also=("pcr", "pls", *case.settings.also)),
+    )

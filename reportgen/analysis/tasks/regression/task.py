@@ -1,25 +1,27 @@
 """Regression with squared error."""
 
-from collections.abc import Callable, Sequence
-from typing import Literal
+from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
-from reportgen.analysis.checks.case import Case, CheckResult
-from reportgen.analysis.evaluate.held_out import BASELINES, REFERENCES, FinalTest, Link, Predictions
-from reportgen.analysis.explain.describe import histogram
+from reportgen.analysis.evaluate.held_out import Diagnostics, FinalTest, Link, Predictions
+from reportgen.analysis.evaluate.loss_intervals import LossSums
+from reportgen.analysis.explain.describe import residuals
+from reportgen.analysis.explain.estimates import TableDesign
 from reportgen.analysis.prepare.basis import Basis
+from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.linear_model import LinearModel
-from reportgen.analysis.prepare.row_blocks import RowBlocks, refuse_extreme, thin
-from reportgen.analysis.tasks.regression import residual_checks, score_checks, target_checks
-from reportgen.analysis.tasks.regression.baseline import geometry, scaling_check
-from reportgen.analysis.tasks.regression.folds import MomentFolds
-from reportgen.analysis.tasks.regression.intervals import ErrorSums, interval_rule
+from reportgen.analysis.prepare.row_blocks import RowBlocks, refuse_extreme
+from reportgen.analysis.prepare.screening import Screening, left_out_residuals
+from reportgen.analysis.tasks.regression import residual_checks, target_checks
+from reportgen.analysis.tasks.regression.folds import MomentFold, MomentFolds
+from reportgen.analysis.tasks.regression.intervals import interval_rule
 from reportgen.analysis.tasks.regression.ols_table import ols_table
+from reportgen.analysis.tasks.regression.scaling import scaling_check
 from reportgen.analysis.tasks.regression.scores import dominant_rows, score
 from reportgen.analysis.tasks.regression.validation import validation
-from reportgen.analysis.validate.folds import FoldFactory, Learned
+from reportgen.analysis.tasks.task import Spread, Task
+from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
@@ -31,16 +33,15 @@ from reportgen.records.model import IntervalRule
 from reportgen.records.scores import Scores
 from reportgen.settings import Settings
 
-_LISTED_ROWS = 2000
 
-
-class Regression:
-    checks: Sequence[Callable[[Case], CheckResult]] = (
-        score_checks.worse_than_baseline,
+class Regression(Task):
+    error_name, unpenalized_name = "RMSE", "OLS"
+    checks = (
+        target_checks.few_directions,
         target_checks.two_valued_target,
+        target_checks.count_target,
         target_checks.skewed_target,
         target_checks.capped_target,
-        score_checks.test_far_from_cv,
         residual_checks.influential_rows,
         residual_checks.residual_curvature,
         residual_checks.uneven_spread,
@@ -49,14 +50,7 @@ class Regression:
 
     def __init__(self, dataset: Dataset, settings: Settings) -> None:
         refuse_extreme(dataset.target.name, float(dataset.y.min()), float(dataset.y.max()))
-        self.scale: results.Scale = "own"
-        self.response, self._numbers, self._seed = dataset.y, dataset.rows, settings.seed
-        self._weights_of = RowBlocks((), dataset.y, dataset.weights).weights_of
-
-    def strata(self, unit_of_row: Integers, units: Integers, folds: int) -> Integers:
-        level = np.bincount(unit_of_row, self.response)[units] / np.bincount(unit_of_row)[units]
-        bins = min(10, len(units) // folds)
-        return pd.qcut(pd.Series(level).rank(method="first"), bins, labels=False).to_numpy()
+        super().__init__(dataset, settings)
 
     def negligible_loss(self, trains: Flags) -> float:
         return 1e-13 * float(self.response[trains].var()) or 1e-200
@@ -72,10 +66,10 @@ class Regression:
     def score(self, rows: Integers, predicted: Floats) -> Scores:
         return score(self.response[rows], predicted, self._weights_of(rows))
 
-    def _sums(self, rows: Integers, predicted: list[Floats], units: SamplingUnits) -> ErrorSums:
+    def _sums(self, rows: Integers, predicted: list[Floats], units: SamplingUnits) -> LossSums:
         squares = ((each - self.response[rows]) ** 2 for each in predicted)
         codes, span = units.for_resampling(rows), float(np.ptp(self.response))
-        return ErrorSums(squares, self._weights_of(rows), codes, self._seed, span)
+        return LossSums(squares, self._weights_of(rows), codes, self._seed, True, span)
 
     def test(
         self,
@@ -83,39 +77,23 @@ class Regression:
         chosen: str,
         units: SamplingUnits,
         validated: Predictions,
-        logs: FinalTest | None = None,
     ) -> FinalTest:
-        """`logs` is the same test on the log scale, which is then the one that compares."""
-        rows, keys, own = held[chosen].rows, list(held), held[chosen].predicted
+        rows, own = held[chosen].rows, held[chosen].predicted
         actual, weights = self.response[rows], self._weights_of(rows)
         sums = self._sums(rows, [each.predicted for each in held.values()], units)
-        squares = (self.response[validated.rows] - validated.predicted) ** 2
-        spread = float(np.std(squares / (squares.mean() or 1)))
-        on_log = logs.scores if logs else {}
+        known = (self.response[validated.rows] - validated.predicted) ** 2
         scores = {
-            key: score(
-                actual, each.predicted, weights, sums.rmse_interval(at, spread), on_log.get(key)
-            )
+            key: score(actual, each.predicted, weights, sums.interval(at, known))
             for at, (key, each) in enumerate(held.items())
         }
-        excess = {
-            key: sums.difference_interval(keys.index(chosen), at)
-            for at, key in enumerate(keys)
-            if key in BASELINES + REFERENCES
-        }
-        comparisons = {
-            key: results.TestComparison(
-                difference=scores[chosen].rmse - scores[key].rmse,
-                interval=interval,
-                resampled=units.resampled,
-                bootstrapped=sums.can_resample,
-            )
-            for key, interval in excess.items()
-        }
-        dominant = dominant_rows(self._numbers[rows], actual, own, held["mean"].predicted, weights)
-        residuals = _residuals("test", actual, own, dominant)
-        comparisons = logs.comparisons if logs else comparisons
-        return FinalTest(held[chosen], scores, excess, comparisons, residuals, logs)
+        comparisons = sums.comparisons(
+            {key: each.rmse for key, each in scores.items()}, chosen, units
+        )
+        dominant = dominant_rows(
+            self._dataset.rows[rows], actual, own, held["mean"].predicted, weights
+        )
+        diagnostics = Diagnostics(residuals("test", actual, own, dominant))
+        return FinalTest(held[chosen], scores, comparisons, diagnostics)
 
     def nested(
         self,
@@ -123,36 +101,54 @@ class Regression:
         families: list[str],
         degrees: list[int],
         units: SamplingUnits,
-        log_rmse: float | None = None,
     ) -> results.Nested:
-        rows, order = np.unique(np.concatenate([each.rows for each in outer]), return_index=True)
-        predicted = np.concatenate([each.predicted for each in outer])[order]
-        overall = self.score(rows, predicted)
+        joined = Predictions.join(outer)
+        overall = self.score(joined.rows, joined.predicted)
         return results.Nested(
             fold_loss=[self.score(each.rows, each.predicted).mse for each in outer],
             families=families,
             degrees=degrees,
             mse=overall.mse,
             rmse=overall.rmse,
-            rmse_interval=self._sums(rows, [predicted], units).rmse_interval(0),
-            log_rmse=log_rmse,
+            rmse_interval=self._sums(joined.rows, [joined.predicted], units).interval(0),
         )
 
     def out_of_fold(self, validated: Predictions) -> Scores | None:
         return None
 
-    def residuals(self, validated: Predictions) -> results.Residuals:
-        return _residuals("out_of_fold", self.response[validated.rows], validated.predicted, None)
+    def diagnostics(self, validated: Predictions, units: SamplingUnits) -> Diagnostics:
+        return Diagnostics(
+            residuals("out_of_fold", self.response[validated.rows], validated.predicted)
+        )
 
-    def interval_rule(self, validated: Predictions, constant: bool) -> IntervalRule:
+    def spread(self, validated: Predictions, constant: bool) -> IntervalRule:
         predicted, actual = validated.linear, self.response[validated.rows]
         if constant:  # the folds' predictions differ, but not in level
             predicted = np.full(len(predicted), predicted.mean())
             actual = predicted + (actual - validated.linear)
         return interval_rule(predicted, actual, self.scale)
 
-    def gradient_sd(self, loss: float) -> float:
-        return loss**0.5
+    def losses(self, predictions: Predictions) -> Floats:
+        return (self.response[predictions.rows] - predictions.linear) ** 2
+
+    def errors(self, validated: Predictions) -> Floats:
+        return (self.response[validated.rows] - validated.held)[:, None]
+
+    def screening(self, rows: Rows) -> Screening:
+        targets, weights = rows.y[:, None], rows.row_weights[:, None]
+        return Screening(
+            rows.x, targets, lambda terms: left_out_residuals(terms, targets) * weights
+        )
+
+    def fit_work(self, rows: int, terms: int) -> float:
+        smaller = min(rows, terms)
+        return terms * (2000 * smaller + rows * (10 + smaller / 40))
+
+    def resample_work(self, rows: int, terms: int) -> float:
+        return self.fit_work(min(rows, 2 * terms), terms)  # moments by cell make further rows free
+
+    def refit_work(self, rows: int, terms: int, used: int) -> float:
+        return terms * min(terms, rows) * (30 + min(used, rows) / 20)
 
     def boosted(self, rows: Rows, options: dict[str, int]) -> Callable[[Floats], Floats]:
         from sklearn.ensemble import HistGradientBoostingRegressor
@@ -163,37 +159,17 @@ class Regression:
         model.fit(rows.x, (rows.y - center) / scale, rows.weights)
         return lambda x: center + scale * model.predict(x)
 
-    def ols_table(self, training: Training) -> Estimates | str:
-        return ols_table(training)
+    def estimates(self, design: TableDesign) -> Estimates | str:
+        return ols_table(design)
 
     def validation(
-        self,
-        tested: Predictions,
-        rule: IntervalRule,
-        units: SamplingUnits,
-        shifts: list[results.Shift],
+        self, tested: Predictions, spread: Spread, units: SamplingUnits, shifts: list[results.Shift]
     ) -> results.Validation:
-        actual, weights = self.response[tested.rows], self._weights_of(tested.rows)
-        return validation(tested, actual, weights, rule, units.for_resampling(tested.rows), shifts)
+        assert isinstance(spread, IntervalRule)
+        return validation(
+            tested, self.response[tested.rows], self._clustered(tested.rows, units), spread, shifts
+        )
 
-    def baseline(
-        self, training: Training, degree: int, x: Floats
-    ) -> tuple[results.Scaling, results.Baseline]:
-        return scaling_check(training, degree, x, self._seed), geometry(training, degree)
-
-
-def _residuals(
-    source: Literal["test", "out_of_fold"],
-    actual: Floats,
-    predicted: Floats,
-    dominant: results.DominantRows | None,
-) -> results.Residuals:
-    listed = thin(len(actual), _LISTED_ROWS)
-    return results.Residuals(
-        source=source,
-        rows=len(actual),
-        actual=actual[listed].tolist(),
-        predicted=predicted[listed].tolist(),
-        histogram=histogram(actual - predicted),
-        dominant=dominant,
-    )
+    def scaling(self, fold: Fold[Encoder], x: Floats) -> results.Scaling:
+        assert isinstance(fold, MomentFold)
+        return scaling_check(fold, x, self._seed)

@@ -1,41 +1,39 @@
-"""The scaling check, and the geometry of the OLS baseline."""
+"""The scaling check, and the geometry of the unpenalized baseline."""
 
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
 from reportgen.analysis.prepare.encoder import Encoder
-from reportgen.analysis.tasks.regression.folds import MomentFold, MomentFolds
-from reportgen.analysis.validate.folds import ALL_ROWS
+from reportgen.analysis.validate.folds import ALL_ROWS, Fold, FoldFactory
 from reportgen.analysis.validate.training import TermSet, Training
 from reportgen.arrays import Floats
-from reportgen.engine.least_squares import smallest_solution
 from reportgen.records.results import Baseline, ScaledInput, Scaling, Spread
 
 _RANGES_MATTER = 3
-_COMPARED_ROWS = 2000
 
 
-def scaling_check(training: Training, degree: int, x: Floats, seed: int) -> Scaling:
-    """OLS on the inputs, before any components or powers, in their own units and standardized."""
-    fold = cast(MomentFold[Encoder], training.full(TermSet(degree)))
-    if degree > 1 or fold.terms.components is not None:
-        alone = replace(training.encoder, components=None, component_ranges=None).with_degree(1)
-        folds = MomentFolds(training.rows, training.splits.partitions[0], len(alone.terms), None)
-        fold = folds(ALL_ROWS, alone)
+def on_inputs(training: Training, degree: int) -> Fold[Encoder]:
+    """All training rows, before any components or powers."""
+    if degree == 1 and training.encoder.components is None:
+        return training.full(TermSet(1))
+    alone = replace(training.encoder, components=None, component_ranges=None).with_degree(1)
+    partition = training.splits.partitions[0]
+    folds: FoldFactory[Encoder] = training.task.fold_factory(
+        training.rows, partition, len(alone.terms), None
+    )
+    return folds(ALL_ROWS, alone)
+
+
+def scaling_record(
+    fold: Fold[Encoder],
+    unscaled: Floats,
+    scaled: Floats,
+    change: float | None,
+    shuffled: bool = False,
+) -> Scaling:
+    """From the unpenalized coefficients of the inputs, in their own units and standardized."""
     encoder = fold.terms
-    scaled = fold.unpenalized("all").coefficients[0]
-    rows = fold.exact.compressed if fold.needs_qr else fold.ols.compressed()
-    unscaled = smallest_solution(replace(rows, x=rows.x * encoder.inputs.scale))
-
-    x, wide = x[:_COMPARED_ROWS], len(scaled) >= fold.problem.count
-    if wide:  # both fits pass through every training row, so compare them on others
-        x = np.random.default_rng(seed).permuted(x, axis=0)
-    centred = np.nan_to_num(encoder.encode(x) - encoder.inputs.center)
-    gaps = centred @ unscaled - encoder.standardize(x) @ scaled
-    change = float(np.abs(gaps).max()) / fold.problem.y_sd
-
     before = np.column_stack([encoder.ranges, encoder.inputs.center, encoder.inputs.scale])
     ends = (encoder.ranges - encoder.inputs.center[:, None]) / encoder.inputs.scale[:, None]
     after = np.column_stack([ends, np.round([fold.problem.center, fold.problem.sd], 12).T + 0.0])
@@ -59,8 +57,8 @@ def scaling_check(training: Training, degree: int, x: Floats, seed: int) -> Scal
         sd_ratio=ratio,
         matters=ratio > _RANGES_MATTER,
         prediction_change=change,
-        compared_on="shuffled" if wide else "training",
-        predictions_unchanged=change < 1e-6,
+        compared_on="shuffled" if shuffled else "training",
+        predictions_unchanged=(change or 0) < 1e-6,
     )
 
 
@@ -69,8 +67,8 @@ def _spread(minimum: float, maximum: float, mean: float, sd: float) -> Spread:
 
 
 def geometry(training: Training, degree: int) -> Baseline:
-    fold = cast(MomentFold[Encoder], training.full(TermSet(degree)))
-    values = (fold.exact if fold.needs_qr else fold.ols).singular_values
+    fold = training.full(TermSet(degree))
+    values = fold.singular_values
     terms, rows = len(fold.terms.terms), fold.problem.count
     independent = _without_last_levels(fold.terms).count_terms(degree)
     redundancy = max(0, terms - independent)

@@ -1,0 +1,1 @@
+"""Two or several classes, with the log loss."""

@@ -1,0 +1,1 @@
+"""What classes and counts share: fits by likelihood."""

@@ -1,0 +1,176 @@
+"""A task that is fitted by likelihood."""
+
+from abc import abstractmethod
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.analysis.evaluate.held_out import Diagnostics, FinalTest, Predictions
+from reportgen.analysis.evaluate.loss_intervals import LossSums
+from reportgen.analysis.evaluate.uncertainty import Clustered
+from reportgen.analysis.explain.baseline import scaling_record
+from reportgen.analysis.explain.estimates import TableDesign
+from reportgen.analysis.prepare.basis import Basis
+from reportgen.analysis.prepare.encoder import Encoder
+from reportgen.analysis.prepare.row_blocks import RowBlocks
+from reportgen.analysis.prepare.screening import Screening, left_out_residuals
+from reportgen.analysis.tasks.glm.estimates import likelihood_table
+from reportgen.analysis.tasks.glm.sampled import Anchors, glm_folds, sample_size
+from reportgen.analysis.tasks.task import Task
+from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned
+from reportgen.analysis.validate.partitions import Partition, SamplingUnits
+from reportgen.arrays import Flags, Floats, Integers
+from reportgen.data.dataset import Dataset
+from reportgen.engine.glm import GlmProblem
+from reportgen.engine.likelihood import Likelihood
+from reportgen.engine.samples import Rows
+from reportgen.errors import InputError
+from reportgen.families import FAMILIES
+from reportgen.records.effects import Estimates
+from reportgen.records.results import Nested, Scaling
+from reportgen.records.scores import AnyScores, Interval, Source
+from reportgen.settings import Settings
+
+
+class GlmTask(Task):
+    def __init__(self, dataset: Dataset, settings: Settings, likelihood: Likelihood) -> None:
+        super().__init__(dataset, settings)
+        if further := [key for key in settings.families if FAMILIES[key].on_request]:
+            raise InputError(
+                f"The family {further[0]} is for regression, and this study is of {dataset.task}. "
+                "Leave it out, or pass --task regression."
+            )
+        self.likelihood, self._anchors = likelihood, Anchors(settings.seed)
+
+    def fold_factory(
+        self, rows: RowBlocks, partition: Partition, width: int, shared: Basis | Learned | None
+    ) -> FoldFactory[Learned]:
+        return glm_folds(self.likelihood, self._anchors, rows, partition, width, shared)
+
+    def negligible_loss(self, trains: Flags) -> float:
+        return 1e-12
+
+    def screening(self, rows: Rows) -> Screening:
+        likelihood, actual = self.likelihood, self.likelihood.targets(rows.y)
+        targets = actual if rows.offset is None else actual / np.exp(rows.offset)[:, None]
+
+        def unexplained(terms: Floats) -> Floats:
+            """Least squares finds the direction. Through the link, it leaves no false bend."""
+            scores = targets - left_out_residuals(terms, targets)
+            problem = GlmProblem(replace(rows, x=scores), likelihood)
+            means = likelihood.means(problem.linear_parts(problem.least_penalized()))[: rows.count]
+            return (actual - means) * rows.row_weights[:, None]
+
+        return Screening(rows.x, targets, unexplained)
+
+    def _cells(self, rows: int, terms: int) -> float:
+        """That one pass of the solver reads. A row's exponentials cost as much as 50 terms."""
+        outputs = self.likelihood.outputs
+        size = sample_size(terms * outputs)
+        return (size if rows > 2 * size else rows) * (terms + 50.0) * outputs
+
+    def fit_work(self, rows: int, terms: int) -> float:
+        coefficients = terms * self.likelihood.outputs
+        summed = rows * coefficients * (20 + coefficients / 40)
+        return (
+            400 * self._cells(rows, terms) + 4000 * coefficients * min(rows, coefficients) + summed
+        )
+
+    def resample_work(self, rows: int, terms: int) -> float:
+        return 300 * self._cells(rows, terms) + 1000 * terms * min(rows, terms)
+
+    def refit_work(self, rows: int, terms: int, used: int) -> float:
+        return (
+            15 * self._cells(rows, terms)
+            + (terms * self.likelihood.outputs) * min(used, rows) ** 2 / 20
+        )
+
+    def _with_offset(self, predictions: Predictions) -> Floats:
+        """Rows by outputs."""
+        linear = predictions.held.reshape(len(predictions.rows), -1)
+        return linear if self.offset is None else linear + self.offset[predictions.rows, None]
+
+    def losses(self, predictions: Predictions) -> Floats:
+        return self.likelihood.losses(
+            self.response[predictions.rows], self._with_offset(predictions)
+        )
+
+    def errors(self, validated: Predictions) -> Floats:
+        means = self.likelihood.means(self._with_offset(validated))
+        return self.likelihood.targets(self.response[validated.rows]) - means
+
+    @abstractmethod
+    def _score(
+        self,
+        own: Predictions,
+        rows: Clustered | None,
+        loss: Interval | None,
+        validated: Predictions | None,
+    ) -> AnyScores:
+        """Without intervals, unless the `rows` are given."""
+
+    @abstractmethod
+    def _examine(
+        self, source: Source, own: Predictions, validated: Predictions, units: SamplingUnits
+    ) -> Diagnostics: ...
+
+    def _sums(self, rows: Clustered, held: list[Predictions]) -> LossSums:
+        return LossSums(map(self.losses, held), rows.weights, rows.units, self._seed)
+
+    def test(
+        self,
+        held: dict[str, Predictions],
+        chosen: str,
+        units: SamplingUnits,
+        validated: Predictions,
+    ) -> FinalTest:
+        rows, known = self._clustered(held[chosen].rows, units), self.losses(validated)
+        sums = self._sums(rows, list(held.values()))
+        scores = {
+            key: self._score(
+                each,
+                rows,
+                sums.interval(at, None if key == "mean" else known),
+                None if key == "mean" else validated,
+            )
+            for at, (key, each) in enumerate(held.items())
+        }
+        comparisons = sums.comparisons(
+            {key: each.error for key, each in scores.items()}, chosen, units
+        )
+        return FinalTest(
+            held[chosen], scores, comparisons, self._examine("test", held[chosen], validated, units)
+        )
+
+    def nested(
+        self,
+        outer: list[Predictions],
+        families: list[str],
+        degrees: list[int],
+        units: SamplingUnits,
+    ) -> Nested:
+        joined = Predictions.join(outer)
+        rows = self._clustered(joined.rows, units)
+        return Nested(
+            fold_loss=[self._mean_loss(each.rows, self.losses(each)) for each in outer],
+            families=families,
+            degrees=degrees,
+            scores=self._score(joined, rows, self._sums(rows, [joined]).interval(0), None),
+        )
+
+    def _mean_loss(self, rows: Integers, losses: Floats) -> float:
+        return float(np.average(losses, weights=self._weights_of(rows)))
+
+    def out_of_fold(self, validated: Predictions) -> AnyScores:
+        return self._score(validated, None, None, None)
+
+    def diagnostics(self, validated: Predictions, units: SamplingUnits) -> Diagnostics:
+        return self._examine("out_of_fold", validated, validated, units)
+
+    def estimates(self, design: TableDesign) -> Estimates | str:
+        return likelihood_table(design, self.likelihood, self.outputs)
+
+    def scaling(self, fold: Fold[Encoder], x: Floats) -> Scaling:
+        each = fold.linear_model(fold.unpenalized(reported=True)).slopes
+        scaled = each[np.abs(each).argmax(axis=0), np.arange(each.shape[1])]
+        return scaling_record(fold, scaled / fold.terms.inputs.scale, scaled, None)
