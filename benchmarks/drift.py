@@ -34,12 +34,12 @@ QUICK = {"format": "json", "degrees": [1], "folds": 3, "l1_ratios": [0.5], "targ
 class Design:
     export: str  # growing, rolling or replaced
     errors: str  # independent, heavy-tailed or correlated
-    time: bool
+    time: str  # none, a column, or --time
     task: str = "regression"
 
     @property
     def settings(self):
-        given = QUICK | {"time": "time" if self.time else None}
+        given = QUICK | {"time": "time" if self.time == "--time" else None}
         return Settings.parse(given | ({"task": "counts"} if self.task == "counts" else {}))
 
 
@@ -79,7 +79,7 @@ def table(design, seed, plant=None, size=1):
             "sales": sales,
         }
     )
-    return frame if design.time else frame.drop(columns="time")
+    return frame.drop(columns="time") if design.time == "none" else frame
 
 
 def run_week(design, rows, week, folder):
@@ -128,8 +128,13 @@ def main(count):
         ("growing", "rolling", "replaced"),
         ("independent", "heavy-tailed", "correlated"),
     )
-    designs = [Design(*each) for each in product(exports, errors, (False, True))]
-    designs += [Design(export, "independent", False, task) for task in TASKS for export in exports]
+    designs = [Design(*each) for each in product(exports, errors, ("none", "--time"))]
+    designs += [Design(export, "correlated", "a column") for export in exports]
+    designs += [
+        Design(export, "independent", "none", task)
+        for task in ("classes", "counts")
+        for export in exports
+    ]
 
     def rows():
         for number, design in enumerate(designs):
@@ -142,17 +147,15 @@ def main(count):
                 design.task,
                 design.export,
                 design.errors,
-                "yes" if design.time else "no",
+                design.time,
                 *(f"{share:.0%}" for share in shares),
                 *(", ".join(str(total[plant, size]) for size in SIZES) for plant in PLANTS),
             ]
 
-    header = ["Task", "Export", "Errors", "`--time`", "Alarms", "Worse", "Too few rows"]
+    header = ["Task", "Export", "Errors", "Dates", "Alarms", "Worse", "Too few rows"]
     print_table([*header, "Level", "Slope", "Gaps"], rows())
     print(f"The last three count the series, of {count}, that report a change of size 1, and of 2.")
 
-
-TASKS = ()
 
 if __name__ == "__main__":
     main(int(sys.argv[1]) if sys.argv[1:] else 5)

@@ -38,7 +38,7 @@ def columns(**values):
 
 def test_twenty_steady_weeks_seldom_alarm_and_each_planted_change_is_reported(tmp_path):
     simulation = runpy.run_path(str(ROOT / "benchmarks" / "drift.py"))
-    design = simulation["Design"]("rolling", "correlated", time=True)
+    design = simulation["Design"]("rolling", "correlated", "--time")
     counts = simulation["series"](design, 0, tmp_path, sizes=[2])
     assert counts["weeks"] == 20 and counts["alarms"] < 2
     assert [counts[plant, 2] for plant in ("level", "slope", "gaps")] == [1, 1, 1]
