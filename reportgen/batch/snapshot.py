@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import structs
 
-from reportgen.analysis.prediction import forecast
+from reportgen.analysis.prediction import Forecast, forecast
 from reportgen.analysis.prepare.row_blocks import RowBlocks, thin
 from reportgen.arrays import Floats, Integers
 from reportgen.batch.averages import averages
@@ -97,9 +97,9 @@ def fit_snapshot(model: SavedModel, dataset: Dataset, index: Integers) -> FitSna
     """`dataset` is as the model reads it, and these rows have none but its classes."""
     sample = _Sample(dataset, index, len(model.features) + len(model.preparation.inputs))
     rows, orders = sample.rows, sample.orders
-    predicted = forecast(model, rows.x)
-    losses = np.fmin((rows.y - predicted.prediction) ** 2, _LARGEST_LOSS)
-    residuals = {None: rows.y - predicted.prediction}
+    exposure = None if dataset.exposure is None else dataset.exposure[sample.index]
+    predicted = forecast(model, rows.x, exposure)
+    losses = np.fmin(predicted.losses(rows.y), _LARGEST_LOSS).clip(0)
     [loss] = averages(losses[:, None], orders, rows.weights)
     assert loss
     [relative] = averages(losses[:, None] / (loss.value or 1), orders, rows.weights)
@@ -111,10 +111,21 @@ def fit_snapshot(model: SavedModel, dataset: Dataset, index: Integers) -> FitSna
         trend_leverage=_trend_leverage(model, rows.x),
         residuals=[
             ResidualSnapshot(label=label, mean=mean, slopes=_slopes(own, inputs, sample))
-            for label, own in residuals.items()
+            for label, own in _residuals(model, predicted, rows.y)
             if (mean := averages(own[:, None], orders, rows.weights)[0])
         ],
     )
+
+
+def _residuals(
+    model: SavedModel, predicted: Forecast, y: Floats
+) -> Iterator[tuple[str | None, Floats]]:
+    if predicted.probabilities is None:
+        yield None, y - predicted.prediction
+        return
+    classes = list(enumerate(model.target.levels))
+    for code, label in classes[len(classes) == 2 :]:  # the event mirrors the other of two
+        yield label, (y == code) - predicted.probabilities[:, code]
 
 
 def _trend_leverage(model: SavedModel, x: Floats) -> float:
