@@ -98,6 +98,12 @@ def test_refusals(load, cells, settings, message):
         load(table(cells), target="out", **settings)
 
 
+def test_a_repeated_header_is_no_class(load):
+    data = load(table("spam|ham", "spam") * 2, target="spam")
+    assert (data.dataset.target.levels, data.y) == (("ham", "spam"), [1, 0] * 12)
+    assert [each.reason for each in data.record.rows_left_out] == ["the row repeats the header"]
+
+
 def test_a_refused_target_can_still_be_inspected(save):
     path = save(table("|".join(f"kind {n}x" for n in range(21))))
     assert describe_data(path, Settings(target="out")).columns[1].distinct == 21

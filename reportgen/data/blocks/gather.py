@@ -110,6 +110,8 @@ def _rows_used(values: Values, schema: Schema) -> tuple[Flags, Counter[str]]:
     marking = [rule for rule in schema.rules.values() if rule.subtotals or rule.kind != "category"]
     texts = filter(None, (values.texts.get(rule.position) for rule in marking))
     faults = [(SUBTOTAL, rows) for rows in map(marked_rows, texts) if rows is not None]
+    if schema.target is not None and schema.rules[schema.target].kind == "category":
+        faults.append(("the row repeats the header", _header_rows(values, schema, schema.target)))
     for role, at in {"target": schema.target, **schema.split}.items():
         if at is not None and role != "test_where":
             faults += _faults(values, schema.rules[at], role.removesuffix("s"))
@@ -122,6 +124,22 @@ def _rows_used(values: Values, schema: Schema) -> tuple[Flags, Counter[str]]:
         left_out[reason] += int((used & faulty).sum())
         used &= ~faulty
     return used, +left_out
+
+
+def _header_rows(values: Values, schema: Schema, target: int) -> Flags:
+    """Among numbers they are gaps, but a class may well have its column's name, as spam does."""
+
+    def holds_name(at: int) -> Flags:
+        rule = schema.rules[at]
+        if not (text := values.texts.get(rule.position)):
+            return np.zeros(len(values.numbers), bool)
+        return np.array([cell.strip() == rule.name for cell in text.cells], bool)[text.codes]
+
+    rows = holds_name(target)
+    for at in schema.features:
+        if rows.any():
+            rows &= holds_name(at)
+    return rows
 
 
 def _faults(values: Values, rule: ColumnRule, role: str) -> Iterator[tuple[str, Flags]]:
