@@ -10,6 +10,7 @@ import msgspec
 
 from reportgen.errors import InputError, OutputError
 from reportgen.pipeline import input_paths, run_pipeline
+from reportgen.records.data import ColumnRule
 from reportgen.records.outcome import Outcome
 from reportgen.records.results import Results
 from reportgen.report.folder.files import default_folder
@@ -19,8 +20,7 @@ from reportgen.settings import OPTIONS, Settings, parse_values, with_config
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-    from reportgen.arrays import Floats
+    from numpy.typing import NDArray
 
 PathLike = str | os.PathLike[str]
 
@@ -77,25 +77,42 @@ class Study:
         """What results.json holds."""
         return msgspec.json.decode(msgspec.json.encode(self.results.stored()))
 
-    def predict(self, data: Any, **reading: Any) -> "Floats":
-        """One prediction for each row of a DataFrame, a file, or an array of the features."""
-        return self.predict_interval(data, **reading)["prediction"].to_numpy(copy=True)
+    def predict(self, data: Any, **reading: Any) -> "NDArray[Any]":
+        """A number or a label for each row of a DataFrame, a file, or an array of the features."""
+        if self.outcome.model.task != "classes":
+            return self._predicted(data, reading)["prediction"].to_numpy(copy=True)
+        probabilities = self._predicted(data, reading)
+        return probabilities.columns.to_numpy()[probabilities.to_numpy().argmax(axis=1)]
+
+    def predict_proba(self, data: Any, **reading: Any) -> "pd.DataFrame":
+        """Each row's probabilities, with a column for each class. Of two, the event is last."""
+        if (task := self.outcome.model.task) != "classes":
+            raise InputError(f"A study of {task} has no classes. Use predict or predict_interval.")
+        return self._predicted(data, reading)
 
     def predict_interval(self, data: Any, **reading: Any) -> "pd.DataFrame":
         """The columns prediction, lower and upper: a 90% prediction interval for each row."""
+        if self.outcome.model.task == "classes":
+            raise InputError("A class has no prediction interval. Use predict_proba.")
+        return self._predicted(data, reading)
+
+    def _predicted(self, data: Any, reading: dict[str, Any]) -> "pd.DataFrame":
         import pandas as pd
 
-        from reportgen.analysis.prediction import forecast
-        from reportgen.data.new_rows import read_new_rows
+        from reportgen.report.export.predictions import predict_rows
 
         model = self.outcome.model
         source = _as_source(data, [rule.name for rule in model.features], self._array_columns())
-        rows = read_new_rows(source, model.features, model.target, settings_of("Reading", reading))
-        made = forecast(model, rows.features)
-        index = source.index if isinstance(source, pd.DataFrame) else None
-        frame = pd.DataFrame(
-            {"prediction": made.prediction, "lower": made.lower, "upper": made.upper}, index
-        )
+        predictions = predict_rows(model, source, settings_of("Reading", reading))
+        if notice := predictions.exposure_notice:
+            warnings.warn(notice, stacklevel=3)
+        made = predictions.made
+        if made.probabilities is None:
+            frame = pd.DataFrame(predictions.columns())
+        else:
+            frame = pd.DataFrame(made.probabilities, columns=_typed_classes(model.target))
+        if isinstance(source, pd.DataFrame):
+            frame.index = source.index
         frame.attrs["far_outside_training"] = frame.index[made.far_rows].tolist()
         frame.attrs["bounded"] = frame.index[made.bounded].tolist()
         return frame
@@ -157,6 +174,18 @@ def settings_of(group: str, given: dict[str, Any], base: Settings | None = None)
     return replace(base or Settings(), **values)
 
 
+def _typed_classes(target: ColumnRule) -> list[Any]:
+    """The labels as the study's DataFrame held them, or as pandas reads them from a file."""
+    from reportgen.data.notation.numbers import numbers_if_all
+
+    labels = list(target.levels)
+    if target.strings:
+        return labels
+    if sorted(map(str.lower, labels)) == ["false", "true"]:
+        return [label.lower() == "true" for label in labels]
+    return numbers_if_all(labels)
+
+
 def _as_source(data: Any, *namings: list[str]) -> Any:
     """A path or a DataFrame. An array's columns take the first naming of the right length."""
     import numpy as np
@@ -203,6 +232,6 @@ def _with_target(features: Any, y: Any, name: str | None) -> "tuple[pd.DataFrame
         raise InputError(
             f"X already has a column {name!r}. Drop it, or name y otherwise with target=..."
         )
-    return pd.concat(
-        [features, pd.Series(values.ravel(), features.index, name=name)], axis="columns"
-    ), name
+    is_typed = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+    column = pd.Categorical(y) if is_typed else values.ravel()
+    return pd.concat([features, pd.Series(column, features.index, name=name)], axis="columns"), name

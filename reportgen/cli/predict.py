@@ -18,25 +18,32 @@ from reportgen.settings import Settings
 @click.argument("new_data", type=click.Path(readable=False))
 @setting_options("Reading", without=("keep_codes",))
 @click.option(
+    "--columns",
+    multiple=True,
+    metavar="COLUMNS",
+    help="Write only these, each optionally under a new name: Id,Price=prediction.",
+)
+@click.option(
     "-o", "--out", type=click.Path(), metavar="FILE", help="Write here, not to standard output."
 )
-def predict(report: Path, new_data: str, out: str | None, **given: Any) -> None:
+def predict(
+    report: Path, new_data: str, columns: tuple[str, ...], out: str | None, **given: Any
+) -> None:
     """Predict new rows with a report's model.
 
     Writes CSV: every row of NEW_DATA, then prediction, lower and upper (a 90% prediction interval).
+    For classes, the prediction is a label, and each class has a column probability_LABEL.
     """
-    from reportgen.analysis.prediction import forecast
-    from reportgen.data.new_rows import read_new_rows
-    from reportgen.report.export.predictions import forecast_lines, predictions_csv
+    from reportgen.report.export.predictions import forecast_lines, predict_rows, predictions_csv
     from reportgen.report.folder.stored import read_model, report_folder
 
     model = read_model(report)
     destination = Path(out) if out and out != "-" else None
     if destination:
         _refuse_overwriting_inputs(destination, Path(new_data), report_folder(report))
-    rows = read_new_rows(new_data, model.features, model.target, Settings.parse(given))
-    made = forecast(model, rows.features)
-    chunks, lines = predictions_csv(rows.table, made), forecast_lines(rows, made)
+    predictions = predict_rows(model, new_data, Settings.parse(given))
+    chunks = predictions_csv(predictions, [name for each in columns for name in each.split(",")])
+    lines = forecast_lines(predictions)
     if destination:
         write_whole(destination, chunks)
         say(*lines, f"Wrote {destination}")

@@ -132,8 +132,9 @@ def _observed(schema: Schema, scans: list[Scan], gathered: Gathered) -> Observed
         return None
     y, is_test = np.concatenate(gathered.arrays["y"]), _test_rows(scans, gathered)
     is_test = np.zeros(len(y), bool) if is_test is None else is_test
-    labels = scans[0].table.value_labels.get(at, {})
-    target = Observed(schema.rules[at], y, gathered.tallies[at], is_test, labels)
+    table, tally = scans[0].table, gathered.tallies[at]
+    labels, strings = table.value_labels.get(at, {}), at in table.strings
+    target = Observed(schema.rules[at], y, tally, is_test, labels, strings)
     return None if is_test.all() else target
 
 

@@ -40,6 +40,7 @@ class ColumnRule(Record, frozen=True, kw_only=True, omit_defaults=True):
     date_order: str | None = None
     match: Match = "normalized"  # how labels are compared
     aliases: tuple[str, ...] = ()  # its names in other header rows
+    strings: bool = False  # a target whose source types even labels such as "1" as text
     subtotals: bool = False  # its labels such as "North Total" mark rows of sums
 
 

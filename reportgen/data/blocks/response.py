@@ -12,7 +12,7 @@ from reportgen.data.blocks.column_record import with_levels
 from reportgen.data.blocks.gather import Tally
 from reportgen.data.columns.values import level_indexes
 from reportgen.data.limits import MAX_CLASSES
-from reportgen.data.notation.numbers import read_plain_numbers
+from reportgen.data.notation.numbers import numbers_if_all
 from reportgen.data.notation.spelling import normalize
 from reportgen.errors import InputError
 from reportgen.records.data import ColumnRule
@@ -38,6 +38,7 @@ class Observed(NamedTuple):
     tally: Tally
     is_test: Flags
     value_labels: Mapping[Any, str]
+    strings: bool  # as in `ColumnRule`
 
 
 def response_of(target: Observed, task: TaskName | None, positive: str | None) -> Response:
@@ -106,7 +107,9 @@ def _as_classes(target: Observed, task: TaskName, positive: str | None) -> Respo
             f"--positive needs a target of two classes, and {name!r} has {len(labels)}: "
             f"{listed(map(quoted, labels))}. Leave the option out, or merge classes in the file."
         )
-    rule = structs.replace(target.rule, kind="category", levels=tuple(labels))
+    rule = structs.replace(
+        target.rule, kind="category", levels=tuple(labels), strings=target.strings
+    )
     return Response(task, rule, codes.astype(float), notes)
 
 
@@ -143,9 +146,7 @@ def _classes(target: Observed) -> tuple[list[tuple[str, ...]], Integers]:
         rule = with_levels(target.rule, target.tally)
         codes, merges = level_indexes(target.values, rule), rule.match == "normalized"
         spellings = [(re.sub(r"^(-?\d+)\.00?$", r"\1", s) if merges else s,) for s in rule.levels]
-    labels = [each[0] for each in spellings]
-    numbers = read_plain_numbers(labels)
-    order = np.argsort(labels if np.isnan(numbers).any() else numbers, kind="stable")
+    order = np.argsort(numbers_if_all([each[0] for each in spellings]), kind="stable")
     return [spellings[at] for at in order], order.argsort()[codes]
 
 

@@ -53,7 +53,7 @@ class Names:
         return InputError(f"{flag(option)}: there is no column {name!r}.{hint}")
 
     def require_all(self, items: Sequence[str], option: str) -> frozenset[int]:
-        names = self._rejoined(items, lambda text: self.find(text) is not None)
+        names = self.rejoined(items, lambda text: self.find(text) is not None)
         return frozenset(self.require(name, option) for name in names if name.strip())
 
     def condition(self, text: str) -> tuple[int, str] | None:
@@ -70,14 +70,14 @@ class Names:
             found = self.condition(text)
             return found is not None and "," not in found[1]
 
-        for item in self._rejoined(items, is_one):
+        for item in self.rejoined(items, is_one):
             at, value = self.condition(item) or (None, item)
             if at is None and re.match(r"\s*\w.*=", item):  # <=0 is a value
                 self.require(item.rpartition("=")[0], "na")
             values[at] = (*values.get(at, ()), value)
         return values
 
-    def _rejoined(self, items: Sequence[str], is_one: Callable[[str], bool]) -> Iterator[str]:
+    def rejoined(self, items: Sequence[str], is_one: Callable[[str], bool]) -> Iterator[str]:
         """A list arrives split at commas, so neighbours may together be one name."""
         longest, start = max(name.count(",") for name in self.names) + 1 if items else 1, 0
         while start < len(items):

@@ -44,6 +44,7 @@ class RawTable:
     keys: frozenset[int] = frozenset()  # a stored index, and the keys of partitions
     # Numbers that all have value labels, and whether the file also declares them nominal.
     labelled: dict[int, bool] = field(default_factory=dict)
+    strings: frozenset[int] = frozenset()  # columns that the source itself types as text
     value_labels: ValueLabels = field(default_factory=dict)
     codes: dict[int, tuple[float, ...]] = field(default_factory=dict)  # labelled as missing
     doubts: dict[int, str] = field(default_factory=dict)  # why a column has no values
@@ -118,8 +119,21 @@ def table_of_frame(
     levels = zip(*frame.columns, strict=True) if frame.columns.nlevels > 1 else ()
     aliases = unique_names(list(map(str, level)) for level in levels)
     return RawTable(
-        header, pieces, [("Format", format_name)], aliases=aliases, value_labels=labels or {}
+        header,
+        pieces,
+        [("Format", format_name)],
+        aliases=aliases,
+        strings=_string_columns(frame),
+        value_labels=labels or {},
     )
+
+
+def _string_columns(frame: pd.DataFrame) -> frozenset[int]:
+    others = [at for at, dtype in enumerate(frame.dtypes) if dtype.kind == "O"]
+    values = {
+        at: getattr(frame.iloc[:, at].dtype, "categories", frame.iloc[:, at]) for at in others
+    }
+    return frozenset(at for at in others if pd.api.types.infer_dtype(values[at]) == "string")
 
 
 def unique_names(rows: Iterable[Sequence[str]]) -> dict[str, int]:

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -134,6 +134,13 @@ def marks_proved(numbers: Iterable[Number]) -> Counter[str]:
 
 def read_plain_numbers(cells: Sequence[str]) -> Floats:
     return np.array(pd.to_numeric(np.array(cells, dtype=object), errors="coerce"), dtype=float)
+
+
+def numbers_if_all(labels: Sequence[str]) -> list[Any]:
+    """The labels as numbers, if each is a different plain one, and otherwise as they are."""
+    numbers = pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce")
+    is_numbers = numbers[np.isfinite(numbers)].nunique() == len(labels)
+    return numbers.tolist() if is_numbers else list(labels)
 
 
 def read_numbers(cells: Sequence[str], rule: ColumnRule) -> tuple[Floats, list[int]]:

@@ -1,30 +1,108 @@
-"""Predictions for new rows, as CSV and as a few lines of summary."""
+"""Predictions for new rows, as columns, as CSV and as a few lines of summary."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from reportgen.analysis.prediction import Forecast
-from reportgen.data.new_rows import NewRows
-from reportgen.records.scores import Scores
+from reportgen.analysis.prediction import Forecast, forecast
+from reportgen.arrays import Flags
+from reportgen.data.columns.options import Names
+from reportgen.data.files.sources import Source
+from reportgen.data.new_rows import NewRows, read_new_rows
+from reportgen.errors import InputError
+from reportgen.records.model import SavedModel
+from reportgen.records.scores import AnyScores, ClassScores, CountScores
 from reportgen.report.export.safe_csv import csv_chunks, safe_text
-from reportgen.report.numbers import count, number, percent, r_squared, row_numbers
-from reportgen.text import counted
+from reportgen.report.numbers import count, fixed, number, percent, r_squared, row_numbers
+from reportgen.settings import Settings
+from reportgen.text import counted, listed, quoted
 
-_ADDED = ("prediction", "lower", "upper")
+
+@dataclass(frozen=True)
+class Predictions:
+    model: SavedModel
+    rows: NewRows
+    made: Forecast
+    no_exposure: Flags  # rows with a gap in the exposure, whose count cannot be predicted
+
+    def columns(self) -> dict[str, Any]:
+        """Ours, by their names in the CSV."""
+        made, classes = self.made, self.model.target.levels
+        if made.probabilities is None:
+            ends = {"prediction": made.prediction, "lower": made.lower, "upper": made.upper}
+            return {name: pd.Series(each).mask(self.no_exposure) for name, each in ends.items()}
+        labels = np.array([*map(safe_text, classes)], object)[made.prediction.astype(int)]
+        names = (f"probability_{label}" for label in classes)
+        return {"prediction": labels, **dict(zip(names, made.probabilities.T, strict=True))}
+
+    @property
+    def exposure_notice(self) -> str | None:
+        if not (exposure := self.model.exposure):
+            return None
+        if self.rows.exposure is None:
+            return (
+                f"There is no column {exposure.name!r}, so each prediction and interval is for an "
+                "exposure of 1. Add that column for each row's own count."
+            )
+        if not len(gaps := np.flatnonzero(self.no_exposure)):
+            return None
+        return (
+            f"The prediction is empty in {row_numbers(gaps)}, where {exposure.name!r} is missing."
+        )
 
 
-def predictions_csv(table: pd.DataFrame, made: Forecast) -> Iterator[bytes]:
-    """The rows as they came, then our three columns. A column of the same name gets a prefix."""
-    columns = {}
-    for name, cells in table.items():
-        label = safe_text(str(name))
-        while label in _ADDED or label in columns:
+def predict_rows(model: SavedModel, source: Source, settings: Settings) -> Predictions:
+    rows = read_new_rows(source, model.features, model.target, settings, model.exposure)
+    if rows.exposure is None:
+        made, gaps = forecast(model, rows.features), np.zeros(len(rows.features), bool)
+    else:
+        gaps = np.isnan(rows.exposure)
+        made = forecast(model, rows.features, np.where(gaps, 1, rows.exposure))
+    return Predictions(model, rows, made, gaps)
+
+
+def predictions_csv(predictions: Predictions, wanted: Sequence[str] = ()) -> Iterator[bytes]:
+    """The rows as they came, then our columns. One of theirs with the same name gets a prefix."""
+    ours, theirs = predictions.columns(), {}
+    for name, cells in predictions.rows.table.items():
+        label = str(name)
+        while label in ours or label in theirs:
             label = f"input_{label}"
-        columns[label] = _safe(cells)
-    columns |= {name: getattr(made, name) for name in _ADDED}
-    return csv_chunks(pd.DataFrame(columns, copy=False))
+        theirs[label] = cells
+    names = [*theirs, *ours]
+    chosen = _chosen(names, wanted) if wanted else dict(zip(names, names, strict=True))
+    columns = {new: ours[old] if old in ours else _safe(theirs[old]) for new, old in chosen.items()}
+    return csv_chunks(pd.DataFrame(columns, copy=False).rename(columns=safe_text))
+
+
+def _chosen(available: list[str], wanted: Sequence[str]) -> dict[str, str]:
+    """The columns of --columns by their new names. Any name may hold a comma or an equals sign."""
+    names = Names(available)
+
+    def parsed(item: str) -> tuple[str, int] | None:
+        for start in [0, *(at + 1 for at, character in enumerate(item) if character == "=" and at)]:
+            if (place := names.find(item[start:])) is not None:
+                return item[: max(start - 1, 0)].strip(), place
+        return None
+
+    def is_one(text: str) -> bool:
+        return (found := parsed(text)) is not None and "," not in found[0]
+
+    chosen: dict[str, str] = {}
+    for item in filter(str.strip, names.rejoined(wanted, is_one)):
+        if not (found := parsed(item)):
+            error = names.unknown(item.rpartition("=")[2], "columns")
+            raise error.noting("A new name comes first, as in Price=prediction." * ("=" in item))
+        new, old = found[0] or available[found[1]], available[found[1]]
+        if new in chosen:
+            raise InputError(f"--columns names {new!r} twice. Rename one, as in other={old}.")
+        chosen[new] = old
+    if not chosen:
+        raise InputError("--columns names no column. Give names such as Id,Price=prediction.")
+    return chosen
 
 
 def _safe(cells: pd.Series) -> np.ndarray:
@@ -36,13 +114,16 @@ def _safe(cells: pd.Series) -> np.ndarray:
     return safe
 
 
-def forecast_lines(rows: NewRows, made: Forecast) -> list[str]:
-    actual = rows.y
-    lines = [f"Predicted {counted(len(made.prediction), 'row')}, each with a 90% interval."]
+def forecast_lines(predictions: Predictions) -> list[str]:
+    rows, made = predictions.rows, predictions.made
+    lines = [_opening(predictions), *filter(None, [predictions.exposure_notice])]
     if made.outside_range:
+        doubt = "intervals may be too narrow"
+        if made.probabilities is not None:
+            doubt = "probabilities may be too sure"
         lines.append(
             f"Rows with a value outside the training range: {count(made.outside_range)}. "
-            "Their intervals may be too narrow."
+            f"Their {doubt}."
         )
     if made.farthest:
         lines.append(
@@ -63,14 +144,47 @@ def forecast_lines(rows: NewRows, made: Forecast) -> list[str]:
         cells = ", ".join(f"{count(many)} in {name}" for name, many in rows.censored.items())
         lines.append(f"Cells that gave only a bound, which was used as the value: {cells}.")
     lines += [f"{each}." for each in rows.skipped]
-    if actual is not None and (known := ~np.isnan(actual)).any():
-        scores, covered = made.against(actual)
-        if not isinstance(scores, Scores):
-            return lines
-        fit = "" if scores.r2 is None else f", R² {r_squared(scores.r2)}"
-        lines.append(
-            f"On the {count(int(known.sum()))} with a target: MSE {number(scores.mse)}, RMSE "
-            f"{number(scores.rmse)}, MAE {number(scores.mae)}{fit}; "
-            f"the intervals hold {percent(covered)}."
-        )
-    return lines
+    return lines + list(_score_lines(predictions))
+
+
+def _opening(predictions: Predictions) -> str:
+    made, classes = predictions.made, predictions.model.target.levels
+    opening = f"Predicted {counted(int((~predictions.no_exposure).sum()), 'row')}"
+    if made.probabilities is None:
+        return f"{opening}, each with a 90% interval."
+    sizes = np.bincount(made.prediction.astype(int), minlength=len(classes)).tolist()
+    parts = (f"{count(n)} as {quoted(label)}" for label, n in zip(classes, sizes, strict=True) if n)
+    return f"{opening}, each as its likeliest class: {listed(parts, 0)}."
+
+
+def _score_lines(predictions: Predictions) -> Iterator[str]:
+    model, rows = predictions.model, predictions.rows
+    if rows.y is None or (model.exposure and rows.exposure is None):
+        return
+    invalid, what = np.zeros(len(rows.y), bool), ""
+    if model.target.levels:
+        invalid, what = rows.y < 0, "none of the study's classes"
+    elif model.task == "counts":
+        invalid, what = (rows.y < 0) | (rows.y % 1 > 0), "no count"
+        if rows.exposure is not None:
+            invalid |= (rows.exposure == 0) & (rows.y > 0)
+            what += " that their exposure allows"
+    if invalid.any():
+        yield f"Rows not scored, since their target is {what}: {count(int(invalid.sum()))}."
+    actual = np.where(invalid | predictions.no_exposure, np.nan, rows.y)
+    if known := int((~np.isnan(actual)).sum()):
+        scores, covered = predictions.made.against(actual)
+        held = "" if covered is None else f"; the intervals hold {percent(covered)}"
+        yield f"On the {count(known)} with a target: {', '.join(_worded(scores))}{held}."
+
+
+def _worded(scores: AnyScores) -> list[str]:
+    if isinstance(scores, ClassScores):
+        auc = [] if scores.auc is None else [f"AUC {fixed(scores.auc, 3)}"]
+        losses = [f"log loss {number(scores.log_loss)}", f"Brier score {number(scores.brier)}"]
+        return [*auc, *losses, f"accuracy {percent(scores.accuracy)}"]
+    errors = [f"RMSE {number(scores.rmse)}", f"MAE {number(scores.mae)}"]
+    if isinstance(scores, CountScores):
+        return [f"mean deviance {number(scores.deviance)}", *errors]
+    fit = [] if scores.r2 is None else [f"R² {r_squared(scores.r2)}"]
+    return [f"MSE {number(scores.mse)}", *errors, *fit]
