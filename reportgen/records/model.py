@@ -70,6 +70,7 @@ class SavedModel(Record, frozen=True, kw_only=True):
     degree: int
     alpha: float | None
     l1_ratio: float | None
+    kept_separated: bool = False  # the kept terms alone have no fit, and got the weakest ridge
     preparation: Preparation
     intercept: float
     coefficients: tuple[float, ...]  # one for each term, before the second standardization

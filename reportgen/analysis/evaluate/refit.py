@@ -27,6 +27,7 @@ class Refit:
     model: LinearModel
     link: Link
     standardized: Floats  # each output's in turn
+    kept_separated: bool
 
     @property
     def used(self) -> Flags:
@@ -43,7 +44,8 @@ def refit(training: Training, candidate: Candidate) -> Refit:
     fits = full.on_every_row(partial(candidate.fit, reported=True))
     model = full.linear_model(fits)
     link = training.task.link(model, training)
-    return Refit(full.terms, fits, model, link, (model.slopes * full.problem.sd).ravel())
+    apart = bool(full.terms.free) and full.problem.free_alone().separated
+    return Refit(full.terms, fits, model, link, (model.slopes * full.problem.sd).ravel(), apart)
 
 
 def full_paths(training: Training, selection: Selection) -> dict[Penalty, Fits]:
@@ -118,6 +120,7 @@ def saved_model(
         degree=chosen.degree,
         alpha=chosen.alpha,
         l1_ratio=chosen.l1_ratio,
+        kept_separated=fitted.kept_separated,
         preparation=fitted.encoder.stored(),
         intercept=0.0 if several else float(fitted.model.intercepts[0]),
         class_intercepts=tuple(fitted.model.intercepts.tolist()) * several,

@@ -11,10 +11,11 @@ from typing import Any
 
 import jinja2
 
+from reportgen.data.notation.numbers import numbers_if_all
 from reportgen.records.data import MISSING_LEVEL
+from reportgen.records.keys import KEYS
 from reportgen.records.model import SavedModel
 from reportgen.records.results import Results
-from reportgen.records.scores import Scores
 from reportgen.report.document.templating import BUILT_IN
 from reportgen.settings import OPTIONS
 
@@ -39,9 +40,12 @@ def reproduce_script(results: Results, model: SavedModel) -> str:
     reading = _reading_settings(settings)
     if frame:  # a CSV file does not say what the frame's types did
         reading |= {"sep": ",", "header_row": 1, "target": data.target, "categorical": [*levels]}
+    if model.task == "regression" or (frame and len(model.target.levels) > 2):
+        reading["task"] = model.task  # which the values alone might not give
     components = sum(map(any, preparation.components or ()))
     factors = components or len(preparation.inputs)
     split, template = results.split, _environment().get_template("reproduce.py.j2")
+    test, separated = results.chosen.test, results.chosen.separated
     return template.render(
         plain=data.plain,
         frame=frame,
@@ -54,6 +58,9 @@ def reproduce_script(results: Results, model: SavedModel) -> str:
         typed_ending=_TYPED_ENDING if respelled else None,
         missing_level=MISSING_LEVEL,
         target=model.target.name,
+        task=model.task,
+        classes=numbers_if_all(model.target.levels) if model.task == "classes" else [],
+        exposure=data.exposure.name if data.exposure else None,
         weights=data.weights.name if data.weights else None,
         levels=levels,
         pooled=[model.features[at].name for at in preparation.pooled],
@@ -73,17 +80,18 @@ def reproduce_script(results: Results, model: SavedModel) -> str:
         factors=factors,
         directions=results.chosen.components,
         gamma=results.chosen.gamma,
-        family=_family(model),
-        alpha=model.alpha,
-        l1_ratio=model.l1_ratio,
+        family="ridge" if separated else _family(model),
+        separated=separated,
+        alpha=results.least_alpha if separated else model.alpha,
+        l1_ratio=0.0 if separated else model.l1_ratio,
+        kept_alpha=results.least_alpha if model.kept_separated else None,
+        absent=[at for at, rows in enumerate(results.class_rows or ()) if not rows],
         alpha_per_row=model.l1_ratio == 0,
         tall=split.train_rows > len(preparation.terms),
         kept=data.kept if model.alpha or results.chosen.components else [],
         log_target=model.smearing is not None,
         log_bounds=model.log_bounds,
-        reported=results.chosen.test.mse
-        if isinstance(results.chosen.test, Scores)
-        else results.chosen.refit_loss,
+        reported=getattr(test, KEYS[model.task].loss) if test else results.chosen.refit_loss,
     )
 
 
@@ -118,6 +126,8 @@ def _kind_of_split(results: Results) -> str:
     if not split.test_rows:
         return "none"
     ordinary = split.test_design == "random" and split.cv_design != "holdout"
+    if sizes := results.class_rows:  # scikit-learn refuses to stratify very few rows
+        ordinary &= min(sizes) > 1 and split.test_rows >= len(sizes)
     return "random" if ordinary and not split.copies_together else "stored"
 
 
