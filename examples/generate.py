@@ -32,7 +32,45 @@ def diabetes():
     return frame.rename(columns={"target": "progression"})
 
 
+def churn():
+    """600 customers, of whom about a quarter leave. Age and region have no effect."""
+    rng, rows = np.random.default_rng(2), 600
+    frame = pd.DataFrame(
+        {
+            "customer_id": 1001 + np.arange(rows),
+            "months": rng.integers(1, 73, rows),
+            "monthly_fee": rng.normal(60, 15, rows).round(2),
+            "contract": rng.choice(["monthly", "one year", "two years"], rows, p=[0.5, 0.3, 0.2]),
+            "support_calls": rng.poisson(1.5, rows),
+            "age": rng.integers(18, 80, rows),
+            "region": rng.choice(["north", "south", "west"], rows),
+        }
+    )
+    log_odds = -2.4 - 0.04 * frame["months"] + 0.03 * frame["monthly_fee"]
+    log_odds += 0.5 * frame["support_calls"]
+    log_odds += frame["contract"].map({"monthly": 0.5, "one year": -0.7, "two years": -1.5})
+    return frame.assign(left=np.where(rng.logistic(size=rows) < log_odds, "yes", "no"))
+
+
+def claims():
+    """500 fleets with their claims, which vary more than Poisson counts. Color has no effect."""
+    rng, rows = np.random.default_rng(3), 500
+    frame = pd.DataFrame(
+        {
+            "driver_age": rng.integers(22, 66, rows),
+            "annual_km": rng.integers(5, 60, rows) * 1000,
+            "area": rng.choice(["city", "rural", "town"], rows),
+            "color": rng.choice(["blue", "silver", "white"], rows),
+            "vehicle_years": rng.uniform(1, 30, rows).round(1),
+        }
+    )
+    log_rate = -1.2 - 0.02 * frame["driver_age"] + frame["annual_km"] / 50_000
+    log_rate += frame["area"].map({"city": 0.5, "town": 0.2, "rural": 0})
+    expected = frame["vehicle_years"] * np.exp(log_rate) * rng.gamma(8, 1 / 8, rows)
+    return frame.assign(claims=rng.poisson(expected))
+
+
 if __name__ == "__main__":
-    for make in (correlated, cubic, diabetes):
+    for make in (correlated, cubic, diabetes, churn, claims):
         path = Path(__file__).with_name(f"{make.__name__}.csv")
         make().to_csv(path, index=False, float_format="%.10g", lineterminator="\n")
