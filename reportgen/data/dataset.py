@@ -42,7 +42,6 @@ class Dataset:
     groups: Integers | None = None  # codes from 0, in the sorted order of the labels
     times: Floats | None = None
     is_test: NDArray[np.bool_] | None = None  # from --test-where or --test-file
-    keep: tuple[str, ...] = ()  # the features that --keep names, as the file spells them
     # Identifier-like columns, used or not, whose values repeat: each row's code in each.
     entities: tuple[tuple[str, Integers], ...] = ()
     # By column, a cell that could not be read. For the terminal: a report is shared.

@@ -69,7 +69,6 @@ def load_dataset(source: Source, settings: Settings, executor: Executor | None =
         groups=_group_codes(arrays["group"]) if "group" in arrays else None,
         times=arrays.get("time"),
         is_test=is_test,
-        keep=record.kept,
         entities=tuple(each for each in entities if each[1].max() + 1 <= len(rows) / 1.5),
         examples={
             column.rule.name: example

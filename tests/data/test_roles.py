@@ -73,7 +73,7 @@ def test_no_guess_offers_candidates(load, frame, last):
 def test_names_match_forgivingly(load, frame):
     frame = frame.rename(columns={"size": "Size, in  m²", "price": "Sale Price"})
     data = load(frame, target="sale_price", features="size, in m2,ROOMS", keep="rooms")
-    assert (data.names, data.dataset.keep) == (["Size, in  m²", "rooms"], ("rooms",))
+    assert (data.names, data.record.kept) == (["Size, in  m²", "rooms"], ("rooms",))
 
 
 @pytest.mark.parametrize(
