@@ -122,6 +122,7 @@ def test_counts_follow_the_exposure(counts, frame, tmp_path):
 
     written, summary = predict(counts, frame.drop(columns="years"), tmp_path)
     np.testing.assert_allclose(written["prediction"], truth.predict(x), 1e-5)
+    assert written["upper"].dtype == int
     assert "exposure of 1" in summary
     assert "deviance" not in summary
     with pytest.warns(UserWarning, match="exposure of 1"):

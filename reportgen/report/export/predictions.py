@@ -72,6 +72,8 @@ def predictions_csv(predictions: Predictions, wanted: Sequence[str] = ()) -> Ite
         while label in ours or label in theirs:
             label = f"input_{label}"
         theirs[label] = cells
+    if predictions.model.task == "counts":
+        ours |= {end: ours[end].map("{:.0f}".format, "ignore") for end in ("lower", "upper")}
     names = [*theirs, *ours]
     chosen = _chosen(names, wanted) if wanted else dict(zip(names, names, strict=True))
     columns = {new: ours[old] if old in ours else _safe(theirs[old]) for new, old in chosen.items()}
