@@ -58,6 +58,8 @@ def _dataset(report: Path, results: Results, given: Path | None) -> Dataset | No
 
 def _load(path: Path, results: Results) -> Dataset:
     settings = stored_settings(results)
+    if results.task == "regression":  # as it was for a target of two values in format 1
+        settings = replace(settings, task="regression")
     test_file = settings.test_file and path.parent / settings.test_file.name
     dataset = load_dataset(path, replace(settings, target=results.data.target, test_file=test_file))
     if dataset.record.sha256 != results.data.sha256:
