@@ -1,4 +1,4 @@
-"""Weekly exports with and without a planted change: python benchmarks/drift.py [SERIES]
+"""Simulated weekly exports: python benchmarks/drift.py [SERIES [DATES...]]
 
 Each series is 20 weekly exports, run as a batch runs them. An alarm is a week that the index calls
 worse, or in which it says that the data changed. From the state after week 10, the series also goes
@@ -63,12 +63,12 @@ def table(design, seed, plant=None, size=1):
     region = rng.choice(["north", "south", "east"], count)
     later = np.arange(count) >= WEEK * (FIRST_WEEKS + PLANTED_AFTER)
     signal = 2 * price + ads + (region == "north")
-    signal += size * later * {"level": 1, "slope": price}.get(plant, 0)
+    noise += size * later * {"level": 1, "slope": -price}.get(plant, 0)
     gaps = rng.random(count) < np.where(later & (plant == "gaps"), 0.3 * size, 0.03)
     sales = {
         "regression": lambda: (20 + signal + noise).round(3),
         "classes": lambda: np.where(signal / 2 + noise > 0.5, "yes", "no"),
-        "counts": lambda: rng.poisson(np.exp(2 + 0.3 * signal + 0.1 * noise)),
+        "counts": lambda: rng.poisson(np.exp(2 + 0.3 * (signal + noise))),
     }[design.task]()
     frame = pd.DataFrame(
         {
@@ -121,7 +121,7 @@ def series(design, seed, folder, sizes=SIZES):
     return counts
 
 
-def main(count):
+def main(count, only=None):
     from tables import print_table
 
     exports, errors = (
@@ -138,6 +138,8 @@ def main(count):
 
     def rows():
         for number, design in enumerate(designs):
+            if only and design.time not in only:
+                continue
             total = Counter()
             for seed in range(number * count, (number + 1) * count):
                 with tempfile.TemporaryDirectory() as folder:
@@ -158,4 +160,4 @@ def main(count):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 5)
+    main(int(sys.argv[1]) if sys.argv[1:] else 4, sys.argv[2:])

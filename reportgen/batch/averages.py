@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft, stats
@@ -56,23 +57,33 @@ def independent(rows: float, inflation: float) -> float:
     return max(1, rows / inflation)
 
 
-def mean_chance(old: Average, new: Average, old_variance: float = 0, leverage: float = 1) -> float:
-    """The chance of so large a difference if nothing changed, by a two-sided t test.
+class Difference(NamedTuple):
+    t: float
+    freedom: float
 
-    Few rows can miss the large values or hold a wild one, so the larger variance counts. How far
-    neighbours are alike comes from the old rows alone: a change within the new would pass for it.
+    def chance(self, overdispersion: float = 1) -> float:
+        """Of one so large, on either side, if nothing changed."""
+        return 2 * stats.t.sf(abs(self.t) / math.sqrt(overdispersion), self.freedom)
+
+
+def difference(
+    old: Average, new: Average, expected_variance: float = 0, leverage: float = 1
+) -> Difference:
+    """Few rows can miss the large values or hold a wild one, so the larger variance counts.
+
+    How far neighbours are alike comes from the old rows: a change within the new would pass for it.
     """
-    variance = max(old_variance or old.variance, new.variance)
-    if min(old.rows, new.rows) < _FEWEST_ROWS or old.value == new.value:
-        return 1
     before, after = (independent(each.rows, old.inflation) for each in (old, new))
     pooled = (old.rows * old.variance + new.rows * new.variance) / (old.rows + new.rows)
+    variance = max(expected_variance or old.variance, new.variance)
     error = math.sqrt(leverage * max(old.variance, pooled) / before + variance / after)
-    return 2 * stats.t.sf(abs(new.value - old.value) / error, before) if error else 0
+    if min(old.rows, new.rows) < _FEWEST_ROWS or not error:
+        return Difference(0, before)
+    return Difference((new.value - old.value) / error, before)
 
 
 def share_chance(counts: tuple[int, int], rows: tuple[int, int], inflation: float) -> float:
-    """The same for two shares, by Fisher's exact test on the rows that they are worth."""
+    """Of so large a difference of two shares, by Fisher's test on the rows that they are worth."""
     sizes = [round(independent(each, inflation)) for each in rows]
     old, new = (round(count * size / n) for count, size, n in zip(counts, sizes, rows, strict=True))
     drawn = sum(sizes), old + new, sizes[1]

@@ -1,6 +1,6 @@
 """What changed from one study to another."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +8,13 @@ import numpy as np
 
 from reportgen.arrays import Integers
 from reportgen.batch import drift, rows
+from reportgen.batch.overdispersion import Overdispersion
+from reportgen.batch.patterns import Patterns, find_patterns
 from reportgen.batch.shifts import Shifts, as_shuffled, find_shifts
 from reportgen.batch.snapshot import column_snapshots, fit_snapshot, snapshot_from_results
 from reportgen.data.dataset import Dataset
 from reportgen.data.notation.spelling import normalize
-from reportgen.records.batch import Changes, ErrorChange, Judgement, ModelSummary, Pattern
+from reportgen.records.batch import Changes, ErrorChange, Judgement, ModelSummary
 from reportgen.records.model import SavedModel
 from reportgen.records.results import Results
 from reportgen.records.snapshot import ColumnSnapshot, Snapshot
@@ -20,7 +22,7 @@ from reportgen.settings import OPTIONS
 
 _NOTABLE = 0.05  # of the largest standardized coefficient; smaller ones flip at every refit
 _SHRUNK = 0.5  # of the earlier rows; an export with fewer may have been cut short
-_NO_SHIFTS = Shifts([], (), ())
+_NO_SHIFTS, _NO_PATTERNS = Shifts([], (), ()), Patterns()
 
 
 @dataclass(frozen=True)
@@ -41,17 +43,21 @@ class _RowChanges:
     removed: int | None = None
     unscored: int = 0
     error: ErrorChange | None = None
-    patterns: tuple[Pattern, ...] = ()
+    patterns: Patterns = _NO_PATTERNS
     shifts: Shifts = _NO_SHIFTS
 
 
-def find_changes(old: Results, new: Results, inputs: DriftInputs | None) -> Changes:
+def find_changes(
+    old: Results, new: Results, inputs: DriftInputs | None, history: Sequence[Changes] = ()
+) -> Changes:
+    """`history` holds the study's earlier steps from run to run."""
+    usual = Overdispersion.of(history)
     settings = _changed_settings(old, new)
     remodelled = any(OPTIONS[name].group not in ("Splitting", "Output") for name in settings)
     alike = (old.data.target, old.task) == (new.data.target, new.task)
-    found = _row_changes(old, new, inputs) if alike else _RowChanges()
+    found = _row_changes(old, new, inputs, usual) if alike else _RowChanges()
     comparable = alike and set(_classes(old)) == set(_classes(new))
-    own = drift.compare_own_errors(old, new, found.new) if comparable else None
+    own = drift.compare_own_errors(old, new, found.new, usual.own_errors) if comparable else None
     before, after = _features(old), _features(new)
     retyped = tuple(name for name in after if before.get(name, after[name]) != after[name])
     recast = before != after or (old.task, _classes(old)) != (new.task, _classes(new))
@@ -66,10 +72,13 @@ def find_changes(old: Results, new: Results, inputs: DriftInputs | None) -> Chan
     return Changes(
         outcome=_outcome(found.error, own),
         drift=bool((found.error and found.error.moved) or (own and own.moved and data_changed)),
-        data_shifted=any((recast, shrunk, found.patterns, found.shifts.shifted, found.shifts.gaps)),
+        data_shifted=any(
+            (recast, shrunk, found.patterns.found, found.shifts.shifted, found.shifts.gaps)
+        ),
         error=found.error or own,
         own_error=own if found.error else None,
-        patterns=found.patterns,
+        patterns=found.patterns.found,
+        bias_z=found.patterns.bias_z,
         target=(old.data.target, new.data.target),
         task=(old.task, new.task),
         classes=(old.classes, new.classes),
@@ -122,7 +131,9 @@ def _outcome(*errors: ErrorChange | None) -> Judgement | None:
     return next((each for each in order if each in outcomes), None)
 
 
-def _row_changes(old: Results, new: Results, inputs: DriftInputs | None) -> _RowChanges:
+def _row_changes(
+    old: Results, new: Results, inputs: DriftInputs | None, usual: Overdispersion
+) -> _RowChanges:
     if same_file(old, new) and old.data.rows_used == new.data.rows_used:
         return _RowChanges(new=0, removed=0)
     earlier = (inputs and inputs.snapshot) or snapshot_from_results(old)
@@ -140,11 +151,14 @@ def _row_changes(old: Results, new: Results, inputs: DriftInputs | None) -> _Row
     if not len(fresh):
         return _RowChanges(0, removed, shifts=shifts(everything, True) if removed else _NO_SHIFTS)
     scored = fresh[read.y[fresh] >= 0] if old.classes else fresh
-    error, patterns = None, tuple[Pattern, ...]()
+    error, patterns = None, _NO_PATTERNS
     if len(scored):
         fit = fit_snapshot(inputs.model, read, scored)
-        patterns = drift.find_patterns(old, earlier.fit, fit) if earlier.fit else ()
-        error = drift.compare_on_new_rows(old, earlier.fit, fit, len(scored), bool(patterns))
+        if earlier.fit:
+            patterns = find_patterns(old, earlier.fit, fit, usual.bias)
+        error = drift.compare_on_new_rows(
+            old, earlier.fit, fit, len(scored), bool(patterns.found), usual.new_rows
+        )
     unscored = len(fresh) - len(scored)
     return _RowChanges(len(fresh), removed, unscored, error, patterns, shifts(fresh))
 

@@ -1,22 +1,20 @@
-"""Whether a model's error, or the pattern of its residuals, changed by more than noise."""
+"""Whether a model's error changed by more than noise."""
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec import structs
 from scipy import stats
 
-from reportgen.batch.averages import LEVEL, independent, mean_chance
+from reportgen.batch.averages import LEVEL, independent
 from reportgen.records.batch import (
     Changes,
     ErrorChange,
     HeldOut,
     Measure,
-    Pattern,
 )
 from reportgen.records.results import Results
-from reportgen.records.snapshot import FitSnapshot, ResidualSnapshot
+from reportgen.records.snapshot import FitSnapshot
 
 
 class _Scale(NamedTuple):
@@ -30,7 +28,6 @@ _SCALES: dict[Measure, _Scale] = {
     "deviance": _Scale(1, 2.25),  # which grows as a squared error does
 }
 _SMALLEST_CHANGE = 1.05  # of an error; with millions of rows every change is beyond noise
-_SMALLEST_PATTERN = 0.25  # in standard deviations of the residuals
 _MOST_FREEDOM = 1e7
 
 
@@ -64,7 +61,9 @@ def _held_out_freedom(results: Results) -> float:
     return _freedom(max(variance, _least_spread(results) / rows))
 
 
-def compare_own_errors(old: Results, new: Results, new_rows: int | None) -> ErrorChange:
+def compare_own_errors(
+    old: Results, new: Results, new_rows: int | None, overdispersion: float = 1
+) -> ErrorChange:
     """Where the two share test rows, the test errs toward no change."""
     (before, _), (after, _) = _held_out(old), _held_out(new)
     change = ErrorChange(
@@ -77,11 +76,18 @@ def compare_own_errors(old: Results, new: Results, new_rows: int | None) -> Erro
         sources=(before.source, after.source),
         freedom=(_held_out_freedom(old), _held_out_freedom(new)),
     )
-    return _tested(change, old, patterned=False)
+    if new_rows == 0 and math.isclose(before.value, after.value, rel_tol=1e-6):
+        return structs.replace(change, outcome="no_clear_change")  # the very same predictions
+    return _tested(change, old, False, 1 if new_rows == 0 else overdispersion)
 
 
 def compare_on_new_rows(
-    results: Results, own: FitSnapshot | None, new: FitSnapshot, new_rows: int, patterned: bool
+    results: Results,
+    own: FitSnapshot | None,
+    new: FitSnapshot,
+    new_rows: int,
+    patterned: bool,
+    overdispersion: float = 1,
 ) -> ErrorChange:
     """A study's held-out error against its model's on new rows.
 
@@ -94,7 +100,8 @@ def compare_on_new_rows(
     before = spread * (1 / scored + (losses.inflation - 1) / span)
     after = max(spread, new.relative_loss.variance) / independent(new.loss.rows, losses.inflation)
     # A trend that was fitted to noise adds this share of the loss, times a chi-squared with 1 df.
-    trend = new.trend_leverage / independent(results.split.train_rows, losses.inflation)
+    inflation = max((each.mean.inflation for each in (own or new).residuals), default=1)
+    trend = new.trend_leverage / independent(results.split.train_rows, inflation)
     change = ErrorChange(
         basis="new_rows",
         measure=held.measure,
@@ -108,23 +115,28 @@ def compare_on_new_rows(
             _freedom(after + 2 * trend**2),
         ),
     )
-    return _tested(change, results, patterned)
+    return _tested(change, results, patterned, overdispersion)
 
 
-def _tested(change: ErrorChange, results: Results, patterned: bool) -> ErrorChange:
+def _tested(
+    change: ErrorChange, results: Results, patterned: bool, overdispersion: float
+) -> ErrorChange:
     """A two-sided F test. A rise is also no noise where the residuals show a tested pattern."""
     assert change.freedom
     scale = _SCALES[change.measure]
     floor = 1e-6 * (results.profile.sd if change.measure == "rmse" else 1)  # below it is rounding
     ratio = max(change.after, floor) / max(change.before, floor)
-    quantiles = stats.f.ppf([LEVEL / 2, 1 - LEVEL / 2], *reversed(change.freedom))
+    z = scale.power * math.log(ratio) / math.sqrt(sum(2 / each for each in change.freedom))
+    before, after = (max(1, each / overdispersion) for each in change.freedom)
+    quantiles = stats.f.ppf([LEVEL / 2, 1 - LEVEL / 2], after, before)
     low, high = (quantiles ** (1 / scale.power)).tolist()
+    change = structs.replace(change, noise=(low, high), freedom=(before, after), z=z)
     if ratio > _SMALLEST_CHANGE and (ratio > high or patterned):
-        return structs.replace(change, moved="up", outcome="worse", noise=(low, high))
+        return structs.replace(change, moved="up", outcome="worse")
     if ratio < min(low, 1 / _SMALLEST_CHANGE):
-        return structs.replace(change, moved="down", outcome="better", noise=(low, high))
+        return structs.replace(change, moved="down", outcome="better")
     outcome = "too_few_rows" if high > scale.unmissable else "no_clear_change"
-    return structs.replace(change, outcome=outcome, noise=(low, high))
+    return structs.replace(change, outcome=outcome)
 
 
 def awaits_rows(changes: Changes) -> bool:
@@ -133,48 +145,3 @@ def awaits_rows(changes: Changes) -> bool:
     if not (error and error.freedom and error.basis == "new_rows"):
         return False
     return changes.outcome == "too_few_rows" and error.freedom[1] < 2 * error.freedom[0]
-
-
-def find_patterns(results: Results, own: FitSnapshot, new: FitSnapshot) -> tuple[Pattern, ...]:
-    """A change of level or of slope shows in the residuals long before it does in their size."""
-    if results.task == "regression" and new.loss.value < (1e-6 * results.profile.sd) ** 2:
-        return ()
-    # The model's own error counts too, and it was fitted on the training rows at least.
-    leverage = results.data.rows_used / results.split.train_rows
-    later = {each.label: each for each in new.residuals}
-    pairs = [(each, later[each.label]) for each in own.residuals if each.label in later]
-    level = LEVEL / max(1, len(pairs))
-    found = [
-        each
-        for pair in pairs
-        for each in (
-            *_bias(*pair, level, leverage * (1 + new.trend_leverage)),
-            *_slopes(*pair, level, leverage),
-        )
-    ]
-    return tuple(pattern for _, pattern in sorted(found, key=lambda each: -each[0]))
-
-
-def _bias(
-    old: ResidualSnapshot, new: ResidualSnapshot, level: float, leverage: float
-) -> Iterator[tuple[float, Pattern]]:
-    size = min(abs(new.mean.value - old.mean.value), abs(new.mean.value))
-    far = size > _SMALLEST_PATTERN * math.sqrt(old.mean.variance)
-    if far and mean_chance(old.mean, new.mean, leverage=leverage) < level:
-        yield size, Pattern(column=None, label=old.label, size=new.mean.value)
-
-
-def _slopes(
-    old: ResidualSnapshot, new: ResidualSnapshot, level: float, leverage: float
-) -> Iterator[tuple[float, Pattern]]:
-    for name, before in old.slopes.items():
-        if not (after := new.slopes.get(name)):
-            continue
-        change = after.slope.value - before.slope.value
-        size = abs(change) * after.input_sd
-        expected = before.slope.variance * (before.input_sd / after.input_sd) ** 2
-        far = size > _SMALLEST_PATTERN * math.sqrt(old.mean.variance)
-        if far and mean_chance(before.slope, after.slope, expected, leverage) < level / len(
-            old.slopes
-        ):
-            yield size, Pattern(column=name, label=old.label, size=change)

@@ -80,13 +80,17 @@ def _refuse_another_guess(dataset: Dataset, runs: list[Run]) -> None:
         )
 
 
-def _changes(folder: Path, earlier: Run, results: Results, dataset: Dataset) -> Changes | None:
+def _changes(
+    folder: Path, earlier: Run, results: Results, dataset: Dataset, runs: list[Run]
+) -> Changes | None:
     kept, inputs = history.run_folder(folder, earlier.number), None
     with suppress(InputError, OSError):  # damaged history must not stop the new report
         seen = np.fromfile(kept / history.ROWS, "<u8")
         inputs = DriftInputs(read_model(kept), seen, history.read_snapshot(kept), dataset)
+    alike = (run for run in runs if (run.target, run.task) == (earlier.target, earlier.task))
+    steps = [run.changes for run in alike if run.changes]
     with suppress(InputError):
-        return find_changes(read_results(kept), results, inputs)
+        return find_changes(read_results(kept), results, inputs, steps)
     return None
 
 
@@ -141,5 +145,5 @@ def _record(done: Finished, runs: list[Run], key: str | None) -> Run:
         previous_sha256=None,
         changes=None,
     )
-    since = partial(_changes, folder, results=results, dataset=done.dataset)
+    since = partial(_changes, folder, results=results, dataset=done.dataset, runs=runs)
     return _compared(run, runs, since) if runs else run

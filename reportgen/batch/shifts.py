@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import structs
 from scipy import stats
 
-from reportgen.batch.averages import LEVEL, independent, mean_chance, share_chance
+from reportgen.batch.averages import LEVEL, difference, independent, share_chance
 from reportgen.data.notation.spelling import normalize
 from reportgen.records.batch import GapShift, NewLevels, Shift
 from reportgen.records.snapshot import ColumnSnapshot
@@ -66,7 +66,7 @@ def _of_numbers(
     sds = math.sqrt(old.values.variance), math.sqrt(new.values.variance)
     shift = Shift(column=name, mean=means, sd=sds)
     size = abs(means[1] - means[0]) / max(sds) if max(sds) else 0
-    if size > _SMALLEST_SHIFT and mean_chance(old.values, new.values) < level / 2:
+    if size > _SMALLEST_SHIFT and difference(old.values, new.values).chance() < level / 2:
         yield size, shift
     elif old.squares and new.values.rows >= _FEWEST_FOR_A_SPREAD and sds[0]:
         inflation = max(old.values.inflation, old.squares.inflation)

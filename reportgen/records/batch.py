@@ -100,11 +100,12 @@ class ErrorChange(Record, frozen=True, kw_only=True):
     after: float
     new_rows: int | None
     moved: Literal["up", "down"] | None  # by more than noise
-    # The rest is None where format 1 stored it.
+    # Format 1 stored none of the rest.
     outcome: Judgement | None = None
     sources: tuple[ErrorSource, ErrorSource | Literal["new_rows"]] | None = None
     noise: Interval | None = None  # `after` over `before` lies within this 99 times in 100
     freedom: tuple[float, float] | None = None  # of the two errors, in the F test
+    z: float | None = None  # the change in standard errors, as the rows alone give those
 
 
 class Changes(Record, frozen=True, kw_only=True):
@@ -116,6 +117,7 @@ class Changes(Record, frozen=True, kw_only=True):
     error: ErrorChange | None  # None if the two studies' errors measure different things
     own_error: ErrorChange | None = None  # the two studies' own, where `error` is of new rows
     patterns: tuple[Pattern, ...] = ()
+    bias_z: float | None = None  # as `ErrorChange.z`, for the mean residual
     target: tuple[str, str]
     task: tuple[TaskName, TaskName] = ("regression", "regression")
     classes: tuple[list[str] | None, list[str] | None] = (None, None)

@@ -25,6 +25,8 @@ def test_another_split_or_other_settings_are_not_drift(reportgen):
     resplit = compare(reportgen, old, report("resplit", seed=7))
     assert (resplit["drift"], resplit["error"]["moved"]) == (False, None)
     assert resplit["settings"] == {"seed": [42, 7]}
+    same = compare(reportgen, old, report("renamed", title="Another title"))
+    assert (same["outcome"], same["error"]["noise"]) == ("no_clear_change", None)
     worse = compare(reportgen, old, report("worse", drop="price"))
     assert (worse["drift"], worse["error"]["moved"]) == (False, "up")
     assert worse["terms_removed"][0] == worse["columns_removed"][0] == "price"

@@ -2,6 +2,7 @@
 
 import runpy
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,15 +13,22 @@ from scipy.signal import lfilter
 
 import reportgen
 from reportgen.batch import averages, drift
+from reportgen.batch.overdispersion import Overdispersion
 from reportgen.batch.shifts import find_shifts
 from reportgen.batch.snapshot import column_snapshots
 from reportgen.data.dataset import Block, Dataset
+from reportgen.records.batch import ErrorChange
 from reportgen.records.data import ColumnRule
 from reportgen.records.snapshot import FitSnapshot
 
 
 def average(values, weights=None):
     return averages.averages(values[:, None], [np.arange(len(values))], weights)[0]
+
+
+def fit_of(losses):
+    relative = average(losses / losses.mean())
+    return FitSnapshot(loss=average(losses), relative_loss=relative, residuals=[])
 
 
 def persistent(rng, rows, correlation):
@@ -111,12 +119,26 @@ def test_each_outcome_follows_from_the_errors(results, rows, scale, outcome):
     rng = np.random.default_rng(0)
 
     def fit(count, scale):
-        losses = rng.normal(0, scale * results.chosen.test.rmse, count) ** 2
-        relative = average(losses / losses.mean())
-        return FitSnapshot(loss=average(losses), relative_loss=relative, residuals=[])
+        return fit_of(rng.normal(0, scale * results.chosen.test.rmse, count) ** 2)
 
     found = (
         drift.compare_on_new_rows(results, fit(500, 1), fit(rows, scale), rows, patterned=False)
         for _ in range(100)
     )
     assert sum(each.outcome == outcome for each in found) >= 96
+
+
+def test_a_history_of_restless_weeks_widens_the_noise_and_one_real_change_does_not(results):
+    def usual(*scores):
+        error = partial(ErrorChange, basis="new_rows", before=1, after=1, new_rows=9, moved=None)
+        steps = [SimpleNamespace(error=error(z=z), own_error=None, bias_z=0) for z in scores]
+        return Overdispersion.of(steps)
+
+    assert usual(3, -3) == usual(0.5, -1, 30, 0.2) == Overdispersion(1, 1, 1)
+    assert usual(3, -3, 3, -3) == Overdispersion(9, 1, 1)
+    losses = np.random.default_rng(0).normal(0, 1.5 * results.chosen.test.rmse, 300) ** 2
+    outcomes = [
+        drift.compare_on_new_rows(results, fit_of(losses), fit_of(losses), 300, False, factor)
+        for factor in (1, 9)
+    ]
+    assert [each.outcome for each in outcomes] == ["worse", "too_few_rows"]
