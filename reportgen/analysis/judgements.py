@@ -1,5 +1,6 @@
 """What a report may say of stored results: each threshold behind its words, once."""
 
+import math
 from dataclasses import dataclass
 
 from reportgen.records.effects import Effect, Importance
@@ -12,6 +13,8 @@ SMALL_TEST = 30  # rows
 GROUPED = 0.8  # the average size of the correlations between two groups that become one
 _LARGEST_READ = 4
 _READABLE_MSE = 1e-3, 1e6
+_SUITS_ONE_UNIT = 0.3, 300  # standard deviations
+_LARGEST_RATIO = 1000
 _ROUNDING = 1e-13  # of the mean model's loss
 
 
@@ -133,16 +136,30 @@ class Judgements:
 
     @property
     def needs_other_threshold(self) -> bool:
-        """At 0.5 most of either class is missed, and the tuned threshold is another."""
+        """At 0.5 most of a class is missed, and the tuned threshold lies in its favour."""
         found = self.results.classification
         if not found or not found.tuned or found.tuned.counts == found.confusion.counts:
             return False
-        return any(each.value < 0.5 for each in found.confusion.recall if each)
+        favoured = found.confusion.recall[(found.tuned.threshold or 0) < 0.5]
+        return favoured is not None and favoured.value < 0.5
 
     @property
     def overdispersed(self) -> bool:
         fit = self.results.count_fit
         return bool(fit and fit.variance_ratio.interval and fit.variance_ratio.interval[0] > 1)
+
+    def effect_step(self, column: str) -> float:
+        """One unit, unless a ratio for that would be absurdly large or all but 1."""
+        sds = (each.before.sd for each in self.results.scaling.inputs if each.name == column)
+        (low, high), sd = _SUITS_ONE_UNIT, next(sds, 0)
+        if self.results.task == "regression" or not sd or low <= sd < high:
+            return 1
+        return 10.0 ** math.floor(math.log10(sd))
+
+    @property
+    def unit_ratios_are_readable(self) -> bool:
+        sizes = map(abs, self.results.chosen.coefficients.values())
+        return max(sizes, default=0) < math.log(_LARGEST_RATIO)
 
     def is_steady(self, selected: float) -> bool:
         return selected >= STEADY

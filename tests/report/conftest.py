@@ -1,7 +1,7 @@
 from functools import cache
 
 import pytest
-from report.studies import CASES, frame
+from report.studies import CASES, OTHER_TASKS, frame
 
 import reportgen
 from reportgen.report.folder.write import write_folder
@@ -10,7 +10,7 @@ from reportgen.settings import Settings
 
 @cache
 def _outcome(case):
-    shape, settings = CASES[case]
+    shape, settings = (CASES | OTHER_TASKS)[case]
     return reportgen.study(frame(**shape), **settings).outcome
 
 

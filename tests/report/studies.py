@@ -22,14 +22,23 @@ def frame(rows=80, columns=4, signal=1.0, noise=1.0, scale=1.0, names=None, extr
         y += x[:, 0] ** 3
     if "positive" in extra:
         y = np.exp(y / 5)
+    if "two classes" in extra or "rare" in extra:
+        y = np.where(y > np.quantile(y, 0.97 if "rare" in extra else 0.6), "yes", "no")
+    elif "classes" in extra:
+        y = np.array(["<low>", "middle", "$high$"])[np.digitize(y, [-1.5, 1.5])]
+    elif "counts" in extra:
+        y = rng.poisson(np.exp(y / 6) * (1 + np.arange(rows) % 3))
+    else:
+        y = y * scale
     further = {
         "site": [f"s{index % 8}" for index in range(rows)],
         "day": pd.date_range("2020-01-01", periods=rows),
         "weight": rng.uniform(1, 2, rows),
-        "copy": 2 * y + 1,
+        "years": 1 + np.arange(rows) % 3,
+        "copy": 2 * y + 1 if "copy" in extra else None,
         "secret": [f"person-{index:05}-confidential" for index in range(rows)],
     }
-    return table.assign(**{k: v for k, v in further.items() if k in extra}, target=y * scale)
+    return table.assign(**{k: v for k, v in further.items() if k in extra}, target=y)
 
 
 _LINEAR = {"degrees": [1], "folds": 5}
@@ -63,6 +72,23 @@ CASES = {
     "other rows": ({"rows": 200, "extra": ["site"]}, _LINEAR | {"test_where": "site=s0"}),
     "tiny": ({"scale": 1e-9}, _LINEAR),
     "huge": ({"scale": 1e12}, _LINEAR),
+}
+
+_QUICK = {"degrees": [1], "folds": 3, "l1_ratios": [0.5]}
+_TWO = {"rows": 200, "noise": 3, "extra": ["two classes", "site"]}
+OTHER_TASKS = {
+    "two classes": (_TWO, _QUICK | {"degrees": [1, 2]}),
+    "separated": ({"noise": 0, "extra": ["two classes"]}, _QUICK | {"test_size": 0}),
+    "rare": ({"rows": 1000, "noise": 6, "extra": ["rare"]}, _QUICK),
+    "classes of noise": (_TWO | {"signal": 0}, _QUICK),
+    "classes elsewhere": (_TWO, _QUICK | {"test_where": "site=s0", "keep": "x3"}),
+    "classes, one feature": ({"columns": 1, "noise": 3, "extra": ["two classes"]}, _QUICK),
+    "three classes": ({"rows": 200, "noise": 2, "extra": ["classes", "site"]}, _QUICK),
+    "counts": (
+        {"rows": 200, "noise": 4, "extra": ["counts", "years"]},
+        _QUICK | {"exposure": "years"},
+    ),
+    "counts, no test": ({"extra": ["counts"]}, _QUICK | {"task": "counts", "test_size": 0}),
 }
 
 

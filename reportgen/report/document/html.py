@@ -25,6 +25,7 @@ class Captions:
     def __init__(self) -> None:
         self._numbers: defaultdict[str, dict[str, int]] = defaultdict(dict)
         self._supplements: set[tuple[str, str]] = set()
+        self._parts: set[str] = set()
 
     def __call__(self, kind: str, name: str) -> str:
         series = f"{kind}\u00a0{'S' * ((kind, name) in self._supplements)}"
@@ -35,8 +36,11 @@ class Captions:
         """Number it apart, so that the others have the same numbers in a document without it."""
         self._supplements.add((kind, name))
 
-    def has(self, kind: str, name: str) -> bool:
-        return name in self._numbers[f"{kind}\u00a0"]
+    def is_first(self, part: str) -> bool:
+        """Whether this is the first time of asking, for a part that two templates may include."""
+        first = part not in self._parts
+        self._parts.add(part)
+        return first
 
 
 def document(results: Results, settings: Settings, medium: Literal["screen", "print"]) -> str:

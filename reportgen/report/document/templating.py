@@ -56,6 +56,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "correlation": _typeset(numbers.correlation),
     "factor": _typeset(numbers.factor),
     "per_hundred": numbers.per_hundred,
+    "three_digits": _typeset(lambda value: numbers.number(value, 3)),
     "hundredths": _typeset(numbers.hundredths),
     "exp": numbers.exponential,
     "literal": numbers.literal,

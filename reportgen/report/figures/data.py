@@ -62,39 +62,46 @@ def _correlations(figure: Figure, axes: Axes, profile: Profile, labels: list[str
 def features(figure: Figure, results: Results) -> None:
     profile = results.profile
     panels = plan.plotted_features(results)
+    highest = max((share for panel in panels for share in panel.trend_y), default=1)
+    several = bool(panels[0].of_class)
     rows, columns = plan.panel_grid(len(panels))
     left = 1.4 if columns == 1 else 0.58
     across = (plan.WIDTH - left - (0.9 if columns == 1 else 0)) / columns
     up = figure.get_figheight() / rows
-    titles = names.shorten((panel.column for panel in panels), across / ax.EM - 7.5)
+    room = across / ax.EM - 6.5
+    titles = names.shorten((panel.column for panel in panels), room / (2 if several else 1))
     for index, (panel, title) in enumerate(zip(panels, titles, strict=True)):
         row, column = divmod(index, columns)
         bottom = (rows - 1 - row) * up + 0.26
         axes = ax.add_axes(figure, left + column * across, bottom, across - 0.2, up - 0.47)
         axes.tick_params(labelleft=column == 0)
         if results.classes:
-            _class_panel(axes, panel, profile.y, results.classes)
+            _class_panel(axes, panel, profile.y, results.classes, highest)
         else:
             ax.linear(axes, "y", profile.y)
             _panel(axes, panel, profile.y)
+        if panel.of_class:
+            title = (
+                f"{names.shorten([panel.of_class], room - 1 - names.width(title))[0]}, by {title}"
+            )
         symbol = "η" if panel.kind == "category" else "r"
         strength = numbers.correlation(panel.strength).replace("-", "−")
         axes.set_title(f"{title}  ({symbol} = {strength})", size=8.5)
     label = marks.target_label(results, figure.get_figheight() / ax.EM - 6)
     if results.classes:
-        label = "Share of the class named" if panels[0].of_class else f"Share of {label}"
+        label = "Share of the class named" if several else f"Share of {label}"
     figure.text((left - 0.5) / plan.WIDTH, 0.5, label, rotation=90, ha="center", va="center")
 
 
-def _class_panel(axes: Axes, panel: Panel, y: list[float], classes: list[str]) -> None:
+def _class_panel(
+    axes: Axes, panel: Panel, y: list[float], classes: list[str], highest: float
+) -> None:
     """One class against the rest: its rows along the top, and the others along the bottom."""
     own = np.equal(y, classes.index(panel.of_class or classes[-1]))
-    ax.share(axes, "y")
-    axes.set_ylim(-0.2, 1.2)
-    _panel(axes, panel, (own + (2 * own - 1) * _jitter(len(y), 0.02, 0.16)).tolist())
-    if panel.of_class:
-        [name] = names.shorten([panel.of_class], 6)
-        axes.text(1, 0.5, name, rotation=90, va="center", size=8, transform=axes.transAxes)
+    top = highest if 0 < highest < 0.3 else 1  # a rare event's shares would lie flat
+    ax.linear(axes, "y", [0, top], pad=0.2)
+    heights = top * (own + (2 * own - 1) * _jitter(len(y), 0.04, 0.17))
+    _panel(axes, panel, heights.tolist())
 
 
 def _jitter(rows: int, low: float, high: float) -> Floats:

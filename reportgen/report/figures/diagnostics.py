@@ -18,7 +18,8 @@ from reportgen.report.figures.style import FAINT, INK
 def classification(figure: Figure, results: Results) -> None:
     found, classes = results.classification, plan.plotted_classes(results)
     assert found
-    roc, precision, calibration = ax.panels(figure, [0.5, 0.6, 0.62], top=0.45)
+    top = 0.25 + max(0.2, plan.class_legend_height(results))
+    roc, precision, calibration = ax.panels(figure, [0.55, 0.6, 0.62], top=top)
     roc.set(title="ROC curve", xlabel="1 − specificity", ylabel="Sensitivity")
     precision.set(title="Precision and recall", xlabel="Recall (sensitivity)", ylabel="Precision")
     calibration.set(title="Calibration", xlabel="Predicted probability", ylabel="Observed share")
@@ -27,18 +28,19 @@ def classification(figure: Figure, results: Results) -> None:
     reach = max(v for each in bins for v in (each.predicted, *(each.observed.interval or ())))
     for side in ("x", "y"):
         ax.share(roc, side)
-        ax.share(precision, side)
         ax.linear(calibration, side, [0, reach], pad=0.04)
+    ax.share(precision, "x")
+    ax.linear(precision, "y", [0, *(v for each in shown for v in each.precisions)], pad=0.04)
     for axes in (roc, calibration):
         axes.plot([0, 1], [0, 1], **marks.REFERENCE)
     for each in shown:
         index = classes.index(each.label) if classes else 0
         style = marks.line_style(index, linewidth=1)
         roc.plot(each.false_positive_rates, each.true_positive_rates, **style)
-        precision.plot(each.true_positive_rates, each.precisions, **style)
+        precision.plot(each.true_positive_rates, each.precisions, drawstyle="steps-pre", **style)
         _calibration(calibration, each, index, intervals=not classes)
     if classes:
-        marks.class_legend(figure, classes)
+        marks.class_legend(figure, results)
         return
     precision.axhline(shown[0].share, **marks.REFERENCE)
     handles = [marks.handle("Chance, or perfect calibration", **marks.REFERENCE)]

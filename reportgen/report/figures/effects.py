@@ -22,7 +22,7 @@ def effects(figure: Figure, results: Results) -> None:
     left = 1.4 if columns == 1 else 0.62
     across = (plan.WIDTH - left - (0.75 if columns == 1 else -0.22)) / columns
     classes = plan.plotted_classes(results)
-    up = (figure.get_figheight() - 0.2 * bool(classes)) / rows
+    up = (figure.get_figheight() - plan.class_legend_height(results)) / rows
     curves = [_lines(each.curve, classes) for each in shown if each.curve]
 
     def panel(
@@ -57,7 +57,7 @@ def effects(figure: Figure, results: Results) -> None:
     label = f"Probability of {label}" if vocabulary(results).event else f"Predicted {label}"
     if classes:
         label = "Probability of each class"
-        marks.class_legend(figure, classes)
+        marks.class_legend(figure, results)
     figure.text((left - 0.54) / plan.WIDTH, 0.5, label, rotation=90, ha="center", va="center")
 
 

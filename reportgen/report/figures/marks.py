@@ -15,9 +15,10 @@ from reportgen.families import Family
 from reportgen.records.results import Histogram, Residuals, Results
 from reportgen.report import names
 from reportgen.report.figures import axes as ax
-from reportgen.report.figures.style import MUTED, SLATE
+from reportgen.report.figures import plan
+from reportgen.report.figures.style import FONT_SIZE, MUTED, SLATE
 from reportgen.report.vocabulary import vocabulary
-from reportgen.text import upper_first
+from reportgen.text import printable, upper_first
 
 Box = tuple[float, float, float, float]  # left, right, bottom, top
 
@@ -90,6 +91,10 @@ def handle(label: str, **style: Any) -> Line2D:
 def legend(figure: Figure, handles: Sequence[Artist], **style: Any) -> None:
     """One line of entries along the top of the figure."""
     labels = [str(each.get_label()) for each in handles]
+    texts, room = sum(map(names.width, labels)), figure.get_figwidth() / ax.EM - 1
+    if texts + 3.7 * len(labels) > room:
+        shrunk = min(1, room / (texts + 2.6 * len(labels)))
+        style |= {"handlelength": 1.3, "columnspacing": 0.7, "fontsize": shrunk * FONT_SIZE}
     figure.legend(
         handles, labels, loc="upper center", ncols=len(handles), borderaxespad=0.15, **style
     )
@@ -103,6 +108,7 @@ def target_label(results: Results, room: float) -> str:
         label = f"{data.target} = {event}"
     elif data.exposure:
         label = f"{data.target} per {data.exposure.name}"
+        label = label if names.width(label) <= room else "rate"
     return names.shorten([label], room)[0]
 
 
@@ -110,13 +116,13 @@ def loss_label(results: Results) -> str:
     return upper_first(vocabulary(results).loss.name)
 
 
-def class_legend(figure: Figure, labels: Sequence[str]) -> None:
-    short = names.shorten(labels, 52 / len(labels) - 3)
-    handles = [
-        handle(label, marker=MARKERS[index], markersize=3, **line_style(index))
-        for index, label in enumerate(short)
-    ]
-    legend(figure, handles, columnspacing=0.8)
+def class_legend(figure: Figure, results: Results) -> None:
+    labels = plan.plotted_classes(results)
+    columns = len(labels) if plan.class_legend_height(results) < 0.3 else -(-len(labels) // 2)
+    short = labels if columns == len(labels) else names.shorten(labels, 53 / columns - 3.7)
+    handles = [handle("", **line_style(i, marker=MARKERS[i], ms=3)) for i in range(len(labels))]
+    place: dict[str, Any] = {"loc": "upper center", "borderaxespad": 0.15, "labelspacing": 0.15}
+    figure.legend(handles, list(map(printable, short)), ncols=columns, **place)
 
 
 def error_name(results: Results) -> str:

@@ -14,7 +14,7 @@ from reportgen.records.results import Results
 from reportgen.report import names, numbers
 from reportgen.report.figures import axes as ax
 from reportgen.report.figures import marks
-from reportgen.report.figures.plan import COEFFICIENT_TERMS
+from reportgen.report.figures.plan import COEFFICIENT_TERMS, plotted_classes
 from reportgen.report.figures.style import FAINT, MUTED
 from reportgen.report.looks import distinct_models, leading_terms, looks
 from reportgen.report.vocabulary import vocabulary
@@ -49,8 +49,9 @@ def summary(figure: Figure, results: Results) -> None:
     elif len(leading) > 1:
         short = names.shorten((each.column for each in leading), 12)
         pairs = zip(short, leading, strict=True)
+        signs = {} if plotted_classes(results) else _DIRECTIONS
         labels = [
-            name + " etc." * bool(each.members) + _DIRECTIONS.get(each.direction, "")
+            name + " etc." * bool(each.members) + signs.get(each.direction, "")
             for name, each in pairs
         ]
         margins = [_model_margin(results), 0.65 + ax.margin_for(labels)]

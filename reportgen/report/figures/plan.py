@@ -3,6 +3,7 @@
 from reportgen.families import FAMILIES
 from reportgen.records.effects import Effect
 from reportgen.records.results import Panel, Results, ScaledInput
+from reportgen.report import names
 from reportgen.report.looks import distinct_models, leading_terms
 
 WIDTH = 6.5  # inches: the text block on A4 and on Letter
@@ -47,6 +48,13 @@ def plotted_classes(results: Results) -> list[str]:
     return [label for label in rows if label in common and len(rows) > 2]
 
 
+def class_legend_height(results: Results) -> float:
+    """In inches. Long names take two lines."""
+    labels = plotted_classes(results)
+    fits = sum(names.width(label) + 3.7 for label in labels) < 53
+    return 0 if not labels else 0.2 if fits else 0.35
+
+
 def plotted_effects(results: Results) -> list[Effect]:
     """With the interaction, if there is one, they fill at most two rows."""
     return [each for each in results.effects if each.curve][: 5 if results.interaction else 6]
@@ -60,6 +68,7 @@ def figure_heights(results: Results) -> dict[str, float]:
     inputs = len(scaling_inputs(results))
     terms = len(leading_terms(results, COEFFICIENT_TERMS))
     degrees = sum(1 for degree in results.term_sets if degree.scores)
+    legend = class_legend_height(results)
     heights = {
         "summary": 0.7 + min(1.4, 0.22 * len(distinct_models(results))),
         "target": max(1.6, 0.6 + 0.108 * max(correlated, len(results.classes or ()))),
@@ -71,10 +80,11 @@ def figure_heights(results: Results) -> dict[str, float]:
         "comparison": 2.0 if results.curves or len(results.sweeps) > 3 else 1.7,
         "coefficients": terms and 0.65 + 0.043 * (1 + len(results.sweeps)) * terms,
         "residuals": results.task == "regression" and 1.7,
-        "classification": bool(results.classification and results.classification.curves) and 2.2,
+        "classification": bool(results.classification and results.classification.curves)
+        and 2.0 + max(0.2, legend),
         "frequencies": bool(results.count_fit) and 2.0,
         "effects": (plots := len(plotted_effects(results)) + bool(results.interaction))
-        and max(1.7, 1.3 * panel_grid(plots)[0]) + 0.2 * bool(plotted_classes(results)),
+        and max(1.7, 1.3 * panel_grid(plots)[0]) + legend,
         "learning": bool(results.learning_curve or results.bias_variance) and 1.7,
     }
     for family, sweep in results.sweeps.items():

@@ -116,7 +116,8 @@ def _errors(
     points: dict[str, Any] = {"marker": point, "markersize": 2.5}
     axes.plot(x, loss.each(path.train_loss), color=MUTED, linestyle=marks.DASHED, **points)
     axes.plot(x, loss.each(path.cv_loss), color=look.colour, **points)
-    axes.set_ylabel(marks.loss_label(results) + note * (results.scale == "own"))
+    name = marks.loss_label(results)
+    axes.set_ylabel(name + note * (names.width(name + note) * ax.EM < 1.1 * ax.length(axes, "y")))
 
 
 def _paths(

@@ -91,6 +91,7 @@ def _degree_errors(
 ) -> list[Line2D]:
     x = np.arange(len(tried))
     families = [each for each in LOOKS if each in tried[0].scores]
+    labels = {key: look.label.partition(",")[0] for key, look in looks(results).items()}
     loss = vocabulary(results).loss
     handles = []
     for axes, field, title in (
@@ -112,7 +113,7 @@ def _degree_errors(
         named = x[:: -(-len(x) // 6)]
         axes.set_xticks(named, [f"{tried[at].degree}{'s' * tried[at].splines}" for at in named])
         handles = [
-            axes.plot(x + 0.05 * (place - len(lines) / 2 + 0.5), line, label=LOOKS[family].label,
+            axes.plot(x + 0.05 * (place - len(lines) / 2 + 0.5), line, label=labels[family],
                       **marks.family_style(LOOKS[family], linewidth=0.8))[0]
             for place, (family, line) in enumerate(lines.items())
         ]  # fmt: skip
