@@ -94,3 +94,12 @@ def test_a_final_section_that_includes_the_equation_does_not_repeat_it(outcome, 
     (tmp_path / "sections").mkdir()
     (tmp_path / "sections/final.html").write_text('{% include "sections/equation.html" %}')
     assert prose(outcome.results, templates=tmp_path).count("predicted target =") == 1
+
+
+def test_a_users_table_serves_the_calls_whose_options_it_takes(outcome, tmp_path):
+    macro = (
+        "{% macro table(name, columns, marked=none) %}Own {{ name }}. {{ caller() }}{% endmacro %}"
+    )
+    (tmp_path / "parts.html").write_text(macro)
+    text = prose(outcome.results, templates=tmp_path)
+    assert "Own models. Every family" in text and "Scaled min" in text

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import jinja2
+from jinja2.runtime import Macro
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
@@ -45,6 +46,24 @@ def _field(records: Iterable[Any], name: str) -> list[Any]:
         record.get(name) if isinstance(record, dict) else record and getattr(record, name)
         for record in records
     ]
+
+
+def _layered(own: object, ours: object) -> SimpleNamespace:
+    """A user's macros over ours, which still serve a call with options that theirs do not take."""
+
+    def either(theirs: Macro, builtin: Macro) -> Callable[..., str]:
+        def call(*args: Any, **options: Any) -> str:
+            fits = theirs.catch_kwargs or set(options) <= {"caller", *theirs.arguments}
+            return (theirs if fits else builtin)(*args, **options)
+
+        return call
+
+    both = {
+        name: either(theirs, vars(ours)[name])
+        for name, theirs in vars(own).items()
+        if isinstance(theirs, Macro) and isinstance(vars(ours).get(name), Macro)
+    }
+    return SimpleNamespace(**vars(ours) | vars(own) | both)
 
 
 _FILTERS: dict[str, Callable[..., Any]] = {
@@ -87,7 +106,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
 _GLOBALS: dict[str, Any] = {
     "zip": zip,
     "in_halves": table_columns.in_halves,
-    "layered": lambda own, ours: SimpleNamespace(**vars(ours) | vars(own)),
+    "layered": _layered,
     "text_column": table_columns.text_column,
     "name_column": table_columns.name_column,
     "number_column": table_columns.number_column,

@@ -84,7 +84,7 @@ def figure_heights(results: Results) -> dict[str, float]:
         and 2.0 + max(0.2, legend),
         "frequencies": bool(results.count_fit) and 2.0,
         "effects": (plots := len(plotted_effects(results)) + bool(results.interaction))
-        and max(1.7, 1.3 * panel_grid(plots)[0]) + legend,
+        and max(1.7, 1.2 * panel_grid(plots)[0]) + legend,
         "learning": bool(results.learning_curve or results.bias_variance) and 1.7,
     }
     for family, sweep in results.sweeps.items():
