@@ -188,6 +188,15 @@ class Settings:
     splines: bool | None = _models(
         "", _flag, "Try splines too; on unless degrees are named.", default=None
     )
+    calendar: bool | None = _models(
+        "",
+        _flag,
+        "Weekday, season and time of day from dates; on but for --textbook.",
+        default=None,
+    )
+    refit: bool | None = _models(
+        "", _flag, "After the test, fit the saved model on all rows; on under --time.", default=None
+    )
     pca: int | None = _models("N", _whole(1, 10_000), "Fit on N principal components.")
     ridge_alphas: tuple[float, ...] | None = _models("LIST", _alphas, "Exactly these for ridge.")
     lasso_alphas: tuple[float, ...] | None = _models("LIST", _alphas, "Exactly these for lasso.")
@@ -247,6 +256,10 @@ class Settings:
     def families(self) -> list[str]:
         asked = (*self.also, self.family)
         return [key for key, family in FAMILIES.items() if key in asked or not family.on_request]
+
+    @property
+    def uses_calendar(self) -> bool:
+        return not self.textbook if self.calendar is None else self.calendar
 
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""

@@ -148,6 +148,7 @@ class RegularizedLogisticCV(ClassifierMixin, _RegularizedCV):
         cv, likelihood = self._at_most(max(2, counts.max())), of_classes(len(counts))
         model, self.cv_log_loss_ = self._sweep(X, codes, weights, groups, cv, likelihood)
         self.coef_, self.intercept_ = model.slopes, model.intercepts
+        self.intercept_ -= self.intercept_.mean() * (len(counts) > 2)
         return self
 
     def decision_function(self, X: Any) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.analysis.evaluate.held_out import Link
 from reportgen.analysis.evaluate.uncertainty import Clustered
+from reportgen.analysis.prepare.calendar import with_parts
 from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.extrapolation import FarValue, distance_outside, far_outside
 from reportgen.analysis.prepare.linear_model import LinearModel
@@ -66,6 +67,7 @@ class Forecast:
 def forecast(model: SavedModel, x: Floats, exposure: Floats | None = None) -> Forecast:
     """Without an exposure, a count is predicted for one unit of it."""
     encoder = Encoder.restore(model.preparation, model.features)
+    x = with_parts(model.preparation.calendar, x)
     intercepts = np.array(model.class_intercepts or [model.intercept])
     slopes = np.reshape(model.coefficients, (len(intercepts), -1))
     own = _link(model).predictions(

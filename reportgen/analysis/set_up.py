@@ -1,21 +1,31 @@
 """From a dataset to its task, splits and prepared folds, or a refusal of what cannot be studied."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
 
+import numpy as np
+
+from reportgen.analysis.prepare.calendar import dataset_with, may_have_parts, parts_of
 from reportgen.analysis.prepare.encoder import EncoderOptions, min_level_rows
 from reportgen.analysis.prepare.row_blocks import RowBlocks, refuse_extreme
 from reportgen.analysis.tasks.choice import task_for
 from reportgen.analysis.validate.splits import split_rows
 from reportgen.analysis.validate.training import Training
+from reportgen.arrays import Flags
 from reportgen.data.dataset import Dataset
 from reportgen.errors import InputError
+from reportgen.records.model import CalendarPart
 from reportgen.settings import Settings
 
 _FEWEST_ROWS = 5
+_CALENDAR_CELLS = 1_000_000
 _ADDED_SCALE = 0.5  # powers, products and splines pay a higher penalty than the inputs
 
 
-def set_up(dataset: Dataset, settings: Settings, executor: Executor | None = None) -> Training:
+def set_up(
+    dataset: Dataset, settings: Settings, executor: Executor | None = None
+) -> tuple[Dataset, Training]:
+    """The dataset gains its calendar features."""
     name = dataset.target.name
     if len(dataset.y) < _FEWEST_ROWS:
         raise InputError(
@@ -33,6 +43,9 @@ def set_up(dataset: Dataset, settings: Settings, executor: Executor | None = Non
     rows = RowBlocks(dataset.blocks, task.response, dataset.weights, executor, task.offset)
     splits = split_rows(dataset, rows, settings, task.strata)
     task.check_training(splits.trains)
+    parts = _calendar(dataset, rows, splits.trains, settings)
+    dataset = dataset_with(parts, dataset)
+    rows = replace(rows, blocks=dataset.blocks)
     as_notebook = settings.textbook or (settings.degrees and not settings.splines)
     options = EncoderOptions(
         features=dataset.features,
@@ -43,6 +56,7 @@ def set_up(dataset: Dataset, settings: Settings, executor: Executor | None = Non
         textbook=settings.textbook,
         pca=settings.pca,
         added_scale=1.0 if as_notebook else _ADDED_SCALE,
+        calendar=parts,
     )
     training = Training(rows, splits, options, task, settings)
     if training.encoder.empty:
@@ -55,4 +69,16 @@ def set_up(dataset: Dataset, settings: Settings, executor: Executor | None = Non
             f"--pca {settings.pca} asks for more components than the {training.encoder.factors} "
             "that these rows and columns have. Ask for fewer."
         )
-    return training
+    return dataset, training
+
+
+def _calendar(
+    dataset: Dataset, rows: RowBlocks, trains: Flags, settings: Settings
+) -> tuple[CalendarPart, ...]:
+    spared = (*settings.numeric, settings.time or "")
+    if not (settings.uses_calendar and may_have_parts(dataset.features)):
+        return ()
+    index = np.flatnonzero(trains)
+    size = min(len(index), max(2000, _CALENDAR_CELLS // len(dataset.features)))
+    some = np.sort(np.random.default_rng(settings.seed).choice(index, size, replace=False))
+    return parts_of(rows.take(some).x, dataset.features, spared)

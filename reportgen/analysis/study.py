@@ -9,13 +9,20 @@ from reportgen.analysis.checks.case import Case
 from reportgen.analysis.evaluate.held_out import out_of_fold
 from reportgen.analysis.evaluate.nested import nested_if_needed
 from reportgen.analysis.evaluate.reference import boost, score_with_references
-from reportgen.analysis.evaluate.refit import full_paths, model_record, refit_all, saved_model
+from reportgen.analysis.evaluate.refit import (
+    full_paths,
+    model_record,
+    refit_all,
+    refit_on_all_rows,
+    saved_model,
+)
 from reportgen.analysis.explain.baseline import geometry, on_inputs
 from reportgen.analysis.explain.describe import Associations, data_record, profile
 from reportgen.analysis.explain.effects import Explanation, explain
 from reportgen.analysis.explain.equation import chosen_record
 from reportgen.analysis.explain.estimates import estimates
 from reportgen.analysis.explain.importance import leave_out_in_turn
+from reportgen.analysis.explain.over_time import over_time
 from reportgen.analysis.explain.paths import curves, sweep_record
 from reportgen.analysis.explain.resampling import resample
 from reportgen.analysis.explain.shifts import shifts
@@ -28,18 +35,19 @@ from reportgen.engine.samples import Rows
 from reportgen.engine.threads import single_threaded_blas, thread_pool
 from reportgen.records.outcome import Outcome
 from reportgen.records.results import Measurements
+from reportgen.records.scores import Source
 from reportgen.settings import Settings
 
 
 @single_threaded_blas()
 def run_study(
-    dataset: Dataset,
+    as_read: Dataset,
     settings: Settings,
     progress: Progress = lambda _: None,
     executor: Executor | None = None,
 ) -> Outcome:
     progress("Splitting and preparing")
-    training = set_up(dataset, settings, executor)
+    dataset, training = set_up(as_read, settings, executor)
     task, splits, assignment = training.task, training.splits, training.splits.assignment(dataset)
     with thread_pool() as beside:  # boosting has one thread, and would leave the others idle
         boosted = beside.submit(boost, training)
@@ -60,6 +68,13 @@ def run_study(
     validation = None
     if test and dataset.is_test is not None:
         validation = task.validation(test.chosen, spread, splits.units, shifts(dataset, training))
+
+    held = test.chosen if test else validated
+    source: Source = "test" if test else "out_of_fold"
+    timed = over_time(dataset, training, source, held, spread, settings.seed)
+    model, saved = saved_model(as_read, chosen, fitted, spread), None
+    if on_all := refit_on_all_rows(training, selection.chosen, settings):
+        model, saved = saved_model(as_read, chosen, on_all[0], spread, model), on_all[1]
 
     progress("Measuring importance and stability")
     resampled = resample(training, selection, fitted, validated, settings.seed)
@@ -121,9 +136,11 @@ def run_study(
         learning_curve=resampled.learning_curve,
         bias_variance=resampled.bias_variance,
         nested=nested,
+        over_time=timed,
+        saved=saved,
     )
     converged = selection.converged and all(each.converged for each in solved)
     case = Case(
         dataset, settings, training, described, associations, measured, validated, test, converged
     )
-    return Outcome(run_checks(case), saved_model(dataset, chosen, fitted, spread), assignment)
+    return Outcome(run_checks(case), model, assignment)

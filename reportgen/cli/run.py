@@ -105,7 +105,7 @@ def inspect(data: str, **given: Any) -> None:
     settings = with_config(given)
     try:
         dataset = load_dataset(data, settings)
-        record = data_record(dataset.record, set_up(dataset, settings).encoder)
+        record = data_record(dataset.record, set_up(dataset, settings)[1].encoder)
     except InputError as obstacle:
         if data == "-":  # it cannot be read a second time
             raise

@@ -41,6 +41,7 @@ class Dataset:
     exposure: Floats | None = None  # all above 0
     groups: Integers | None = None  # codes from 0, in the sorted order of the labels
     times: Floats | None = None
+    time: ColumnRule | None = None  # of those
     is_test: NDArray[np.bool_] | None = None  # from --test-where or --test-file
     # Identifier-like columns, used or not, whose values repeat: each row's code in each.
     entities: tuple[tuple[str, Integers], ...] = ()

@@ -68,6 +68,7 @@ def load_dataset(source: Source, settings: Settings, executor: Executor | None =
         exposure=arrays.get("exposure"),
         groups=_group_codes(arrays["group"]) if "group" in arrays else None,
         times=arrays.get("time"),
+        time=schema.rules[schema.split["time"]] if "time" in schema.split else None,
         is_test=is_test,
         entities=tuple(each for each in entities if each[1].max() + 1 <= len(rows) / 1.5),
         examples={

@@ -60,6 +60,7 @@ class ColumnRecord(Record, frozen=True, kw_only=True):
     unread: int = 0  # how many of those held a digit or a bound
     censored: int = 0  # how many cells were bounds, such as <0.5
     doubt: str = ""  # why the column as a whole could not be read, and what would settle it
+    source: str | None = None  # the date column that a calendar feature is a part of
     terms: int = 0  # degree-1 terms that it made; counted by the analysis
 
 
@@ -90,8 +91,13 @@ class DataRecord(Record, frozen=True, kw_only=True):
     plain: PlainFile | None = None
     weights: ColumnRule | None = None
     exposure: ColumnRule | None = None
+    calendar: tuple[ColumnRecord, ...] = ()  # further features, which the analysis made from dates
     kept: tuple[str, ...] = ()  # the features that --keep names
     # Only format 1 has these, which told its reproduce.py where the cells lay.
     files: Any = UNSET
     test_files: Any = UNSET
     test_rules: Any = UNSET
+
+    @property
+    def all_columns(self) -> tuple[ColumnRecord, ...]:
+        return self.columns + self.calendar

@@ -10,17 +10,32 @@ from reportgen.records.scores import Dispersion
 FORMAT = 2
 
 
+Cycle = Literal["weekday", "hour", "month", "season"]
+
+
+class CalendarPart(Record, frozen=True, kw_only=True):
+    """Of a date, a further feature after the file's. A column of numbers becomes its category.
+
+    The season is the day of the year, from 0, whose inputs are waves. The others are categories.
+    """
+
+    column: int
+    cycle: Cycle
+    first: int | None = None  # the number that starts the cycle; None for a date
+
+
 class Input(Record, frozen=True, kw_only=True):
     """A numeric column or an indicator. It is filled with `center`, then standardized."""
 
     name: str
-    column: int  # index into SavedModel.features
+    column: int  # index into SavedModel.features, and past them into the calendar's
     center: float
     scale: float
     low: float  # the training range, in the column's own units
     high: float
     level: int | None = None  # an indicator's level; -1 for the pool of rare levels
     gap: bool = False  # the indicator of a numeric column's gaps
+    wave: int = 0  # k for sin(2 pi k day / 365.25), and -k for the cosine
 
 
 class Hinge(Record, frozen=True, kw_only=True):
@@ -35,6 +50,7 @@ class Hinge(Record, frozen=True, kw_only=True):
 class Preparation(Record, frozen=True, kw_only=True):
     """Fill, encode, standardize, rotate (with --pca), clip and expand."""
 
+    calendar: tuple[CalendarPart, ...] = ()
     inputs: tuple[Input, ...]
     # For each category column: the levels that stand alone, and whether the rest form a pool.
     # Without a pool, another level is a gap, which is filled like any other.
@@ -80,3 +96,9 @@ class SavedModel(Record, frozen=True, kw_only=True):
     log_bounds: tuple[float, float] | None  # but first clip the linear part to these, as for counts
     interval: IntervalRule | None  # of regression
     dispersion: Dispersion | None = None  # of counts
+    # Under --refit, this model is of all rows, and `tested` is the one of the training rows.
+    tested: "SavedModel | None" = None
+
+    @property
+    def refitted(self) -> bool:
+        return self.tested is not None

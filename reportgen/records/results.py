@@ -21,6 +21,7 @@ from reportgen.records.scores import (
     Series,
     Source,
 )
+from reportgen.records.time import OverTime
 
 FORMAT = 2
 
@@ -405,6 +406,18 @@ class Nested(WithLosses, frozen=True, kw_only=True):
         return self.scores.error_interval if self.scores else self.rmse_interval
 
 
+class Saved(Record, frozen=True, kw_only=True):
+    """Under --refit: the chosen settings fitted on all rows. model.json holds it, untested."""
+
+    rows: int
+    terms: int
+    nonzero: int
+    intercept: float  # these three as in `Model`
+    coefficients: dict[str, float]
+    by_class: dict[str, ClassEquation] | None
+    loss: float  # on those same rows
+
+
 class Finding(Record, frozen=True, kw_only=True):
     code: str
     severity: Severity
@@ -462,6 +475,8 @@ class Measurements(OfTerms, frozen=True, kw_only=True):
     estimates_skipped: str | None = None  # completes "No table is given: ..."
     reference: Reference | None = None
     validation: Validation | None = None  # with --test-file or --test-where
+    over_time: OverTime | None = None  # under --time
+    saved: Saved | None = None
 
     @property
     def keys(self) -> Keys:

@@ -38,6 +38,7 @@ CHECKS: tuple[Callable[[Case], CheckResult], ...] = (
     fit.alpha_at_edge,
     scores.worse_than_baseline,
     scores.test_far_from_cv,
+    scores.recent_bias,
 )
 
 

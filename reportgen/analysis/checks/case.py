@@ -56,10 +56,14 @@ class Case:
         return None if record.missing or record.distinct < _FEWEST_PARTS else self.rerun(**changes)
 
     def rerun_without(self, columns: Sequence[str]) -> str:
-        settings = self.settings
+        settings, data = self.settings, self.results.data
+        dates = {part.name: part.source for part in data.calendar}
+        columns = list(dict.fromkeys(dates.get(name) or name for name in columns))
         keep = tuple(name for name in self.results.data.kept if name not in columns)
         if settings.features:
-            rest = (rule.name for rule in self.dataset.features if rule.name not in columns)
+            rest = (
+                rule.name for rule in self.dataset.features if rule.name not in (*columns, *dates)
+            )
             return self.rerun(features=tuple(rest), keep=keep)
         return self.rerun(drop=(*settings.drop, *columns), keep=keep)
 

@@ -5,13 +5,14 @@ import math
 from reportgen.analysis.checks.case import Case, CheckResult, Concern, figure
 from reportgen.analysis.evaluate.held_out import FinalTest
 from reportgen.records.scores import Scores
-from reportgen.text import term_set_name
+from reportgen.text import counted, term_set_name
 
 # Ratios of RMSEs that count as a loss: where the paired interval is clear of 0, and where it is
 # not. One wild error widens that interval as much as it raises the RMSE.
 _LOSES_TO_THE_MEAN = 1.05, 1.3
 _LOSES_TO_UNPENALIZED = 1.5, 2.0
 _FEW_ROWS = 10
+_LARGE_BIAS = 0.4  # of the RMSE
 _ALWAYS = 2.0  # against the mean, however few the rows
 
 
@@ -83,4 +84,24 @@ def test_far_from_cv(case: Case) -> CheckResult:
             else "The test rows are easier than the training rows, so their score may flatter."
         ),
         "Look for a few large errors. Meanwhile, quote the larger figure.",
+    )
+
+
+def recent_bias(case: Case) -> CheckResult:
+    timed = case.results.over_time
+    if not (timed and (bias := timed.latest.bias) and bias.interval):
+        return None
+    rows = f"the latest {counted(timed.latest.rows, 'row')}"
+    if bias.interval[0] <= 0 <= bias.interval[1]:
+        return f"In {rows}, the predictions are not clearly too high or too low."
+    way, size = "low" if bias.value > 0 else "high", abs(bias.value)
+    amount = figure(size) if timed.latest.rmse else f"{100 * size:.2g} percentage points"
+    low, high = sorted(abs(end) * (1 if timed.latest.rmse else 100) for end in bias.interval)
+    return Concern(
+        "warning" if size > _LARGE_BIAS * (timed.latest.rmse or 0) else "info",
+        f"In {rows}, the tested model's predictions run too {way}, by {amount} on average (95% "
+        f"interval: {figure(low)} to {figure(high)}). Later rows may be off in the same way.",
+        "The saved model was refitted with these rows, which may close only part of the gap. "
+        * bool(case.results.saved)
+        + "Look for something that changed, and add it as a feature.",
     )

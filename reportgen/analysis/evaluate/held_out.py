@@ -66,6 +66,20 @@ class Predictions:
 
 
 @dataclass(frozen=True)
+class Outcomes:
+    """What happened beside what was predicted, in the target's own units."""
+
+    actual: Floats
+    predicted: Floats
+    ends: tuple[Floats, Floats] | None  # of the prediction intervals
+
+    @property
+    def inside(self) -> Flags:
+        assert self.ends
+        return (self.ends[0] <= self.actual) & (self.actual <= self.ends[1])
+
+
+@dataclass(frozen=True)
 class Diagnostics:
     """The chosen model's predictions examined. Each task fills in its own."""
 

@@ -1,7 +1,8 @@
 """Each family's model refitted on all training rows, and its record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +17,9 @@ from reportgen.data.dataset import Dataset
 from reportgen.engine.problem import Fits
 from reportgen.engine.threads import in_parallel
 from reportgen.records.model import IntervalRule, SavedModel
-from reportgen.records.results import Chosen, ClassEquation, Model
+from reportgen.records.results import Chosen, ClassEquation, Model, Saved
 from reportgen.records.scores import Dispersion
+from reportgen.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ class Refit:
 
     def in_own_units(self) -> list[tuple[float, Floats]]:
         """For each output."""
-        return [*map(self.encoder.in_own_units, self.model.intercepts.tolist(), self.model.slopes)]
+        each = [*map(self.encoder.in_own_units, self.model.intercepts.tolist(), self.model.slopes)]
+        shift = float(np.mean([own for own, _ in each])) * (len(each) > 1)  # as glmnet has them
+        return [(intercept - shift, plain) for intercept, plain in each]
 
 
 def refit(training: Training, candidate: Candidate) -> Refit:
@@ -68,13 +72,12 @@ def model_record(
     candidate, mean = selection.models[key], selection.models["mean"]
     encoder, penalty, penalized = fitted.encoder, candidate.penalty, fitted.fits.coefficients[0]
     names = [] if candidate.family == "mean" else encoder.term_names
-    equations, several = fitted.in_own_units(), training.task.outputs
     in_turn = training.coefficient_names(encoder) if names else []
     problem, batched = training.full(candidate.terms).problem, training.splits.partitions[0].batched
     components = penalty.components(candidate.alpha or 0) if penalty else None
 
-    def named(values: Floats, names: list[str] = in_turn) -> dict[str, float]:
-        return dict(zip(names, (values + 0.0).tolist(), strict=False))
+    def named(values: Floats) -> dict[str, float]:
+        return _named(in_turn, values)
 
     return Model(
         degree=candidate.terms.degree if names else 0,
@@ -93,22 +96,61 @@ def model_record(
         terms=len(names),
         nonzero=int(fitted.used.sum()),
         forced=int(fitted.used[encoder.free].sum()) if penalty else 0,
-        intercept=0.0 if several else equations[0][0],
-        coefficients=named(np.concatenate([plain for _, plain in equations])),
+        **_equation(training, fitted, bool(names)),
         standardized=named(fitted.standardized),
         textbook=named(penalized) if encoder.options.textbook else None,
         test=test.scores[key] if test else None,
-        by_class={
-            label: ClassEquation(intercept=intercept, coefficients=named(plain, names))
-            for label, (intercept, plain) in zip(several, equations, strict=False)
-        }
-        or None,
         separated=fitted.fits.separated,
     )
 
 
+def _named(names: list[str], values: Floats) -> dict[str, float]:
+    return dict(zip(names, (values + 0.0).tolist(), strict=False))
+
+
+def _equation(training: Training, fitted: Refit, has_terms: bool) -> dict[str, Any]:
+    equations, several = fitted.in_own_units(), training.task.outputs
+    names, in_turn = fitted.encoder.term_names, training.coefficient_names(fitted.encoder)
+    by_class = {
+        label: ClassEquation(intercept=intercept, coefficients=_named(names * has_terms, plain))
+        for label, (intercept, plain) in zip(several, equations, strict=False)
+    }
+    return {
+        "intercept": 0.0 if several else equations[0][0],
+        "coefficients": _named(in_turn * has_terms, np.concatenate([own for _, own in equations])),
+        "by_class": by_class or None,
+    }
+
+
+def refit_on_all_rows(
+    training: Training, chosen: Candidate, settings: Settings
+) -> tuple[Refit, Saved] | None:
+    """Once the test is over, its rows may teach too. The latest matter most to later ones."""
+    splits = training.splits
+    if splits.trains.all() or not (
+        bool(settings.time) if settings.refit is None else settings.refit
+    ):
+        return None
+    first = splits.partitions[0]
+    cells = np.where(first.cells < 0, first.count - 1, first.cells).astype(first.cells.dtype)
+    everything = replace(splits, partitions=[replace(first, cells=cells)])
+    whole = Training(training.rows, everything, training.options, training.task, settings)
+    fitted, has_terms = refit(whole, chosen), chosen.family != "mean"
+    return fitted, Saved(
+        rows=len(cells),
+        terms=len(fitted.used) * has_terms,
+        nonzero=int(fitted.used.sum()),
+        loss=float(fitted.fits.train_loss[0]),
+        **_equation(whole, fitted, has_terms),
+    )
+
+
 def saved_model(
-    dataset: Dataset, chosen: Chosen, fitted: Refit, spread: IntervalRule | Dispersion | None
+    dataset: Dataset,
+    chosen: Chosen,
+    fitted: Refit,
+    spread: IntervalRule | Dispersion | None,
+    tested: SavedModel | None = None,
 ) -> SavedModel:
     several = fitted.link.outputs > 1
     return SavedModel(
@@ -125,8 +167,9 @@ def saved_model(
         intercept=0.0 if several else float(fitted.model.intercepts[0]),
         class_intercepts=tuple(fitted.model.intercepts.tolist()) * several,
         coefficients=tuple((fitted.model.slopes.ravel() + 0.0).tolist()),
-        smearing=chosen.smearing,
-        log_bounds=chosen.log_bounds,
+        smearing=next(iter(fitted.link.smearing), None),
+        log_bounds=fitted.link.bounds,
+        tested=tested,
         interval=spread if isinstance(spread, IntervalRule) else None,
         dispersion=spread if isinstance(spread, Dispersion) else None,
     )

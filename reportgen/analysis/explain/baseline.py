@@ -85,6 +85,10 @@ def geometry(training: Training, degree: int) -> Baseline:
 def _without_last_levels(encoder: Encoder) -> Encoder:
     """With one indicator fewer for each category of three or more levels."""
     columns = encoder.inputs.column
-    repeats = np.append(False, columns[1:] == columns[:-1]) & ~encoder.inputs.is_gap
+    repeats = (
+        np.append(False, columns[1:] == columns[:-1])
+        & ~encoder.inputs.is_gap
+        & (encoder.inputs.wave == 0)
+    )
     last = repeats & np.append(columns[1:] != columns[:-1], True)
     return replace(encoder, inputs=encoder.inputs.take(~last))

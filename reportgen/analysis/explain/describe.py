@@ -7,11 +7,13 @@ from typing import Self
 import numpy as np
 from msgspec import structs
 
+from reportgen.analysis.prepare.calendar import sources
 from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.row_blocks import thin
 from reportgen.arrays import Floats, Integers
 from reportgen.engine.samples import Rows
 from reportgen.records.data import ColumnRecord, ColumnRule, DataRecord
+from reportgen.records.model import CalendarPart
 from reportgen.records.results import DominantRows, Histogram, Panel, Profile, Residuals
 from reportgen.records.scores import Source
 
@@ -29,16 +31,46 @@ def data_record(record: DataRecord, encoder: Encoder) -> DataRecord:
     counts = np.bincount(encoder.inputs.column, minlength=len(features)).tolist()
     position = {rule.name: k for k, rule in enumerate(features)}
 
+    parts = sources(encoder.options.calendar, len(features))
+
     def prepared(column: ColumnRecord, k: int) -> ColumnRecord:
         notes = column.notes
+        if k in parts and not column.source:
+            notes += (
+                f"taken as the {parts[k].cycle}, with a term for each; --numeric keeps it a number",
+            )
         if not counts[k]:
             notes += ("makes no term: it does not vary among the training rows, rare levels aside",)
         elif k in encoder.pooled:
             notes += ("levels that are rare in the training rows are pooled as (other)",)
-        return structs.replace(column, terms=counts[k], notes=notes)
+        return structs.replace(column, kind=features[k].kind, terms=counts[k], notes=notes)
 
     columns = (prepared(c, position[c.name]) if c.name in position else c for c in record.columns)
-    return structs.replace(record, columns=tuple(columns))
+    further = (
+        prepared(
+            _calendar_record(
+                features[k], part, features[part.column].name, encoder.levels.get(k, ())
+            ),
+            k,
+        )
+        for k, part in parts.items()
+        if part.first is None
+    )
+    return structs.replace(record, columns=tuple(columns), calendar=tuple(further))
+
+
+def _calendar_record(
+    rule: ColumnRule, part: CalendarPart, source: str, levels: Sequence[int]
+) -> ColumnRecord:
+    what = "day of the year, as four smooth waves," if part.cycle == "season" else part.cycle
+    return ColumnRecord(
+        name=rule.name,
+        kind=rule.kind,
+        role="feature",
+        reason=f"it is the {what} of {source}",
+        distinct=len(levels) or 366,
+        source=source,
+    )
 
 
 def histogram(values: Floats) -> Histogram:

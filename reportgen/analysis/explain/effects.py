@@ -42,12 +42,13 @@ def explain(
     averages = Probe(training, fitted, refits, changes, 2000)
     curves = Probe(training, fitted, refits, POINTS * (len(plotted) + 3), 300)
 
+    by_levels = {*encoder.levels, *encoder.options.seasons}
     several, of_ratios = training.task.outputs, fitted.link.of_ratios
     linear = averages.of(linear=True, refits=False)
 
     def reach(k: int, output: int) -> float:
         own = averages.of(output, refits=False)
-        return float(np.ptp(own.by_level(k)[1]) if k in encoder.levels else abs(own.slope(k)[0][0]))
+        return float(np.ptp(own.by_level(k)[1]) if k in by_levels else abs(own.slope(k)[0][0]))
 
     def curve_of(k: int, output: int) -> EffectCurve:
         by_class = {
@@ -61,7 +62,7 @@ def explain(
         own, of_class = averages.of(output), several[output] if several else None
         curve = curve_of(k, output) if k in plotted else None
         moves_with = tuple(features[other].name for other in groups[k]) if curve else ()
-        if k in encoder.levels:
+        if k in by_levels:
             names, changed, narrowed = own.by_level(k)
             ratios = _ratios(linear.by_level(k)[1][:, 0]) if of_ratios else []
             spreads = spreads_of(changed)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from reportgen.analysis.evaluate.refit import Refit
+from reportgen.analysis.prepare.calendar import MONTHS, YEAR
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import thin
 from reportgen.analysis.validate.training import Training
@@ -112,7 +113,10 @@ class Probe:
         return np.where(np.isnan(self._x[:, k]), self._summary.mean[k], self._x[:, k])
 
     def by_level(self, k: int) -> tuple[list[str], Floats, list[str]]:
-        """Against the first level that is common, and no gap."""
+        """Against the first level that is common, and no gap. A season's are its mid-months."""
+        if k in self._encoder.options.seasons:
+            days = [round((month + 0.5) * YEAR / 12) for month in range(12)]
+            return list(MONTHS), self._against(k, days)[1], []
         alone, counts = self._encoder.levels[k], self._summary.levels[k][0]
         real = [each for each in alone if self._encoder.level_name(k, each) != MISSING_LEVEL] or [
             *alone

@@ -23,6 +23,10 @@ def shifts(dataset: Dataset, training: Training) -> list[Shift]:
     both = [training.summary, training.summarize(-trains.astype(np.int8))[0]]
     found = []
     for k, rule in enumerate(dataset.features):
+        if k >= len(dataset.features) - sum(
+            part.first is None for part in training.options.calendar
+        ):
+            break  # a date's parts shift only with the date
         if k in training.summary.levels:
             shares = np.array([side.levels[k][1] / side.weight for side in both])
             level = int(np.abs(shares[1] - shares[0]).argmax())

@@ -12,17 +12,18 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from reportgen.analysis.prepare import polynomial, splines
+from reportgen.analysis.prepare import calendar, polynomial, splines
 from reportgen.analysis.prepare.column_summary import ColumnSummary
 from reportgen.analysis.prepare.polynomial import Term
 from reportgen.analysis.prepare.support import Support
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.engine.samples import Rows
 from reportgen.records.data import MISSING_LEVEL, ColumnRule
-from reportgen.records.model import Hinge, Input, Preparation
+from reportgen.records.model import CalendarPart, Hinge, Input, Preparation
 
 POOL = -1
 MOST_LEVELS = 200
+_WAVES = (1, -1, 2, -2, 3, -3, 4, -4)
 _FEWEST_GAPS = 5  # for an indicator
 
 
@@ -36,6 +37,12 @@ class EncoderOptions:
     textbook: bool = False
     pca: int | None = None
     added_scale: float = 1.0
+    calendar: tuple[CalendarPart, ...] = ()  # `features` is with these
+
+    @cached_property
+    def seasons(self) -> list[int]:
+        parts = calendar.sources(self.calendar, len(self.features))
+        return [k for k, part in parts.items() if part.cycle == "season"]
 
     @cached_property
     def level_counts(self) -> dict[int, int]:
@@ -59,8 +66,9 @@ class Inputs(NamedTuple):
     scale: Floats
     low: Floats  # the training range
     high: Floats
-    two_valued: Flags
+    two_valued: Flags  # or a wave: it has no powers or splines
     is_gap: Flags  # the indicator of a numeric column's gaps
+    wave: Integers  # as in `Input`
 
     @classmethod
     def of(cls, rows: Sequence[tuple[Any, ...]]) -> Self:
@@ -89,13 +97,15 @@ class Encoder:
         """The inputs. `with_degree` then gives the terms."""
         scale = np.sqrt(summary.squares / summary.weight)
         usable = (summary.low < summary.high) & (scale > 0)
-        usable[list(summary.levels)] = False
+        usable[[*summary.levels, *options.seasons]] = False
         count, spread = len(scale), (summary.mean, scale, summary.low, summary.high)
         plain = np.zeros(count, bool), np.zeros(count, int)
-        numbers = Inputs(np.arange(count), *plain, *spread, summary.two_valued, plain[0]).take(
-            usable
-        )
-        others: list[tuple[Any, ...]] = []
+        numbers = Inputs(np.arange(count), *plain, *spread, summary.two_valued, *plain).take(usable)
+        others: list[tuple[Any, ...]] = [
+            (column, False, 0, 0.0, 1.0, -1, 1, True, False, wave)
+            for column in options.seasons
+            for wave in _WAVES
+        ]
         levels, pooled = {}, []
         for column, (rows, weights) in summary.levels.items():
             needed = options.min_level_rows
@@ -110,15 +120,15 @@ class Encoder:
             for level in list(shares)[len(shares) <= 2 :]:
                 share = shares[level] / summary.weight
                 others.append(
-                    (column, True, level, share, np.sqrt(share - share**2), 0, 1, True, False)
+                    (column, True, level, share, np.sqrt(share - share**2), 0, 1, True, False, 0)
                 )
         gappy = np.flatnonzero((summary.gaps[0] >= _FEWEST_GAPS) & (summary.present > 0))
         distinct = gappy[np.unique(summary.gaps[:, gappy], axis=1, return_index=True)[1]]
         for column in () if options.textbook else distinct:
             share = 1 - summary.present[column] / summary.weight
-            others.append((column, True, 0, share, np.sqrt(share - share**2), 0, 1, True, True))
+            others.append((column, True, 0, share, np.sqrt(share - share**2), 0, 1, True, True, 0))
         if not others and not usable.any():  # nothing varies: one input that the engine will ignore
-            others.append((0, False, 0, 0.0, np.inf, 0, 0, True, False))
+            others.append((0, False, 0, 0.0, np.inf, 0, 0, True, False, 0))
         inputs = numbers
         if others:
             inputs = Inputs._make(map(np.concatenate, zip(numbers, Inputs.of(others), strict=True)))
@@ -189,13 +199,19 @@ class Encoder:
 
     def encode(self, x: Floats) -> Floats:
         """The inputs in their own units, with gaps as NaN."""
-        if len(self.inputs.column) == x.shape[1] and not self.inputs.is_indicator.any():
+        if len(self.inputs.column) == x.shape[1] and not (
+            self.inputs.is_indicator.any() or self.options.seasons
+        ):
             return x.copy()
         encoded = np.take(x, self.inputs.column, axis=1)
         for column, span, table in self._indicators:
             codes = np.minimum(x[:, column], len(table) - 1).astype(np.intp)
             encoded[:, span] = table[codes]
         encoded[:, self.inputs.is_gap] = np.isnan(encoded[:, self.inputs.is_gap])
+        if len(waves := np.flatnonzero(self.inputs.wave)):
+            turns = self.inputs.wave[waves]
+            angles = 2 * np.pi / calendar.YEAR * encoded[:, waves] * np.abs(turns)
+            encoded[:, waves] = np.where(turns > 0, np.sin(angles), np.cos(angles))
         return encoded
 
     def standardize(self, x: Floats) -> Floats:
@@ -255,7 +271,10 @@ class Encoder:
     def rescale(self) -> Floats | None:
         """The spread that each term is brought to. --textbook leaves them as they are."""
         added = np.arange(len(self.terms)) >= self.factors
-        return None if self.options.textbook else np.where(added, self.options.added_scale, 1.0)
+        spreads = np.where(added, self.options.added_scale, 1.0)
+        if self.components is None:  # faster waves pay more, which keeps a season smooth
+            spreads[: self.factors] /= np.maximum(np.abs(self.inputs.wave), 1)
+        return None if self.options.textbook else spreads
 
     @cached_property
     def sources(self) -> Integers:
@@ -284,8 +303,9 @@ class Encoder:
                 if is_indicator
                 else ""
             )
-            for column, is_indicator, level, is_gap in zip(
-                *self.inputs[:3], self.inputs.is_gap, strict=True
+            + f" {'sin' if wave > 0 else 'cos'} {abs(wave)}" * bool(wave)
+            for column, is_indicator, level, is_gap, wave in zip(
+                *self.inputs[:3], *self.inputs[-2:], strict=True
             )
         ]
 
@@ -311,21 +331,12 @@ class Encoder:
         return intercept + shift, np.append(plain, bends)
 
     def stored(self) -> Preparation:
-        rows = zip(self.input_names, *(field.tolist() for field in self.inputs), strict=True)
+        inputs = (
+            Inputs._make(each) for each in zip(*(f.tolist() for f in self.inputs), strict=True)
+        )
         return Preparation(
-            inputs=tuple(
-                Input(
-                    name=name,
-                    column=column,
-                    level=level if is_indicator and not gap else None,
-                    gap=gap,
-                    center=center,
-                    scale=scale,
-                    low=float(low),
-                    high=float(high),
-                )
-                for name, column, is_indicator, level, center, scale, low, high, _, gap in rows
-            ),
+            calendar=self.options.calendar,
+            inputs=tuple(map(_stored_input, self.input_names, inputs)),
             levels=self.levels,
             pooled=self.pooled,
             min_level_rows=self.options.min_level_rows,
@@ -351,6 +362,7 @@ class Encoder:
                 k.high,
                 False,
                 k.gap,
+                k.wave,
             )
             for k in stored.inputs
         ]
@@ -359,7 +371,10 @@ class Encoder:
             levels=stored.levels,
             pooled=stored.pooled,
             options=EncoderOptions(
-                tuple(features), stored.min_level_rows, textbook=not stored.rescale
+                calendar.features_with(stored.calendar, features),
+                stored.min_level_rows,
+                textbook=not stored.rescale,
+                calendar=stored.calendar,
             ),
             products=stored.terms,
             hinges=stored.hinges,
@@ -367,6 +382,20 @@ class Encoder:
             component_ranges=None if stored.bounds is None else np.array(stored.bounds),
             term_bounds=np.array(stored.term_bounds) if stored.term_bounds else None,
         )
+
+
+def _stored_input(name: str, own: Any) -> Input:
+    return Input(
+        name=name,
+        column=own.column,
+        level=own.level if own.is_indicator and not own.is_gap else None,
+        gap=own.is_gap,
+        wave=own.wave,
+        center=own.center,
+        scale=own.scale,
+        low=float(own.low),
+        high=float(own.high),
+    )
 
 
 def _rows(matrix: Floats | None) -> Any:

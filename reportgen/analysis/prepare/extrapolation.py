@@ -27,7 +27,11 @@ class FarValue:
 
 def distance_outside(encoder: Encoder, x: Floats) -> Floats:
     """For each row, in ranges of the training rows: how far out it lies, its column, its value."""
-    numbers = np.flatnonzero(~encoder.inputs.is_indicator & np.isfinite(encoder.inputs.scale))
+    numbers = np.flatnonzero(
+        ~encoder.inputs.is_indicator
+        & (encoder.inputs.wave == 0)
+        & np.isfinite(encoder.inputs.scale)
+    )
     if not len(numbers):
         return np.zeros((len(x), 3))
     values, (low, high) = (

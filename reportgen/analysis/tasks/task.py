@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analysis.checks.case import Case, CheckResult
-from reportgen.analysis.evaluate.held_out import Diagnostics, FinalTest, Link, Predictions
+from reportgen.analysis.evaluate.held_out import Diagnostics, FinalTest, Link, Outcomes, Predictions
 from reportgen.analysis.evaluate.uncertainty import Clustered
 from reportgen.analysis.explain.estimates import TableDesign
 from reportgen.analysis.prepare.basis import Basis
@@ -137,6 +137,10 @@ class Task(ABC):
 
     @abstractmethod
     def spread(self, validated: Predictions, constant: bool) -> Spread: ...
+
+    @abstractmethod
+    def outcomes(self, own: Predictions, spread: Spread) -> Outcomes | None:
+        """None where a row has no single number."""
 
     @abstractmethod
     def validation(

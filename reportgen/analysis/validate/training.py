@@ -145,7 +145,7 @@ class Training:
 
     def _basis(self, repeat: int) -> Basis | None:
         few_rows = self.splits.train_rows < 4 * len(self.encoder.inputs.column)
-        if self.options.pca or self._by_cell[repeat] is None or few_rows:
+        if self.options.pca or self.options.seasons or self._by_cell[repeat] is None or few_rows:
             return None
         folds = (ALL_ROWS, *self.splits.partitions[repeat].folds)
         encoders = [self._encoder(repeat, each) for each in folds]

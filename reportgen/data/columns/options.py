@@ -102,6 +102,7 @@ class ColumnOptions:
     never_guessed: frozenset[int]  # as the target
     split: dict[str, int]  # by option: weights, exposure, group, time, test_where
     test_value: str
+    calendar: bool  # then a date that orders the rows is a feature too
 
     def insists_on(self, column: int) -> bool:
         return column in self.features or column in self.categorical or column in self.keep
@@ -146,6 +147,7 @@ def resolve_options(table: RawTable, settings: Settings) -> ColumnOptions:
         task=task,
         split=split,
         test_value=value,
+        calendar=settings.uses_calendar,
         missing=names.missing_values(settings.na),
         never_guessed=table.keys.union(split.values(), lists["drop"]),
         **lists,

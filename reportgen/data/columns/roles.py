@@ -173,6 +173,9 @@ def _role(column: Column, options: ColumnOptions, target: int | None) -> tuple[R
     splits = [_SPLIT_REASONS[option] for option, place in options.split.items() if place == at]
     if splits:
         refuse_doubt(column.typed)
+        dated = options.calendar and options.split.get("time") == at and column.rule.kind == "date"
+        if dated and len(splits) == 1 and not options.features and at not in options.drop:
+            return "feature", "it also " + splits[0]
         if at not in options.features and at not in options.keep:
             return "split", "it " + " and ".join(splits)
     if at in options.drop:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
+from reportgen.analysis.prepare.calendar import features_with
 from reportgen.errors import InputError
 from reportgen.records import model, results
 from reportgen.records.keys import KEYS, rename_losses
@@ -101,6 +102,9 @@ def _fits_together(saved: SavedModel) -> bool:
     factors, columns = len(components or inputs), [each.column for each in inputs]
     classes = len(saved.target.levels) * (saved.task == "classes")
     several = classes * (classes > 2)
+    if not all(0 <= part.column < len(saved.features) for part in preparation.calendar):
+        return False
+    features = features_with(preparation.calendar, saved.features)
     orders = [len(term) for term in terms]
     numbers = [
         saved.intercept,
@@ -112,13 +116,13 @@ def _fits_together(saved: SavedModel) -> bool:
         bool(inputs)
         and components != ()
         and columns == sorted(columns)
-        and set(columns) | set(preparation.levels) <= set(range(len(saved.features)))
+        and set(columns) | set(preparation.levels) <= set(range(len(features)))
         and all(
             each.scale > 0 and (each.level is None) != (each.column in preparation.levels)
             for each in inputs
         )
         and all(
-            set(levels) <= set(range(len(saved.features[column].levels)))
+            set(levels) <= set(range(len(features[column].levels)))
             and (levels or column not in columns)
             for column, levels in preparation.levels.items()
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen.analysis.evaluate.held_out import Diagnostics, Link, Predictions
+from reportgen.analysis.evaluate.held_out import Diagnostics, Link, Outcomes, Predictions
 from reportgen.analysis.evaluate.uncertainty import Clustered
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.tasks.classes import checks as class_checks
@@ -136,6 +136,9 @@ class Classes(GlmTask):
 
     def spread(self, validated: Predictions, constant: bool) -> None:
         """The probabilities say it all."""
+
+    def outcomes(self, own: Predictions, spread: Spread) -> Outcomes | None:
+        return None if self.outputs else Outcomes(self.response[own.rows], own.predicted, None)
 
     def validation(
         self, tested: Predictions, spread: Spread, units: SamplingUnits, shifts: list[Shift]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.analysis.checks.case import Case, CheckResult, Concern
-from reportgen.analysis.evaluate.held_out import Diagnostics, Link, Predictions
+from reportgen.analysis.evaluate.held_out import Diagnostics, Link, Outcomes, Predictions
 from reportgen.analysis.evaluate.uncertainty import Clustered
 from reportgen.analysis.explain.describe import residuals
 from reportgen.analysis.judgements import PREDICTION_LEVEL
@@ -136,14 +136,13 @@ class Counts(GlmTask):
     def spread(self, validated: Predictions, constant: bool = False) -> Dispersion:
         return fit_dispersion(self.response[validated.rows], self._means(validated))
 
-    def _coverage(
-        self, own: Predictions, dispersion: Dispersion, units: SamplingUnits
-    ) -> Estimated:
-        (lower, upper), counts = (
-            interval_ends(dispersion, self._means(own)),
-            self.response[own.rows],
-        )
-        return self._clustered(own.rows, units).share((lower <= counts) & (counts <= upper))
+    def outcomes(self, own: Predictions, spread: Spread) -> Outcomes:
+        assert isinstance(spread, Dispersion)
+        means = self._means(own)
+        return Outcomes(self.response[own.rows], means, interval_ends(spread, means))
+
+    def _coverage(self, own: Predictions, spread: Spread, units: SamplingUnits) -> Estimated:
+        return self._clustered(own.rows, units).share(self.outcomes(own, spread).inside)
 
     def _examine(
         self, source: Source, own: Predictions, validated: Predictions, units: SamplingUnits
@@ -181,7 +180,6 @@ class Counts(GlmTask):
     def validation(
         self, tested: Predictions, spread: Spread, units: SamplingUnits, shifts: list[Shift]
     ) -> Validation:
-        assert isinstance(spread, Dispersion)
         bias = self._clustered(tested.rows, units).mean(self.errors(tested)[:, 0])
         coverage = self._coverage(tested, spread, units)
         return Validation(

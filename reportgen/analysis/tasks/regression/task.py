@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from reportgen.analysis.evaluate.held_out import Diagnostics, FinalTest, Link, Predictions
+from reportgen.analysis.evaluate.held_out import Diagnostics, FinalTest, Link, Outcomes, Predictions
 from reportgen.analysis.evaluate.loss_intervals import LossSums
 from reportgen.analysis.explain.describe import residuals
 from reportgen.analysis.explain.estimates import TableDesign
@@ -15,7 +15,7 @@ from reportgen.analysis.prepare.row_blocks import RowBlocks, refuse_extreme
 from reportgen.analysis.prepare.screening import Screening, left_out_residuals
 from reportgen.analysis.tasks.regression import residual_checks, target_checks
 from reportgen.analysis.tasks.regression.folds import MomentFold, MomentFolds
-from reportgen.analysis.tasks.regression.intervals import interval_rule
+from reportgen.analysis.tasks.regression.intervals import interval_ends, interval_rule
 from reportgen.analysis.tasks.regression.ols_table import ols_table
 from reportgen.analysis.tasks.regression.scaling import scaling_check
 from reportgen.analysis.tasks.regression.scores import dominant_rows, score
@@ -161,6 +161,11 @@ class Regression(Task):
 
     def estimates(self, design: TableDesign) -> Estimates | str:
         return ols_table(design)
+
+    def outcomes(self, own: Predictions, spread: Spread) -> Outcomes:
+        assert isinstance(spread, IntervalRule)
+        ends = interval_ends(spread, own.held, own.predicted)
+        return Outcomes(self.observed(own.rows)[:, 0], own.predicted, ends)
 
     def validation(
         self, tested: Predictions, spread: Spread, units: SamplingUnits, shifts: list[results.Shift]
