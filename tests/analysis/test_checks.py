@@ -8,6 +8,8 @@ from oracle import ROOT, codes, folds_of, numeric_frame
 
 import reportgen
 from reportgen.analysis.checks import CHECKS
+from reportgen.analysis.tasks.classes.task import Classes
+from reportgen.analysis.tasks.counts.task import Counts
 from reportgen.analysis.tasks.regression.task import Regression
 from reportgen.cli import cli
 from reportgen.engine import descent
@@ -46,6 +48,7 @@ FAULTS = {
     "heavy_missingness": CLEAN.assign(x4=CLEAN["x4"].where(ROWS % 2 > 0)),
     "stray_words": CLEAN.assign(x4=CLEAN["x4"].astype(str).where(ROWS % 100 > 0, "broken")),
     "two_valued_target": CLEAN.assign(y=(Y.median() < Y) * 1.0),
+    "count_target": CLEAN.assign(y=np.random.default_rng(0).poisson(np.exp(LEVEL / 2))),
     "skewed_target": CLEAN.assign(y=np.exp(Y / 3)),
     "capped_target": CLEAN.assign(y=Y.clip(upper=Y.quantile(0.9))),
     "test_far_from_cv": CLEAN.assign(y=Y + 5 * np.isin(ROWS, folds_of(study(CLEAN))[1])),
@@ -58,7 +61,7 @@ FAULTS = {
 
 @pytest.mark.parametrize("code", FAULTS)
 def test_each_fault_is_found(code):
-    assert finding(study(FAULTS[code]), code).remedy
+    assert finding(study(FAULTS[code], task="regression"), code).remedy
 
 
 @pytest.mark.parametrize(
@@ -97,7 +100,7 @@ def test_every_check_is_documented():
     manual = (ROOT / "docs" / "findings.md").read_text(encoding="utf-8")
     assert [
         check.__name__
-        for check in (*CHECKS, *Regression.checks)
+        for check in (*CHECKS, *Regression.checks, *Classes.checks, *Counts.checks)
         if f"`{check.__name__}`" not in manual
     ] == []
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import jinja2
 
+from reportgen.analysis.prepare.calendar import features_with, sources
 from reportgen.data.notation.numbers import numbers_if_all
 from reportgen.records.data import MISSING_LEVEL
 from reportgen.records.keys import KEYS
@@ -25,11 +26,22 @@ _TYPED_ENDING = r"(\.0| 00:00:00)$"  # which pandas may or may not write after a
 
 
 def reproduce_script(results: Results, model: SavedModel) -> str:
+    context, saved = _context(results, model.tested or model), None
+    if results.saved:
+        own = _context(results, model) | {"tested": False, "reported": results.saved.loss}
+        own |= {"refit": True, "absent": []}
+        saved = _environment().get_template("reproduce/fit.py.j2").render(own)
+    return _environment().get_template("reproduce.py.j2").render(context, saved=saved)
+
+
+def _context(results: Results, model: SavedModel) -> dict[str, Any]:
     data, settings, preparation = results.data, results.provenance.settings, model.preparation
     features = [rule.name for rule in model.features]
     between = data.columns[model.features[0].position : model.features[-1].position]
+    rules = features_with(preparation.calendar, model.features)
+    parts = {rules[at].name: part for at, part in sources(preparation.calendar, len(rules)).items()}
     levels = {
-        model.features[at].name: [model.features[at].levels[k] for k in alone]
+        rules[at].name: [rules[at].levels[k] for k in alone]
         for at, alone in preparation.levels.items()
     }
     frame = data.name == "DataFrame"
@@ -38,61 +50,72 @@ def reproduce_script(results: Results, model: SavedModel) -> str:
     if respelled:
         levels = {name: [re.sub(_TYPED_ENDING, "", k) for k in levels[name]] for name in levels}
     reading = _reading_settings(settings)
+    labelled = [name for name in levels if name not in parts]
     if frame:  # a CSV file does not say what the frame's types did
-        reading |= {"sep": ",", "header_row": 1, "target": data.target, "categorical": [*levels]}
+        reading |= {"sep": ",", "header_row": 1, "target": data.target, "categorical": labelled}
     if model.task == "regression" or (frame and len(model.target.levels) > 2):
         reading["task"] = model.task  # which the values alone might not give
     components = sum(map(any, preparation.components or ()))
     factors = components or len(preparation.inputs)
-    split, template = results.split, _environment().get_template("reproduce.py.j2")
+    split = results.split
     test, separated = results.chosen.test, results.chosen.separated
-    return template.render(
-        plain=data.plain,
-        frame=frame,
-        reading=reading,
-        test_file=bool(settings.get("test_file")),
-        features=features,
-        ranged=len(features) > _MOST_NAMED,
-        unused=[column.name for column in between if column.role != "feature"],
-        dates=[rule.name for rule in model.features if rule.kind == "date"],
-        typed_ending=_TYPED_ENDING if respelled else None,
-        missing_level=MISSING_LEVEL,
-        target=model.target.name,
-        task=model.task,
-        classes=numbers_if_all(model.target.levels) if model.task == "classes" else [],
-        exposure=data.exposure.name if data.exposure else None,
-        weights=data.weights.name if data.weights else None,
-        levels=levels,
-        pooled=[model.features[at].name for at in preparation.pooled],
-        split=_kind_of_split(results),
-        tested=bool(split.test_rows),
-        test_size=settings.get("test_size") or 0.2,
-        seed=results.provenance.seed,
-        components=components,
-        products=[term for term in preparation.terms if len(term) > 1 and max(term) < factors],
-        clip_terms=bool(preparation.term_bounds),
-        clip=preparation.bounds is not None,
-        hinges=[(each.input, each.knot, each.side, each.logged) for each in preparation.hinges],
-        gaps=[model.features[each.column].name for each in preparation.inputs if each.gap],
-        rescale=preparation.rescale
-        and (model.degree > 1 or bool(components or preparation.hinges)),
-        added_scale=preparation.added_scale,
-        factors=factors,
-        directions=results.chosen.components,
-        gamma=results.chosen.gamma,
-        family="ridge" if separated else _family(model),
-        separated=separated,
-        alpha=results.least_alpha if separated else model.alpha,
-        l1_ratio=0.0 if separated else model.l1_ratio,
-        kept_alpha=results.least_alpha if model.kept_separated else None,
-        absent=[at for at, rows in enumerate(results.class_rows or ()) if not rows],
-        alpha_per_row=model.l1_ratio == 0,
-        tall=split.train_rows > len(preparation.terms),
-        kept=data.kept if model.alpha or results.chosen.components else [],
-        log_target=model.smearing is not None,
-        log_bounds=model.log_bounds,
-        reported=getattr(test, KEYS[model.task].loss) if test else results.chosen.refit_loss,
-    )
+    return {
+        "refit": False,
+        "labelled": labelled,
+        "calendar": [(name, features[part.column], part.cycle) for name, part in parts.items()],
+        "waves": {at: each.wave for at, each in enumerate(preparation.inputs) if each.wave},
+        "seasons": [name for name, part in parts.items() if part.cycle == "season"],
+        "plain": data.plain,
+        "frame": frame,
+        "reading": reading,
+        "test_file": bool(settings.get("test_file")),
+        "features": features,
+        "ranged": len(features) > _MOST_NAMED,
+        "unused": [column.name for column in between if column.role != "feature"],
+        "dates": [rule.name for rule in model.features if rule.kind == "date"],
+        "typed_ending": _TYPED_ENDING if respelled else None,
+        "missing_level": MISSING_LEVEL,
+        "target": model.target.name,
+        "task": model.task,
+        "classes": numbers_if_all(model.target.levels) if model.task == "classes" else [],
+        "exposure": data.exposure.name if data.exposure else None,
+        "weights": data.weights.name if data.weights else None,
+        "levels": levels,
+        "pooled": [rules[at].name for at in preparation.pooled],
+        "split": _kind_of_split(results),
+        "tested": bool(split.test_rows),
+        "test_size": settings.get("test_size") or 0.2,
+        "seed": results.provenance.seed,
+        "components": components,
+        "products": [term for term in preparation.terms if len(term) > 1 and max(term) < factors],
+        "clip_terms": bool(preparation.term_bounds),
+        "clip": preparation.bounds is not None,
+        "hinges": [(each.input, each.knot, each.side, each.logged) for each in preparation.hinges],
+        "gaps": [rules[each.column].name for each in preparation.inputs if each.gap],
+        "rescale": preparation.rescale
+        and (
+            model.degree > 1
+            or bool(
+                components or preparation.hinges or any(each.wave for each in preparation.inputs)
+            )
+        ),
+        "added_scale": preparation.added_scale,
+        "factors": factors,
+        "directions": results.chosen.components,
+        "gamma": results.chosen.gamma,
+        "family": "ridge" if separated else _family(model),
+        "separated": separated,
+        "alpha": results.least_alpha if separated else model.alpha,
+        "l1_ratio": 0.0 if separated else model.l1_ratio,
+        "kept_alpha": results.least_alpha if model.kept_separated else None,
+        "absent": [at for at, rows in enumerate(results.class_rows or ()) if not rows],
+        "alpha_per_row": model.l1_ratio == 0,
+        "tall": split.train_rows > len(preparation.terms),
+        "kept": data.kept if model.alpha or results.chosen.components else [],
+        "log_target": model.smearing is not None,
+        "log_bounds": model.log_bounds,
+        "reported": getattr(test, KEYS[model.task].loss) if test else results.chosen.refit_loss,
+    }
 
 
 @cache

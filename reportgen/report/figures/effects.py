@@ -17,7 +17,7 @@ from reportgen.report.vocabulary import vocabulary
 
 def effects(figure: Figure, results: Results) -> None:
     shown, pair = plan.plotted_effects(results), results.interaction
-    kinds = {column.name: column.kind for column in results.data.columns}
+    kinds = {column.name: column.kind for column in results.data.all_columns}
     rows, columns = plan.panel_grid(len(shown) + bool(pair))
     left = 1.4 if columns == 1 else 0.62
     across = (plan.WIDTH - left - (0.75 if columns == 1 else -0.22)) / columns

@@ -1,0 +1,130 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from oracle import codes
+from sklearn.linear_model import LinearRegression
+
+import reportgen
+
+QUICK = {"target": "y", "degrees": [1], "folds": 4}
+
+
+def sales(days=730, freq="D", seed=0):
+    rng, date = np.random.default_rng(seed), pd.date_range("2021-01-01", periods=days, freq=freq)
+    price = rng.normal(10, 1, days)
+    season = 20 * np.sin(2 * np.pi * date.day_of_year / 365.25)
+    y = 200 - 5 * price + 30 * (date.day_of_week >= 5) + season + rng.normal(0, 3, days)
+    return pd.DataFrame({"date": date, "price": price, "y": y})
+
+
+@pytest.fixture(scope="module")
+def daily():
+    return reportgen.study(sales(), time="date", **QUICK)
+
+
+def parts(frame, **settings):
+    return [each.name for each in reportgen.study(frame, **QUICK | settings).results.data.calendar]
+
+
+def test_weekday_and_season_carry_over_to_later_rows(daily):
+    assert daily.results.chosen.test.rmse < 3.5
+    effects = {each.column: each.levels for each in daily.results.effects}
+    assert effects["date weekday"]["Sat"] == pytest.approx(30, abs=1.5)
+    assert effects["date season"]["Apr"] - effects["date season"]["Oct"] == pytest.approx(39, abs=2)
+    later = sales(800, seed=1)[730:]
+    assert np.sqrt(np.mean((daily.predict(later) - later["y"]) ** 2)) < 3.7
+
+
+@pytest.mark.parametrize(
+    ("count", "freq", "expected"),
+    [
+        (24, "D", []),
+        (120, "D", ["weekday"]),
+        (110, "W", ["season"]),
+        (60, "ME", ["month"]),
+        (300, "h", ["hour"]),
+    ],
+)
+def test_a_cycle_needs_enough_of_its_kind(count, freq, expected):
+    assert parts(sales(count, freq)) == [f"date {cycle}" for cycle in expected]
+
+
+def test_nothing_is_added_that_the_file_has_or_the_user_declined():
+    frame = sales(120)
+    assert parts(frame.assign(day=frame["date"].dt.day_name())) == []
+    assert parts(frame, calendar=False) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "kind"),
+    [
+        ("Hour", {}, "category"),
+        ("pickup_hour", {}, "category"),
+        ("Hour", {"numeric": "hour"}, "numeric"),
+        ("hours", {}, "numeric"),
+        ("calls per hour", {}, "numeric"),
+    ],
+)
+def test_a_plain_hour_is_a_category(name, settings, kind):
+    hour = np.arange(240) % 24
+    frame = pd.DataFrame(
+        {name: hour, "y": (hour == 8) * 9 + np.random.default_rng(0).normal(size=240)}
+    )
+    study = reportgen.study(frame, **QUICK, **settings)
+    assert study.results.data.columns[0].kind == kind
+    assert (study.predict(frame[8:9])[0] > 7) == (kind == "category")
+
+
+def test_the_saved_model_is_of_all_rows_and_the_tested_one_is_not():
+    frame, options = sales(100), QUICK | {"time": "date", "family": "ols", "calendar": False}
+    x, y = frame[["price"]], frame["y"]
+    both, tested = (reportgen.study(frame, refit=each, **options) for each in (None, False))
+    np.testing.assert_allclose(both.predict(frame), LinearRegression().fit(x, y).predict(x))
+    np.testing.assert_allclose(
+        tested.predict(frame), LinearRegression().fit(x[:80], y[:80]).predict(x)
+    )
+    assert both.results.chosen == tested.results.chosen
+    assert (both.results.saved.rows, tested.results.saved) == (100, None)
+
+
+def test_the_naive_errors_are_those_of_shifted_values(daily):
+    y, found = sales()["y"], daily.results.over_time
+    for naive, lag in zip(found.naive, (1, 7), strict=True):
+        assert naive.rmse == pytest.approx(np.sqrt(np.mean(y.diff(lag)[-146:] ** 2)))
+    assert found.error_share == pytest.approx(daily.results.chosen.test.rmse / y[-146:].mean())
+    assert found.timeline.actual == pytest.approx(y[-146:].tolist())
+    assert sum(each.rows for each in found.periods) == 146
+
+
+def test_each_series_is_set_against_its_own_past():
+    shops = [sales(90, seed=k).assign(shop="abc"[k]).eval(f"y = y + {100 * k}") for k in range(3)]
+    frame = pd.concat(shops, ignore_index=True).sample(frac=1, random_state=0)
+    found = reportgen.study(frame, time="date", **QUICK).results.over_time
+    steps = np.concatenate([each["y"].diff()[-18:] for each in shops])
+    assert found.matched_by == ["shop"]
+    assert found.naive[0].rmse == pytest.approx(np.sqrt(np.mean(steps**2)))
+
+
+def test_a_late_shift_is_a_finding(daily):
+    frame = sales()
+    frame.loc[690:, "y"] += 10
+    shifted = reportgen.study(frame, time="date", **QUICK)
+    assert "recent_bias" in codes(shifted, "warning") - codes(daily)
+    assert shifted.results.over_time.latest.bias.value == pytest.approx(10, abs=2)
+
+
+@pytest.mark.parametrize("options", [{"degrees": [2], "splines": True}, {"task": "counts"}])
+def test_the_script_refits_both_models(options, tmp_path):
+    frame = sales().round({"y": 0}).assign(hour=np.arange(730) % 24)
+    frame = frame.assign(price=frame["price"].where(frame.index % 50 > 0))
+    frame.to_csv(tmp_path / "sales.csv", index=False)
+    options = QUICK | {"time": "date", "folds": 2, "family": "ridge"} | options
+    folder = reportgen.study(tmp_path / "sales.csv", **options).save(
+        tmp_path / "out", format="json"
+    )
+    command = [sys.executable, folder / "reproduce.py", tmp_path / "sales.csv"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout.count("This matches the report") == 2, done.stdout + done.stderr
