@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 Parser = Callable[[Any], Any]
 
+FIGURE_FORMATS = ("svg", "png", "pdf")
+
 
 def _text(value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
@@ -232,11 +234,17 @@ class Settings:
         "The documents to write; json for numbers only.",
         ("html", "pdf"),
     )
+    figure_format: tuple[str, ...] | None = _output(
+        "LIST",
+        _list(_choice(*FIGURE_FORMATS), as_set=True),
+        "The files in figures/: svg (the default), png, pdf.",
+    )
     title: str | None = _output("TEXT", _text, "The report's title.")
     subtitle: str | None = _output("TEXT", _text, "The line under the title.")
     author: str | None = _output("TEXT", _text, "The name under the title.")
     paper: str = _output("a4|letter", _choice("a4", "letter"), "The paper size.", "a4")
     brief: bool = _output("", _flag, "Write only a two-page version.")
+    notes: Path | None = _output("FILE", _path, "Your own text, in Markdown, for the report.")
     explain: bool | None = _output(
         "", _flag, 'Keep the "How to read this" notes in the PDF.', default=None
     )

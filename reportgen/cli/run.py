@@ -83,6 +83,8 @@ def _finish(written: "Written", settings: Settings) -> None:
     if not settings.quiet:
         paths = " and ".join(map(str, written.documents or [written.folder / "results.json"]))
         say(f"Wrote {paths}" + (", and replaced the earlier report." if written.replaced else ""))
+        if written.browser:
+            say(f"{written.browser} printed the PDF, since WeasyPrint could not load Pango.")
     if settings.open:
         click.launch(str((written.documents or [written.folder])[0].absolute()))
     if written.pdf_error:
@@ -120,11 +122,12 @@ def inspect(data: str, **given: Any) -> None:
 @setting_options("Output", without=("strict", "out"))
 @click.option("--full", is_flag=True, help="Write the whole report of a study run with --brief.")
 @click.option("--no-templates", is_flag=True, help="Go back to the built-in templates.")
+@click.option("--no-notes", is_flag=True, help="Leave out the notes given earlier.")
 @click.option("-o", "--out", metavar="DIR", help="Write to this folder, and leave REPORT as it is.")
-def render(report: Path, full: bool, no_templates: bool, **given: Any) -> None:
+def render(report: Path, full: bool, no_templates: bool, no_notes: bool, **given: Any) -> None:
     """Redraw the documents from stored results. Needs no data and refits nothing.
 
-    The title, templates and other looks stay as they last were, unless you give them again.
+    The title, notes, templates and other looks stay as they last were, unless you give them again.
     """
     from reportgen.report.document.build import layout_worker
 
@@ -135,6 +138,7 @@ def render(report: Path, full: bool, no_templates: bool, **given: Any) -> None:
 
         study = load(report)
         earlier = replace(study.settings, templates=None) if no_templates else study.settings
+        earlier = replace(earlier, notes=None) if no_notes else earlier
         settings = settings_of("Output", given | ({"brief": False} if full else {}), earlier)
         out = settings.out or report_folder(report)
         written = write_folder(study.outcome, out, settings, worker=worker, redraw=True)

@@ -104,7 +104,7 @@ def test_awkward_names_stay_text_everywhere(outcome_of, tmp_path):
         assert name in list(svg.itertext())
         assert name in text or name == "매출"  # which needs a font that the system may lack
     assert "<b>x</b>" not in (tmp_path / "report.html").read_text("utf-8")
-    for table in (tmp_path / "tables").iterdir():
+    for table in (tmp_path / "tables").glob("*.csv"):
         rows = csv.reader(io.StringIO(table.read_text("utf-8-sig")))
         assert not [cell for row in rows for cell in row if cell.startswith("=")]
 

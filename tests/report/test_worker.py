@@ -8,7 +8,7 @@ from oracle import ROOT
 from report.studies import listing
 
 from reportgen.report.document.build import layout_worker
-from reportgen.report.document.pdf import install_line
+from reportgen.report.document.packages import pango_line
 from reportgen.report.folder.write import write_folder
 from reportgen.settings import Settings
 
@@ -24,7 +24,8 @@ def test_a_worker_gives_the_same_bytes_and_prints_nothing(
     assert capfd.readouterr() == ("", "")
 
 
-def test_without_pango_the_rest_is_written_and_no_old_pdf_stays(outcome, tmp_path, monkeypatch):
+def test_with_no_pdf_maker_the_rest_is_written_and_no_old_pdf_stays(outcome, tmp_path, monkeypatch):
+    monkeypatch.setenv("REPORTGEN_BROWSER", str(tmp_path / "gone"))
     out = tmp_path / "out"
     write_folder(outcome, out, Settings(format=("json",)))
     (out / "report.pdf").write_text("earlier")
@@ -34,7 +35,7 @@ def test_without_pango_the_rest_is_written_and_no_old_pdf_stays(outcome, tmp_pat
     monkeypatch.syspath_prepend(tmp_path)
     with layout_worker(Settings()) as worker:
         written = write_folder(outcome, out, Settings(), worker=worker)
-    assert install_line() in written.pdf_error and "from a browser" in written.pdf_error
+    assert pango_line() in written.pdf_error and "from a browser" in written.pdf_error
     assert written.documents == (out / "report.html",)
     assert not (out / "report.pdf").exists()
 

@@ -8,21 +8,36 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
 from reportgen.errors import OutputError
 from reportgen.processes import Worker
 from reportgen.records.results import Results
+from reportgen.report.document.packages import font_line
 from reportgen.settings import Settings
+from reportgen.text import listed, quoted
 
 T = TypeVar("T")
 
 _PRINT_INSTEAD = "The HTML report was written, and printing it from a browser also gives a PDF."
 
 
+@dataclass
+class Documents:
+    files: dict[str, bytes] = field(default_factory=dict)  # by their names in the report folder
+    notices: tuple[str, ...] = ()
+    pdf_error: str | None = None  # why there is no PDF
+    browser: str | None = None  # the one that printed the PDF, if WeasyPrint could not
+
+
 def document_formats(settings: Settings) -> list[str]:
     return [format for format in ("html", "pdf") if format in settings.format]
+
+
+def figure_formats(settings: Settings) -> tuple[str, ...]:
+    return settings.figure_format or ("svg",) * bool(document_formats(settings))
 
 
 @contextmanager
@@ -39,39 +54,51 @@ def layout_worker(settings: Settings) -> Iterator[Worker | None]:
 
 
 def load_weasyprint() -> None:
-    from reportgen.report.document.pdf import import_weasyprint
+    from reportgen.report.document import pdf, weasyprint_pages  # noqa: F401
 
-    import_weasyprint()
+    weasyprint_pages.weasyprint_loads()
 
 
 def make_documents(
-    results: Results, settings: Settings, worker: Worker | None, tables: Mapping[str, bytes]
-) -> tuple[dict[str, bytes], str | None]:
-    """The files by their names in the report folder, and why there is no PDF if it failed."""
-    formats = document_formats(settings)
-    if not formats:
-        return {}, None
-    from reportgen.report.document.html import document
+    results: Results, settings: Settings, worker: Worker | None, csv: Mapping[str, bytes]
+) -> Documents:
+    """The documents, the figures and the LaTeX tables. The HTML holds the `csv` that it cites."""
+    formats, made = document_formats(settings), Documents()
+    if not (kinds := figure_formats(settings)):
+        return made
+    from reportgen.report.document.html import screen_document
     from reportgen.report.document.pdf import lay_out, place_figures
 
     pages = _submit(worker, lay_out, results, settings) if "pdf" in formats else None
-    html = _submit(worker, document, results, settings, "screen")
+    screen = _submit(worker, screen_document, results, settings)
 
-    from reportgen.report.figures.drawing import figures, save_figures
+    from reportgen.report.figures.drawing import figure_file, figures, save_figures
 
-    svgs, figure_pages = save_figures(figures(results), pdf="pdf" in formats)
-    files, problem = {f"figures/{name}.svg": svg for name, svg in svgs.items()}, None
+    drawn = figures(results)
+    svgs, figure_pages = save_figures(drawn, pdf=bool(pages))
+    for name, figure in drawn.items():
+        for kind in kinds:
+            content = svgs[name] if kind == "svg" else figure_file(figure, kind)
+            made.files[f"figures/{name}.{kind}"] = content
+    # A browser shows the HTML and an SVG in its reader's own fonts. All else is set in ours.
+    typeset = [svg.decode() for svg in svgs.values() if pages or kinds != ("svg",)]
     try:
         if pages:
-            files["report.pdf"] = place_figures(pages(), figure_pages)
+            pdf, printed, made.browser = pages()
+            made.files["report.pdf"] = place_figures(pdf, figure_pages)
+            typeset.append(printed)
     except BrokenExecutor:
-        problem = f"The process that makes the PDF ended early. {_PRINT_INSTEAD}"
-        html = partial(document, results, settings, "screen")
+        made.pdf_error = f"The process that makes the PDF ended early. {_PRINT_INSTEAD}"
+        screen = partial(screen_document, results, settings)
     except OutputError as error:
-        problem = f"{error} {_PRINT_INSTEAD}"
-    if "html" in formats or problem:
-        files["report.html"] = _with_tables(_with_figures(html(), svgs), tables)
-    return files, problem
+        made.pdf_error = f"{error} {_PRINT_INSTEAD}"
+    made.notices = tuple(_missing_fonts(" ".join(typeset)))
+    if formats:
+        html, latex = screen()
+        made.files |= {f"tables/{n}.tex": t.encode(errors="replace") for n, t in latex.items()}
+        if "html" in formats or made.pdf_error:
+            made.files["report.html"] = _with_tables(_with_figures(html, svgs), csv)
+    return made
 
 
 def _submit(worker: Worker | None, step: Callable[..., T], *args: object) -> Callable[[], T]:
@@ -82,6 +109,18 @@ def _submit(worker: Worker | None, step: Callable[..., T], *args: object) -> Cal
         return worker.submit(step, *args).result
     except BrokenExecutor:  # submitting again raises it, when the result is asked for
         return lambda: worker.submit(step, *args).result()
+
+
+def _missing_fonts(text: str) -> Iterator[str]:
+    from reportgen.report.figures.style import letters_without_font
+
+    if letters := letters_without_font(text):
+        words = dict.fromkeys(re.findall(f"[{letters}]+", text))
+        yield (
+            f"No installed font has the letters of {listed(map(quoted, words), 3)}, so the PDF and "
+            "the figures show gaps or boxes there. Install one, and then run `reportgen render` "
+            f"on the report folder: {font_line(letters)}"
+        )
 
 
 def _with_figures(html: str, svgs: dict[str, bytes]) -> bytes:

@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -9,7 +10,10 @@ from reportgen.analysis import judgements
 from reportgen.errors import InputError
 from reportgen.records.results import Results
 from reportgen.report.document.explorer import explorer_data
-from reportgen.report.document.templating import environment, template_errors
+from reportgen.report.document.latex import tabular
+from reportgen.report.document.notes import Notes, read_notes
+from reportgen.report.document.table_columns import TableColumn
+from reportgen.report.document.templating import BUILT_IN, environment, template_errors
 from reportgen.report.document.typography import short_names
 from reportgen.report.figures import plan as figure_plan
 from reportgen.report.looks import distinct_models, leading_terms, looks
@@ -43,17 +47,54 @@ class Captions:
         return first
 
 
-def document(results: Results, settings: Settings, medium: Literal["screen", "print"]) -> str:
-    """The whole report. Each figure's image has the source "figure:NAME", to be filled in."""
+class LatexTables(dict[str, str]):
+    """Takes down a document's tables, with the rows that the PDF prints."""
+
+    def add(
+        self,
+        name: str,
+        columns: list[TableColumn],
+        rows: Mapping[int, int],
+        caption: str,
+        marked: int | None,
+        summary: list[int],
+    ) -> None:
+        printed = [column.only(rows) for column in columns]
+        shaded = None if marked is None else rows[marked]
+        self[name] = tabular(printed, caption, shaded, [rows[row] for row in summary])
+
+
+def document(
+    results: Results,
+    settings: Settings,
+    medium: Literal["screen", "print"],
+    latex: LatexTables | None = None,
+) -> str:
+    """The whole report, with the gaps "figure:NAME" and "table:NAME" to be filled in."""
+    notes = Notes(read_notes(settings.notes) if settings.notes else "")
     with template_errors(settings.templates):
         template = environment(settings.templates).get_template("base.html")
-        return template.render(
+        html = template.render(
             _context(results),
             settings=settings,
             medium=medium,
             made=_now(),
             explorer=explorer_data(results) if medium == "screen" else None,
+            own_notes=notes,
+            latex=latex,
         )
+    if notes.unplaced:
+        raise InputError(
+            "Your base.html has no place for the notes. Copy the lines with `own_notes` from "
+            f"{BUILT_IN / 'base.html'}, or leave out --notes."
+        )
+    return html
+
+
+def screen_document(results: Results, settings: Settings) -> tuple[str, dict[str, str]]:
+    """The HTML report, and its tables as LaTeX."""
+    latex = LatexTables()
+    return document(results, settings, "screen", latex), dict(latex)
 
 
 def summary_html(results: Results) -> str:

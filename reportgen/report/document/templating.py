@@ -88,6 +88,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "name": _name,
     "opening": typography.opening,
     "top": typography.top,
+    "css_string": typography.css_string,
     "printable": plain.printable,
     "product": typography.product,
     "upper_first": plain.upper_first,

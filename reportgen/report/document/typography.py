@@ -66,3 +66,7 @@ def product(term: str, inputs: Iterable[str]) -> Markup:
         name(base) + (Markup("<sup>{}</sup>").format(power) if power else "")
         for base, _, power in factors
     )
+
+
+def css_string(text: str) -> Markup:
+    return Markup('"' + re.sub(r"[^\w ]", lambda found: f"\\{ord(found[0]):06x} ", text) + '"')

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable
+from typing import Any
 
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
@@ -11,6 +12,7 @@ from reportgen.records.results import Results
 from reportgen.report.figures import data, diagnostics, effects, models, sweeps, validation
 from reportgen.report.figures.plan import WIDTH, figure_heights
 from reportgen.report.figures.style import house_style
+from reportgen.report.figures.truetype import POSTSCRIPT_OUTLINES, with_truetype_fonts
 
 _DRAW: dict[str, Callable[[Figure, Results], None]] = {
     "summary": models.summary,
@@ -30,6 +32,10 @@ _DRAW: dict[str, Callable[[Figure, Results], None]] = {
 }
 
 _SVG_FONT = re.compile(rb"""(<text style="[^"]*?'STIXGeneral')""")
+_FILE_OPTIONS: dict[str, dict[str, Any]] = {
+    "png": {"dpi": 300, "metadata": {"Software": "reportgen"}},
+    "pdf": {"metadata": {"Creator": "reportgen", "CreationDate": None}},
+}
 _SVG_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 
@@ -65,7 +71,16 @@ def save_figures(drawn: dict[str, Figure], *, pdf: bool) -> tuple[dict[str, byte
             with PdfPages(pages, metadata={"CreationDate": None}) as document:
                 for figure in drawn.values():
                     document.savefig(figure)
-        return {name: _svg(figure) for name, figure in drawn.items()}, pages.getvalue()
+        svgs = {name: _svg(figure) for name, figure in drawn.items()}
+    content = pages.getvalue()
+    return svgs, with_truetype_fonts(content) if POSTSCRIPT_OUTLINES in content else content
+
+
+def figure_file(figure: Figure, kind: str) -> bytes:
+    """As PNG or as PDF."""
+    with house_style():
+        figure.savefig(buffer := io.BytesIO(), format=kind, **_FILE_OPTIONS[kind])
+    return with_truetype_fonts(buffer.getvalue()) if kind == "pdf" else buffer.getvalue()
 
 
 def _svg(figure: Figure) -> bytes:

@@ -1,6 +1,7 @@
 """The figures' typeface and matplotlib settings, in force only while they are drawn."""
 
 import threading
+import unicodedata
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -51,6 +52,7 @@ _SETTINGS: dict[Any, Any] = {
     "legend.handletextpad": 0.45,
     "svg.fonttype": "none",
     "svg.hashsalt": "reportgen",
+    "pdf.fonttype": 42,  # TrueType, since journals refuse Type 3
     "pdf.compression": 0,  # the report compresses them once, when they are placed
 }
 
@@ -64,13 +66,19 @@ def house_style(text: str = "") -> Iterator[None]:
     with _lock, warnings.catch_warnings():
         # Where the system has no font for a letter, the figure shows a box in its place.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        with matplotlib.rc_context(_SETTINGS | {"font.family": _families(text)}):
+        with matplotlib.rc_context(_SETTINGS | {"font.family": _fonts_for(text)[0]}):
             yield
 
 
-def _families(text: str) -> list[str]:
+def letters_without_font(text: str) -> str:
+    with _lock:
+        return "".join(sorted(map(chr, _fonts_for(text)[1])))
+
+
+def _fonts_for(text: str) -> tuple[list[str], set[int]]:
+    """The families that between them have the text's letters, and the letters that none has."""
     families: list[str] = []
-    missing = {ord(letter) for letter in text if not letter.isascii() and letter.isprintable()}
+    missing = {ord(letter) for letter in set(text) if not letter.isascii() and _is_drawn(letter)}
     for entry in _regular_fonts() if missing else ():
         with suppress(OSError, RuntimeError):
             font = FT2Font(entry.fname)
@@ -79,7 +87,11 @@ def _families(text: str) -> list[str]:
                 missing -= covered
         if not missing:
             break
-    return list(dict.fromkeys([_TYPEFACE, *families]))
+    return list(dict.fromkeys([_TYPEFACE, *families])), missing
+
+
+def _is_drawn(letter: str) -> bool:
+    return letter.isprintable() and "VARIATION SELECTOR" not in unicodedata.name(letter, "")
 
 
 def _regular_fonts() -> Iterator[font_manager.FontEntry]:
@@ -94,9 +106,10 @@ def _regular_fonts() -> Iterator[font_manager.FontEntry]:
 
 
 def _ranked(entries: list[font_manager.FontEntry]) -> list[font_manager.FontEntry]:
-    def rank(entry: font_manager.FontEntry) -> tuple[list[bool], str, str]:
+    def rank(entry: font_manager.FontEntry) -> tuple[int, list[bool], str, str]:
         others = [not entry.name.startswith(name) for name in _PREFERRED_FALLBACKS]
-        return [entry.name != _TYPEFACE, *others], entry.name, entry.fname
+        return int(entry.weight != 400), [entry.name != _TYPEFACE, *others], entry.name, entry.fname
 
-    regular = (each for each in entries if each.style == "normal" and each.weight == 400)
+    # Some fonts, such as WenQuanYi's, come in one weight that is not quite the regular.
+    regular = (each for each in entries if each.style == "normal" and each.weight in (400, 500))
     return sorted((each for each in regular if not each.name.startswith("Last Resort")), key=rank)

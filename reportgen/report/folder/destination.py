@@ -19,23 +19,30 @@ from reportgen.report.export.tables import TABLES
 from reportgen.report.figures.plan import FIGURES
 from reportgen.report.folder.files import sha256_of
 from reportgen.report.folder.transaction import Transaction
-from reportgen.settings import OPTIONS
+from reportgen.settings import FIGURE_FORMATS, OPTIONS
 
 STATE = ".reportgen"
 OUTPUT_SETTINGS = f"{STATE}/output.json"  # what the report was last drawn with, for the next time
+NOTES_COPY = f"{STATE}/notes.md"  # for when the user's own file is gone
+_REMEMBERED = (OUTPUT_SETTINGS, NOTES_COPY)
 _OF_ONE_CALL = ("out", "format", "open", "strict", "quiet")
 LASTING = [n for n, option in OPTIONS.items() if option.group == "Output" and n not in _OF_ONE_CALL]
 DOCUMENTS = ("report.html", "report.pdf")
-FIGURE_FILES = tuple(f"figures/{name}.svg" for name in FIGURES)
+FIGURE_FILES = tuple(f"figures/{name}.{kind}" for name in FIGURES for kind in FIGURE_FORMATS)
+LATEX_FILES = tuple(f"tables/{name}.tex" for name in dict.fromkeys(("summary", "test", *TABLES)))
 NUMBER_FILES = ("reproduce.py", *(f"tables/{t}.csv" for t in TABLES), "model.json", "results.json")
 # A folder may hold both sets. In each, the last file names its maker, and is the last to move.
-REPORT_FILES = (OUTPUT_SETTINGS, *DOCUMENTS, *FIGURE_FILES, *NUMBER_FILES)
+REPORT_FILES = (*_REMEMBERED, *DOCUMENTS, *FIGURE_FILES, *LATEX_FILES, *NUMBER_FILES)
 BATCH_FILES = ("index.html", "summary.json")
 
 _MANIFEST = f"{STATE}/files"
 _ELSEWHERE = "Choose another folder with -o."
+# Without a manifest, such a file is ours only if it says so.
+_SIGNED = (*DOCUMENTS, *BATCH_FILES, ".tex", ".png", ".pdf")
 _SIGNATURES = {
     "report.html": b'<meta name="generator" content="reportgen',
+    ".tex": b"% From reportgen.",
+    ".png": b"Software\0reportgen",
     "index.html": b"<!-- reportgen batch -->",
     "summary.json": b'"generator": "reportgen batch"',
 }
@@ -46,8 +53,9 @@ class Written:
     folder: Path
     files: tuple[str, ...]
     replaced: bool  # an earlier report was there
-    notices: tuple[str, ...]  # of each edited file, and where its copy is
+    notices: tuple[str, ...]  # of missing fonts, and of where an edited file's copy is
     pdf_error: str | None = None  # why there is no PDF, and what to do; all else was written
+    browser: str | None = None  # the one that printed the PDF, if WeasyPrint could not
 
     @property
     def documents(self) -> tuple[Path, ...]:
@@ -120,7 +128,8 @@ def _replace(
 ) -> Written:
     group, manifest = _group_of(files), _manifest(out)
     earlier = [name for name in group if name in manifest and (out / name).is_file()]
-    changing = [name for name in group if name in files or (name in earlier and not keep)]
+    kept = set(earlier) - set(_REMEMBERED) if keep else set()
+    changing = [name for name in group if name in files or (name in earlier and name not in kept)]
     transaction.stage(files)
     hashes = {name: sha256_of(transaction.new / name) for name in files}
     edited = [
@@ -132,12 +141,12 @@ def _replace(
     transaction.stage({_MANIFEST: [f"{n}\t{listed[n]}\n".encode() for n in sorted(listed)]})
     with transaction.applied([_MANIFEST, *changing]):
         notices = tuple(_keep_copy(transaction.old / name, out / name) for name in edited)
-    shown = tuple(name for name in files if name != OUTPUT_SETTINGS)
+    shown = tuple(name for name in files if name not in _REMEMBERED)
     return Written(out, shown, group[-1] in earlier, notices)
 
 
 def _is_edited(out: Path, name: str, written: str, coming: str | None) -> bool:
-    if name == OUTPUT_SETTINGS or sha256_of(out / name) in (written, coming):
+    if name in _REMEMBERED or sha256_of(out / name) in (written, coming):
         return False
     # With no hash on record, times must tell. Copying resets them, and the script is most at risk.
     last = out / _group_of([name])[-1]
@@ -170,7 +179,7 @@ def _refuse_clashes(out: Path, names: Collection[str], protect: Iterable[Path]) 
             continue
         if path.exists() and any(map(path.samefile, inputs)):
             raise InputError(f"The report would replace {path}, which is an input. {_ELSEWHERE}")
-        if name not in (*ours, OUTPUT_SETTINGS) or path.is_dir():
+        if name not in (*ours, *_REMEMBERED) or path.is_dir():
             raise InputError(
                 f"{path} is in the way, and reportgen did not write it. "
                 "Move it, or choose another folder with -o."
@@ -190,7 +199,7 @@ def _manifest(out: Path) -> dict[str, str]:
     for group in (REPORT_FILES, BATCH_FILES):
         if group[-1] not in ours and _is_signed(out / group[-1]):
             for name in (name for name in group if (out / name).is_file()):
-                if name not in (*DOCUMENTS, *BATCH_FILES) or _is_signed(out / name):
+                if not name.endswith(_SIGNED) or _is_signed(out / name):
                     ours[name] = ""
     return {name: ours[name] for name in (*REPORT_FILES, *BATCH_FILES) if name in ours}
 
@@ -198,8 +207,8 @@ def _manifest(out: Path) -> dict[str, str]:
 def _is_signed(path: Path) -> bool:
     """Whether the file names reportgen as its maker."""
     with suppress(OSError, ValueError, LookupError, TypeError, msgspec.DecodeError):
-        if path.name in _SIGNATURES:
-            return _SIGNATURES[path.name] in path.read_bytes()
+        if signature := _SIGNATURES.get(path.name) or _SIGNATURES.get(path.suffix):
+            return signature in path.read_bytes()
         if path.suffix == ".json":
             return "reportgen" in msgspec.json.decode(path.read_bytes())["provenance"]["versions"]
         import pikepdf

@@ -17,7 +17,12 @@ from reportgen.records.migrations import model_from_format_1, results_from_forma
 from reportgen.records.model import SavedModel
 from reportgen.records.outcome import NEVER_VALIDATED, TEST, Assignment, Outcome
 from reportgen.records.results import Results
-from reportgen.report.folder.destination import LASTING, OUTPUT_SETTINGS, finish_interrupted
+from reportgen.report.folder.destination import (
+    LASTING,
+    NOTES_COPY,
+    OUTPUT_SETTINGS,
+    finish_interrupted,
+)
 from reportgen.settings import Settings, parse_values
 
 Stored = TypeVar("Stored")
@@ -68,6 +73,10 @@ def with_output_settings(settings: Settings, folder: Path) -> Settings:
     except (OSError, ValueError) as error:
         raise InputError(f"{file} is damaged ({error}). Delete it, and try again.") from None
     values |= {n: (folder / v).resolve() for n, v in values.items() if isinstance(v, Path)}
+    # A folder may come from anyone, so it must not draw files of any other kind into a report.
+    if (notes := values.get("notes")) and not (notes.suffix.lower() == ".md" and notes.is_file()):
+        copy = folder.resolve() / NOTES_COPY
+        values["notes"] = copy if copy.is_file() else notes.with_suffix(".md")
     return replace(settings, **values)
 
 

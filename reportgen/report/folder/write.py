@@ -11,12 +11,15 @@ import msgspec
 
 from reportgen.errors import InputError
 from reportgen.processes import Worker
-from reportgen.report.document.build import document_formats, make_documents
+from reportgen.report.document.build import document_formats, figure_formats, make_documents
+from reportgen.report.document.notes import read_notes
 from reportgen.report.export.safe_csv import csv_bytes, csv_chunks
 from reportgen.report.export.tables import result_tables, split_table
 from reportgen.report.folder.destination import (
     FIGURE_FILES,
     LASTING,
+    LATEX_FILES,
+    NOTES_COPY,
     NUMBER_FILES,
     OUTPUT_SETTINGS,
     Written,
@@ -31,10 +34,11 @@ if TYPE_CHECKING:
 
 def check_destination(out: Path, settings: Settings, protect: tuple[Path, ...] = ()) -> None:
     """Raise InputError if the report could not be written, before any work is spent on it."""
-    names = list(NUMBER_FILES)
-    if formats := document_formats(settings):
-        names += [*FIGURE_FILES, *(f"report.{format}" for format in formats)]
+    names = [*NUMBER_FILES, *(f"report.{format}" for format in document_formats(settings))]
+    names += [name for name in FIGURE_FILES if name.endswith(figure_formats(settings))]
     check_folder(out, names, protect)
+    if settings.notes:
+        read_notes(settings.notes)
     if settings.templates:
         from reportgen.report.document.templating import check_templates
 
@@ -57,17 +61,27 @@ def write_folder(
     check_destination(out, settings, protect)
     tables = result_tables(outcome.results)
     csv = {name: csv_bytes([table.header, *table.rows]) for name, table in tables.items()}
-    made, pdf_error = make_documents(outcome.results, settings, worker, csv)
+    made = make_documents(outcome.results, settings, worker, csv)
     files = _number_files(outcome)
     files |= {f"tables/{name}.csv": [content] for name, content in csv.items()}
-    files |= {name: [content] for name, content in made.items()}
+    files |= {name: [content] for name, content in made.files.items() if _is_wanted(name)}
     files[OUTPUT_SETTINGS] = [_output_settings(settings, out)]
+    if settings.notes:
+        files[NOTES_COPY] = [read_notes(settings.notes).encode()]
     written = publish(out, files, protect, keep=redraw and _holds(out, outcome))
-    return replace(written, pdf_error=pdf_error)
+    notices = made.notices + written.notices
+    return replace(written, notices=notices, pdf_error=made.pdf_error, browser=made.browser)
+
+
+def _is_wanted(name: str) -> bool:
+    """A table that only serves the report's argument gets no LaTeX file."""
+    return not name.endswith(".tex") or name in LATEX_FILES
 
 
 def _output_settings(settings: Settings, out: Path) -> bytes:
     def relative(path: Path) -> str:
+        if path.match(NOTES_COPY):  # of another folder, perhaps
+            return NOTES_COPY
         with suppress(ValueError):  # on another drive
             path = Path(os.path.relpath(path.resolve(), out.resolve()))
         return path.as_posix()
