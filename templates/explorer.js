@@ -1,7 +1,7 @@
 (() => {
   const part = (name) => document.getElementById(`explorer-${name}`);
   if (!part("data")) return;
-  const { families, wild, points } = JSON.parse(part("data").textContent);
+  const { families, wild, opening, points } = JSON.parse(part("data").textContent);
   const slider = part("alpha");
   const family = () => families[part("family").value];
   const WIDTH = 340;
@@ -71,23 +71,24 @@
     dot(across[index], share(cv[index]), 4.5, colour);
   }
 
-  function drawCoefficients({ names, coefficients, colour, minimum }, index) {
-    const add = chart("coefficients", 26 + 15 * names.length);
+  function drawCoefficients({ names, longNames, coefficients, colour, minimum }, index) {
+    const step = longNames ? 27 : 15;
+    const add = chart("coefficients", 26 + step * names.length);
     const largest = (values) => Math.max(0, ...values.map(Math.abs));
     const at = (i) => coefficients.map((path) => path[i]);
     // One scale for all alphas shows the shrinkage, unless the weakest would dwarf the best.
     const usual = Math.min(largest(coefficients.flat()), 3 * largest(at(minimum)) || Infinity);
     const reach = Math.max(usual, largest(at(index))) || 1;
-    const zero = 219;
+    const [zero, half] = longNames ? [140, 138] : [219, 63];
     at(index).forEach((value, row) => {
-      const y = 24 + 15 * row;
-      const width = (63 * Math.abs(value)) / reach;
+      const y = 24 + step * row + (longNames ? 13 : 0);
+      const width = (half * Math.abs(value)) / reach;
       const fill = value ? "#333" : GREY;
-      add("text", { x: 152, y: y + 9, "text-anchor": "end", fill }, names[row]);
+      add("text", longNames ? { x: 0, y: y - 3, fill } : { x: 152, y: y + 9, "text-anchor": "end", fill }, names[row]);
       add("rect", { x: value < 0 ? zero - width : zero, y, width, height: 11, fill: colour });
+      add("path", { d: `M${zero},${y - 2 + longNames}v${15 - 2 * longNames}`, stroke: GREY });
       add("text", { x: WIDTH, y: y + 9, "text-anchor": "end", fill }, format(value, 3));
     });
-    add("path", { d: `M${zero},21v${15 * names.length + 2}`, stroke: GREY });
   }
 
   function drawCurve({ curves, colour }, index) {
@@ -124,10 +125,12 @@
   }
 
   slider.addEventListener("input", draw);
-  part("family").addEventListener("change", () => choose("minimum"));
+  part("family").addEventListener("change", () => choose(opening));
   for (const button of document.querySelectorAll("[data-choice]")) {
     button.addEventListener("click", () => choose(button.dataset.choice));
   }
-  choose("minimum");
+  // After Back, a browser may put earlier values into the controls, and raises no event for that.
+  addEventListener("pageshow", () => setTimeout(draw));
+  choose(opening);
   document.getElementById("explorer").hidden = false;
 })();

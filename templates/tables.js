@@ -43,7 +43,7 @@ for (const table of document.querySelectorAll(".tabular table")) {
   const filter = () => {
     const words = plain(input.value).split(/\s+/).filter(Boolean);
     if (words.length) texts ??= movable.map((row) => plain([...row.cells].map((cell) => `${cell.title} ${cell.textContent}`).join(" ")));
-    const found = movable.filter((row, i) => !row.classList.toggle("unmatched", !words.every((word) => texts[i].includes(word))));
+    const found = movable.filter((row, i) => !(row.hidden = !words.every((word) => texts[i].includes(word))));
     count.value = `${words.length ? `${found.length.toLocaleString("en")} of ` : ""}${movable.length.toLocaleString("en")} rows`;
   };
   input.addEventListener("input", filter);

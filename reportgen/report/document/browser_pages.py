@@ -19,7 +19,8 @@ from reportgen.report.document.weasyprint_pages import font_faces
 # The page runs no script and loads nothing but what it holds.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline' data:; img-src data:; font-src data:"
 # Ligatures would come out of the PDF as letters that a search does not find.
-_STYLE = "html { print-color-adjust: exact; font-variant-ligatures: none }"
+_STYLE = """html { print-color-adjust: exact; font-variant-ligatures: none }
+@page { font-variant-ligatures: none }"""
 _HEADING = re.compile(r'<section id="([^"]+)".*?<h2[^>]*>(.*?)</h2>', re.DOTALL)
 _META = re.compile(r'<meta name="(generator|author|dcterms\.created)" content="([^"]*)">')
 
@@ -29,11 +30,12 @@ def browser_pages(browser: Browser, html: str) -> bytes:
         return f"data:font/ttf;base64,{base64.b64encode(font.read_bytes()).decode()}"
 
     # No policy stops a template's <meta http-equiv="refresh">, so that word is made mere text.
+    inert = re.sub(r"(?i)(?<=http)-(?=equiv)", "&#45;", html)
     page = (
         f'<!DOCTYPE html><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f"<style>{font_faces(inline)}{_STYLE}</style>"
-    ) + re.sub(r"(?i)(?<=http)-(?=equiv)", "&#45;", html)
+        f"{inert}<style>{font_faces(inline)}{_STYLE}</style>"
+    )
     with pikepdf.open(io.BytesIO(print_page(browser, page))) as draft:
         styles = _page_references(draft, html) + _colophon(browser, len(draft.pages))
     with pikepdf.open(io.BytesIO(print_page(browser, f"{page}<style>{styles}</style>"))) as pdf:

@@ -10,12 +10,15 @@ from reportgen.report.looks import LOOKS
 from reportgen.report.vocabulary import vocabulary
 
 _TERMS = 15
+_BESIDE_EMS = 10.5  # a longer name stands above its bar
+_NAME_EMS = 26
 
 
 def explorer_data(results: Results) -> dict[str, Any]:
     return {
         "families": {family: _family(results, family) for family in results.sweeps},
         "wild": vocabulary(results).loss.of(Judgements(results).wild_error),
+        "opening": "oneSe" if results.provenance.settings.get("rule") == "1se" else "minimum",
         "points": _points(results),
     }
 
@@ -35,7 +38,8 @@ def _family(results: Results, family: str) -> dict[str, Any]:
         "terms": results.models[family].terms,
         "minimum": sweep.minimum,
         "oneSe": sweep.one_se,
-        "names": names.shorten(terms, 10.5),
+        "names": names.shorten(terms, _NAME_EMS),
+        "longNames": any(names.width(term) > _BESIDE_EMS for term in terms),
         "coefficients": [sweep.coefficients[term] for term in terms],
         "curves": sweep.curves and [_shares(curve, y) for curve in sweep.curves],
     }

@@ -2,7 +2,6 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -10,9 +9,8 @@ from reportgen.analysis import judgements
 from reportgen.errors import InputError
 from reportgen.records.results import Results
 from reportgen.report.document.explorer import explorer_data
-from reportgen.report.document.latex import tabular
+from reportgen.report.document.latex import LatexTables
 from reportgen.report.document.notes import Notes, read_notes
-from reportgen.report.document.table_columns import TableColumn
 from reportgen.report.document.templating import BUILT_IN, environment, template_errors
 from reportgen.report.document.typography import short_names
 from reportgen.report.figures import plan as figure_plan
@@ -45,23 +43,6 @@ class Captions:
         first = part not in self._parts
         self._parts.add(part)
         return first
-
-
-class LatexTables(dict[str, str]):
-    """Takes down a document's tables, with the rows that the PDF prints."""
-
-    def add(
-        self,
-        name: str,
-        columns: list[TableColumn],
-        rows: Mapping[int, int],
-        caption: str,
-        marked: int | None,
-        summary: list[int],
-    ) -> None:
-        printed = [column.only(rows) for column in columns]
-        shaded = None if marked is None else rows[marked]
-        self[name] = tabular(printed, caption, shaded, [rows[row] for row in summary])
 
 
 def document(

@@ -1,4 +1,4 @@
-"""The report's tables as LaTeX, rounded as the PDF has them."""
+"""The report's tables as LaTeX, rounded as the documents have them."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from html import unescape
 
 from markupsafe import escape
 
-from reportgen.report.document.table_columns import TableColumn
+from reportgen.report.document.table_columns import TableColumn, rows_to_print
 from reportgen.text import printable
 
 _SYMBOLS = {
@@ -23,7 +23,28 @@ _SYMBOLS = {
 }  # fmt: skip
 _TAGS = {"sup": "textsuperscript", "sub": "textsubscript", "i": "textit", "b": "textbf",
          "code": "texttt"}  # fmt: skip
+_PAGE_ROWS = 40
 _LONG_TEXT = 40  # letters, beyond which a column wraps
+
+
+class LatexTables(dict[str, str]):
+    """Takes down a document's tables, each with as many rows as fit on a page."""
+
+    def add(
+        self,
+        name: str,
+        columns: Sequence[TableColumn],
+        caption: str,
+        marked: int | None,
+        summary: Sequence[int],
+    ) -> None:
+        total = columns[0].size
+        rows = rows_to_print(total, _PAGE_ROWS, [marked, *summary])
+        if len(rows) < total:
+            caption += f" Shown: {len(rows)} of {total:,} rows."
+        shown = [column.only(rows) for column in columns]
+        bold = None if marked is None else rows[marked]
+        self[name] = tabular(shown, caption, bold, [rows[row] for row in summary])
 
 
 def tabular(

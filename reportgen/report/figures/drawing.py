@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from reportgen.records.results import Results
 from reportgen.report.figures import data, diagnostics, effects, models, sweeps, validation
 from reportgen.report.figures.plan import WIDTH, figure_heights
+from reportgen.report.figures.stacking import mark_panels
 from reportgen.report.figures.style import house_style
 from reportgen.report.figures.truetype import POSTSCRIPT_OUTLINES, with_truetype_fonts
 
@@ -85,6 +86,7 @@ def figure_file(figure: Figure, kind: str) -> bytes:
 
 def _svg(figure: Figure) -> bytes:
     buffer = io.BytesIO()
+    mark_panels(figure)
     figure.savefig(buffer, format="svg", metadata=_SVG_METADATA)
     # Few readers have STIX installed; these have nearly the same widths.
     return _SVG_FONT.sub(rb"\1, 'Times New Roman', 'Liberation Serif', serif", buffer.getvalue())

@@ -29,7 +29,7 @@ _OF_ONE_CALL = ("out", "format", "open", "strict", "quiet")
 LASTING = [n for n, option in OPTIONS.items() if option.group == "Output" and n not in _OF_ONE_CALL]
 DOCUMENTS = ("report.html", "report.pdf")
 FIGURE_FILES = tuple(f"figures/{name}.{kind}" for name in FIGURES for kind in FIGURE_FORMATS)
-LATEX_FILES = tuple(f"tables/{name}.tex" for name in dict.fromkeys(("summary", "test", *TABLES)))
+LATEX_FILES = tuple(f"tables/{name}.tex" for name in dict.fromkeys(("test", "classes", *TABLES)))
 NUMBER_FILES = ("reproduce.py", *(f"tables/{t}.csv" for t in TABLES), "model.json", "results.json")
 # A folder may hold both sets. In each, the last file names its maker, and is the last to move.
 REPORT_FILES = (*_REMEMBERED, *DOCUMENTS, *FIGURE_FILES, *LATEX_FILES, *NUMBER_FILES)
