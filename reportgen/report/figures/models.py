@@ -71,11 +71,10 @@ def _scores(axes: Axes, results: Results) -> None:
         scores[key] = error, (model.test and model.test.error_interval) or (error, error)
     note = _model_rows(axes, results, [v for mid, ends in scores.values() for v in (mid, *ends)])
     floor, beside = axes.get_xlim()[0], axes.get_yaxis_transform()
-    texts = numbers.column([error for error, _ in scores.values()])
     for row, (key, (error, ends)) in enumerate(scores.items()):
         style = marks.family_style(looks(results)[key], markevery=[1], clip_on=False)
         axes.plot(np.maximum([ends[0], error, ends[1]], floor), [row] * 3, **style)
-        text = texts[row].replace("-", "−")
+        text = numbers.number(error).replace("-", "−")
         axes.text(1.02, row, text, transform=beside, size=8, va="center_baseline")
     source = "Test" if results.chosen.test else marks.error_name(results)
     name = upper_first(words.error if results.chosen.test else words.loss.name)
