@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from reportgen.records.effects import Effect, Importance
 from reportgen.records.results import Comparison, Finding, Results, TestComparison
+from reportgen.records.time import Naive
 
 ILL_CONDITIONED = 30
 STEADY = 0.9  # of the refits, that keep a term
@@ -12,7 +13,7 @@ PREDICTION_LEVEL = 0.9
 SMALL_TEST = 30  # rows
 GROUPED = 0.8  # the average size of the correlations between two groups that become one
 _LARGEST_READ = 4
-_READABLE_MSE = 1e-3, 1e6
+_READABLE_MSE = 1e-3, 1e5
 _SUITS_ONE_UNIT = 0.3, 300  # standard deviations
 _LARGEST_RATIO = 1000
 _ROUNDING = 1e-13  # of the mean model's loss
@@ -59,7 +60,7 @@ class Judgements:
     def is_negligible(self, pair: Comparison) -> bool:
         return pair.ratio_interval[0] > 0.999 and pair.ratio_interval[1] < 1.001
 
-    def favours(self, versus: TestComparison | None) -> str | None:
+    def favours(self, versus: TestComparison | Naive | None) -> str | None:
         """The chosen, other or neither; None if the test rows give no interval."""
         if not versus or not versus.interval:
             return None
@@ -147,6 +148,12 @@ class Judgements:
     def overdispersed(self) -> bool:
         fit = self.results.count_fit
         return bool(fit and fit.variance_ratio.interval and fit.variance_ratio.interval[0] > 1)
+
+    @property
+    def best_naive(self) -> Naive | None:
+        """The earlier value that the chosen model has most trouble to beat."""
+        naive = self.results.over_time.naive if self.results.over_time else []
+        return max(naive, key=lambda each: each.chosen_rmse - each.rmse, default=None)
 
     def effect_step(self, column: str) -> float:
         """One unit, unless a ratio for that would be absurdly large or all but 1."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
 from typing import TypeGuard
 
 from reportgen.records.batch import ModelSummary
@@ -94,6 +95,12 @@ def penalty(model: Model | ModelSummary) -> list[str]:
 
 def count(value: int) -> str:
     return f"{value:,}"
+
+
+def moment(days: float) -> str:
+    """Days since 1970 as a date, with the time of day if it has one."""
+    at = datetime(1970, 1, 1) + timedelta(minutes=round(days * 1440))
+    return at.isoformat(" ", "minutes").removesuffix(" 00:00")
 
 
 def row_numbers(rows: Collection[int]) -> str:

@@ -10,6 +10,13 @@ from reportgen.analysis.judgements import Judgements
 from reportgen.arrays import Floats
 from reportgen.records.results import Comparison, Results
 
+EARLIER_VALUES = {
+    "last": "the last value",
+    "day": "a day ago",
+    "week": "a week ago",
+    "year": "a year ago",
+}
+
 
 class Loss(NamedTuple):
     name: str

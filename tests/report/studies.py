@@ -83,6 +83,8 @@ OTHER_TASKS = {
     "classes of noise": (_TWO | {"signal": 0}, _QUICK),
     "classes elsewhere": (_TWO, _QUICK | {"test_where": "site=s0", "keep": "x3"}),
     "classes, one feature": ({"columns": 1, "noise": 3, "extra": ["two classes"]}, _QUICK),
+    "classes over time": (_TWO | {"extra": ["two classes", "day"]}, _QUICK | {"time": "day"}),
+    "several over time": ({"extra": ["classes", "day"]}, _QUICK | {"time": "day"}),
     "three classes": ({"rows": 200, "noise": 2, "extra": ["classes", "site"]}, _QUICK),
     "counts": (
         {"rows": 200, "noise": 4, "extra": ["counts", "years"]},

@@ -60,7 +60,7 @@ def test_every_kind_of_study_reads_cleanly_in_its_own_words(outcome_of, case):
     assert not re.findall(f".{{0,40}}{OF_REGRESSION[4:]}", " ".join(everything), re.IGNORECASE)
 
 
-@pytest.mark.parametrize("case", ["classes, one feature", "three classes", "counts"])
+@pytest.mark.parametrize("case", ["classes, one feature", "several over time", "counts"])
 def test_figures_keep_their_labels_and_their_tasks_words(outcome_of, case):
     for name, figure in figures(outcome_of(case).results).items():
         with house_style():

@@ -15,7 +15,7 @@ from reportgen.report.document.templating import BUILT_IN, environment, template
 from reportgen.report.document.typography import short_names
 from reportgen.report.figures import plan as figure_plan
 from reportgen.report.looks import distinct_models, leading_terms, looks
-from reportgen.report.vocabulary import vocabulary
+from reportgen.report.vocabulary import EARLIER_VALUES, vocabulary
 from reportgen.settings import Settings
 from reportgen.text import term_set_name
 from reportgen.version import __version__
@@ -95,12 +95,13 @@ def _context(results: Results) -> dict[str, Any]:
         "evidence": results.evidence,
         "options": vars(Settings()) | results.provenance.settings,
         "unit": target.unit,
-        "features": [column for column in data.columns if column.role == "feature"],
+        "features": [column for column in data.all_columns if column.role == "feature"],
         "found": {finding.code: finding for finding in reversed(results.findings)},
         "serious": [finding for finding in results.findings if finding.severity == "serious"],
         "term_set_name": lambda record: term_set_name(*record.term_set),
         "task": (task := vocabulary(results)),
         "loss": task.loss,
+        "earlier_values": EARLIER_VALUES,
         "looks": looks(results),
         "shown": distinct_models(results),
         "penalized": tuple(results.sweeps),
@@ -108,7 +109,7 @@ def _context(results: Results) -> dict[str, Any]:
         "judged": (judged := judgements.Judgements(results)),
         "weighty": judged.weighty,
         "thresholds": judgements,
-        "short_names": short_names(column.name for column in data.columns),
+        "short_names": short_names(column.name for column in data.all_columns),
         "figures": figure_plan.figure_heights(results),
         "plan": figure_plan,
         "caption": Captions(),

@@ -76,6 +76,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "factor": _typeset(numbers.factor),
     "per_hundred": numbers.per_hundred,
     "three_digits": _typeset(lambda value: numbers.number(value, 3)),
+    "moment": numbers.moment,
     "hundredths": _typeset(numbers.hundredths),
     "exp": numbers.exponential,
     "literal": numbers.literal,

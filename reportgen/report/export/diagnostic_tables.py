@@ -1,10 +1,12 @@
-"""The tables behind the diagnostics of classes and counts."""
+"""The tables behind the diagnostics of classes, counts and studies over time."""
 
 from collections.abc import Callable
+from itertools import zip_longest
 
 from reportgen.records.results import Results
 from reportgen.records.scores import ClassCurves, Confusion, Estimated
 from reportgen.report.export.csv_table import NO_ENDS, CsvTable, fields_of, table_of
+from reportgen.report.numbers import moment
 
 
 def _with_ends(*names: str) -> str:
@@ -88,6 +90,39 @@ def _frequencies(results: Results) -> CsvTable:
     return table_of(f"from_count {series}", rows)
 
 
+def _when(results: Results, *times: float) -> list[str | float]:
+    is_date = results.over_time and results.over_time.is_date
+    return [moment(each) if is_date else each for each in times]
+
+
+def _timeline(results: Results) -> CsvTable:
+    line = results.over_time.timeline if results.over_time else None
+    times = _when(results, *line.times) if line else []
+    series = (each or () for each in fields_of(line, "actual predicted lower upper"))
+    return table_of("time actual predicted lower upper", zip_longest(times, *series))
+
+
+def _periods(results: Results) -> CsvTable:
+    return table_of(
+        f"start end rows loss rmse {_with_ends('bias')}",
+        (
+            (*_when(results, e.start, e.end), e.rows, e.loss, e.rmse, *_estimated(e.bias))
+            for e in (results.over_time.periods if results.over_time else ())
+        ),
+    )
+
+
+def _naive(results: Results) -> CsvTable:
+    fields = "lag rows rmse chosen_rmse"
+    return table_of(
+        f"{fields} difference_low difference_high",
+        (
+            (*fields_of(each, fields), *(each.interval or NO_ENDS))
+            for each in (results.over_time.naive if results.over_time else ())
+        ),
+    )
+
+
 BUILDERS: dict[str, Callable[[Results], CsvTable]] = {
     "confusion": _confusion,
     "recall": _recall,
@@ -95,4 +130,7 @@ BUILDERS: dict[str, Callable[[Results], CsvTable]] = {
     "roc": _roc,
     "calibration": _calibration,
     "frequencies": _frequencies,
+    "timeline": _timeline,
+    "periods": _periods,
+    "naive": _naive,
 }

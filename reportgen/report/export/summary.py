@@ -13,7 +13,7 @@ from reportgen.report.numbers import (
     r_squared,
     row_numbers,
 )
-from reportgen.report.vocabulary import vocabulary
+from reportgen.report.vocabulary import EARLIER_VALUES, vocabulary
 from reportgen.text import counted, listed, term_set_name
 
 _VERDICTS = {
@@ -21,7 +21,7 @@ _VERDICTS = {
     "no_clear_gain": "No clear gain from regularization over {plain} in cross-validation.",
     "no_signal": "No signal found: no model clearly beat predicting {guess}.",
 }
-_BOOSTING = {
+_REFERENCE_DID = {
     "other": ", clearly better",
     "chosen": ", clearly worse",
     "neither": ", not clearly different",
@@ -60,6 +60,8 @@ def summary_lines(results: Results) -> list[str]:
         f"Chosen: {_model(results)}",
         *_scores(results),
         *_diagnostics(results),
+        *_over_time(results),
+        *_saved(results),
         *([f"Warnings, explained in the report: {', '.join(warnings)}"] if warnings else []),
         *(
             f"Warning ({finding.code}): {finding.message} {finding.remedy}"
@@ -131,7 +133,7 @@ def _scores(results: Results) -> list[str]:
     if boosting := results.reference and results.reference.boosting:
         side = Judgements(results).favours(boosting.test_comparison)
         lines.append(
-            f"Gradient boosting, for reference: {number(boosting.test.error)}{_BOOSTING[side]}"
+            f"Gradient boosting, for reference: {number(boosting.test.error)}{_REFERENCE_DID[side]}"
         )
     if log := isinstance(test, Scores) and test.log:
         lines.append(
@@ -161,6 +163,25 @@ def _diagnostics(results: Results) -> list[str]:
         return []
     shown = [found.confusion, found.tuned][: 1 + judged.needs_other_threshold]
     return [line for each in shown if (line := _found(each))]
+
+
+def _over_time(results: Results) -> list[str]:
+    along, judged = results.over_time, Judgements(results)
+    said = []
+    if along and along.error_share is not None:
+        said.append(f"The RMSE is {percent(along.error_share)} of the mean value.")
+    if naive := judged.best_naive:
+        said.append(
+            f"The same as {EARLIER_VALUES[naive.lag]}, for reference: "
+            f"RMSE {number(naive.rmse)}{_REFERENCE_DID[judged.favours(naive)]}"
+        )
+    return [" ".join(said)] if said else []
+
+
+def _saved(results: Results) -> list[str]:
+    if not results.saved or not results.chosen.test:
+        return []
+    return [f"Saved: the same settings, refitted on all {count(results.saved.rows)} rows"]
 
 
 def _found(at: Confusion) -> str:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from reportgen.records.data import MISSING_LEVEL
-from reportgen.records.results import Results
+from reportgen.records.results import Model, Results, Saved
 from reportgen.records.scores import AnyScores
 from reportgen.report.export import diagnostic_tables
 from reportgen.report.export.csv_table import NO_ENDS, CsvTable, fields_of, table_of
@@ -35,7 +35,7 @@ def _columns(results: Results) -> CsvTable:
         f"{fields} strength notes",
         (
             (*fields_of(column, fields), strengths.get(column.name), "; ".join(column.notes))
-            for column in results.data.columns
+            for column in results.data.all_columns
         ),
     )
 
@@ -135,11 +135,14 @@ def _test_scores(results: Results, test: AnyScores | None) -> dict[str, float | 
     return scores
 
 
+def _equation(model: Model | Saved) -> dict[str, float]:
+    intercepts = {f"{c}: (intercept)": e.intercept for c, e in (model.by_class or {}).items()}
+    return (intercepts or {"(intercept)": model.intercept}) | model.coefficients
+
+
 def _coefficients(results: Results) -> CsvTable:
     chosen = results.chosen
-    intercepts = {f"{c}: (intercept)": e.intercept for c, e in (chosen.by_class or {}).items()}
-    own_units = (intercepts or {"(intercept)": chosen.intercept}) | chosen.coefficients
-    kinds = {"coefficient": own_units, "standardized": chosen.standardized}
+    kinds = {"coefficient": _equation(chosen), "standardized": chosen.standardized}
     if chosen.textbook:
         kinds["textbook"] = chosen.textbook
     return _by_term(kinds)
@@ -271,6 +274,9 @@ _BUILDERS: dict[str, Callable[[Results], CsvTable]] = {
     "folds": _folds,
     "models": _models,
     "coefficients": _coefficients,
+    "saved_coefficients": lambda r: _by_term(
+        {"coefficient": _equation(r.saved)} if r.saved else {}
+    ),
     "all_coefficients": _all_coefficients,
     "contrasts": _contrasts,
     "importance": _importance,

@@ -163,15 +163,20 @@ def share(axes: Axes, side: Side) -> None:
 
 
 def feature(axes: Axes, kind: str, values: Sequence[float]) -> None:
-    """The x axis for a numeric column, or for a date that is held as days."""
+    """The x axis for a number, a date that is held as days, or a season's day of the year."""
     linear(axes, "x", values)
-    if kind == "date" and values:
+    if kind == "season":
+        axes.set_xticks([0, 90, 181, 273], ["Jan", "Apr", "Jul", "Oct"])
+    elif kind == "date" and values:
         low, high = min(values), max(values)
-        places = np.linspace(low, high, 7)[1::2]
-        layout = "%Y" if high - low > 2000 else "%Y-%m" if high - low > 120 else "%Y-%m-%d"
-        layout = "%H:%M" if high - low < 3 else layout
-        days = [np.datetime64(round(day * 86400), "s").item() for day in places]
-        axes.set_xticks(places, [f"{day:{layout}}" for day in days])
+        places = np.linspace(low, high, 2 * max(2, min(6, int(length(axes, "x") / 0.7))) + 1)[1::2]
+        step = (high - low) / len(places)
+        unit = "Y" if step > 700 else "M" if step > 45 else "D" if step > 1 else "m"
+        # Each tick stands where its year, month or day begins.
+        marked = np.round(places * 1440).astype("datetime64[m]").astype(f"datetime64[{unit}]")
+        first = 0 if unit != "m" else len("2020-" if high - low > 1 else "2020-01-01 ")
+        labels = [str(each).replace("T", " ")[first:] for each in marked]
+        axes.set_xticks(marked.astype("datetime64[m]").astype(float) / 1440, labels)
 
 
 def rows(axes: Axes, labels: Sequence[str], *, slots: int = 0) -> None:

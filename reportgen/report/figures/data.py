@@ -5,6 +5,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from msgspec.structs import replace
 
 from reportgen.arrays import Floats
 from reportgen.records.results import Panel, Profile, Results
@@ -75,11 +76,12 @@ def features(figure: Figure, results: Results) -> None:
         bottom = (rows - 1 - row) * up + 0.26
         axes = ax.add_axes(figure, left + column * across, bottom, across - 0.2, up - 0.47)
         axes.tick_params(labelleft=column == 0)
+        drawn = replace(panel, kind=marks.kinds(results)[panel.column])
         if results.classes:
-            _class_panel(axes, panel, profile.y, results.classes, highest)
+            _class_panel(axes, drawn, profile.y, results.classes, highest)
         else:
             ax.linear(axes, "y", profile.y)
-            _panel(axes, panel, profile.y)
+            _panel(axes, drawn, profile.y)
         if panel.of_class:
             title = (
                 f"{names.shorten([panel.of_class], room - 1 - names.width(title))[0]}, by {title}"

@@ -9,7 +9,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from reportgen.records.results import Results
-from reportgen.report.figures import data, diagnostics, effects, models, sweeps, validation
+from reportgen.report.figures import data, diagnostics, effects, models, sweeps, time, validation
 from reportgen.report.figures.plan import WIDTH, figure_heights
 from reportgen.report.figures.stacking import mark_panels
 from reportgen.report.figures.style import house_style
@@ -28,6 +28,8 @@ _DRAW: dict[str, Callable[[Figure, Results], None]] = {
     "residuals": models.residuals,
     "classification": diagnostics.classification,
     "frequencies": diagnostics.frequencies,
+    "timeline": time.timeline,
+    "periods": time.periods,
     "effects": effects.effects,
     "learning": validation.learning,
 }

@@ -17,7 +17,7 @@ from reportgen.report.vocabulary import vocabulary
 
 def effects(figure: Figure, results: Results) -> None:
     shown, pair = plan.plotted_effects(results), results.interaction
-    kinds = {column.name: column.kind for column in results.data.all_columns}
+    kinds = marks.kinds(results)
     rows, columns = plan.panel_grid(len(shown) + bool(pair))
     left = 1.4 if columns == 1 else 0.62
     across = (plan.WIDTH - left - (0.75 if columns == 1 else -0.22)) / columns
@@ -91,7 +91,7 @@ def _curve(axes: Axes, curve: EffectCurve, style: int, shift: float) -> Line2D:
 
 def _interaction(axes: Axes, pair: Interaction, kind: str) -> None:
     labels = names.shorten(pair.levels, 6) or [
-        str(np.datetime64(round(value), "D"))
+        numbers.moment(round(value))
         if kind == "date"
         else numbers.ticks([float(f"{value:.4g}")])[0].replace("-", "−")
         for value in pair.values

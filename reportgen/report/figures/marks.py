@@ -112,6 +112,14 @@ def target_label(results: Results, room: float) -> str:
     return names.shorten([label], room)[0]
 
 
+def kinds(results: Results) -> dict[str, str]:
+    """Of each column, as its axis is to be drawn."""
+    return {
+        column.name: "season" if column.source and column.kind == "numeric" else column.kind
+        for column in results.data.all_columns
+    }
+
+
 def loss_label(results: Results) -> str:
     return upper_first(vocabulary(results).loss.name)
 

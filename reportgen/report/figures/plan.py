@@ -20,6 +20,7 @@ NUMBERED_FOLDS = 30  # with more, folds are sorted by error and not named
 FIGURES = (
     "summary", "target", "features", "split", "scaling", "degrees", "folds", "comparison",
     "coefficients", "residuals", "classification", "frequencies", "effects", "learning",
+    "timeline", "periods",
     *FAMILIES, *(f"{family}_map" for family in FAMILIES),
 )  # fmt: skip
 
@@ -68,7 +69,7 @@ def figure_heights(results: Results) -> dict[str, float]:
     inputs = len(scaling_inputs(results))
     terms = len(leading_terms(results, COEFFICIENT_TERMS))
     degrees = sum(1 for degree in results.term_sets if degree.scores)
-    legend = class_legend_height(results)
+    legend, along = class_legend_height(results), results.over_time
     heights = {
         "summary": 0.7 + min(1.4, 0.22 * len(distinct_models(results))),
         "target": max(1.6, 0.6 + 0.108 * max(correlated, len(results.classes or ()))),
@@ -85,6 +86,8 @@ def figure_heights(results: Results) -> dict[str, float]:
         "frequencies": bool(results.count_fit) and 2.0,
         "effects": (plots := len(plotted_effects(results)) + bool(results.interaction))
         and max(1.7, 1.2 * panel_grid(plots)[0]) + legend,
+        "timeline": bool(along and along.timeline) and 2.0,
+        "periods": bool(along and len(along.periods) > 1) and 1.6,
         "learning": bool(results.learning_curve or results.bias_variance) and 1.7,
     }
     for family, sweep in results.sweeps.items():
