@@ -20,12 +20,12 @@
       part.setAttribute("viewBox", box.join(" "));
       part.setAttribute("width", box[2] * USUAL);
       part.setAttribute("height", box[3] * USUAL);
-      part.append(...[...svg.querySelectorAll("defs"), ...nodes].map((node) => node.cloneNode(true)));
+      part.append(...[...svg.querySelectorAll("defs"), paper, ...nodes].map((node) => node.cloneNode(true)));
       const source = encodeURIComponent(new XMLSerializer().serializeToString(part));
       const image = element("img", { src: `data:image/svg+xml,${source}`, alt: "", width: box[2] * USUAL, height: box[3] * USUAL });
       return [image, box[2]];
     };
-    const top = [...svg.querySelector("g").children];
+    const [paper, ...top] = svg.querySelector("g").children;
     const frame = (axes) => axes.firstElementChild;
 
     const key = element("div", { className: "key" });

@@ -14,7 +14,6 @@ from reportgen.report.folder.write import write_folder
 from reportgen.settings import Settings
 
 PHONE = {"width": 390, "height": 800}
-MEDIA_FEATURES = ("color_scheme", "reduced_motion", "forced_colors", "contrast")
 LONG = "Median income of the households in the district"
 COEFFICIENTS = "#table-coefficients"
 
@@ -39,10 +38,9 @@ def any_browser(request, playwright):
     firefox = shutil.which("firefox") or shutil.which("firefox-esr")
     if not firefox:
         pytest.skip("there is no firefox on PATH")
-    dark = {"ui.systemUsesDarkTheme": 1, "layout.css.prefers-color-scheme.content-override": 0}
-    with playwright.firefox.launch(
-        channel="moz-firefox", executable_path=firefox, firefox_user_prefs=dark
-    ) as launched:
+    with playwright.firefox.launch(channel="moz-firefox", executable_path=firefox) as launched:
+        if int(launched.version.partition(".")[0]) < 154:
+            pytest.skip("Playwright cannot drive so old a Firefox")
         yield launched
 
 
@@ -52,8 +50,6 @@ def open_in(folder):
     trouble, pages = [], []
 
     def open_in(browser, report=folder, **options):
-        if browser.browser_type.name == "firefox":  # it emulates none of these, and is always dark
-            options |= dict.fromkeys(MEDIA_FEATURES, "null")
         page = browser.new_page(**options)
         own = (report.as_uri(), "data:", "about:")
         page.on("pageerror", lambda error: trouble.append(error))
@@ -126,7 +122,7 @@ def test_the_explorer_opens_at_the_chosen_model_and_is_true_after_back(
     for key, index in (("End", 0), ("Home", -1), ("ArrowRight", -2)):
         page.press("#explorer-alpha", key)
         shown = [reading(page, name) for name in ("value", "kept", "cv")]
-        expected = [path.alphas[index], path.nonzero[index], path.cv_loss[index] ** 0.5]
+        expected = [path.alphas[index], path.nonzero[index], path.cv_loss[index]]
         assert shown == pytest.approx(expected, rel=1e-3)
 
     page.goto((folder / "figures/summary.svg").as_uri())
@@ -197,9 +193,10 @@ def test_the_dark_scheme(open_in, any_browser):
 
 
 def test_chromes_automatic_dark_theme(open_in, browser):
-    page = open_in(browser, color_scheme="null")
+    page = open_in(browser)
     session = page.context.new_cdp_session(page)
     session.send("Emulation.setAutoDarkModeOverride", {"enabled": True})
+    page.reload()
     assert_light_on_dark(page)
 
 

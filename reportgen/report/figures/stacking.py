@@ -3,6 +3,7 @@
 from math import isclose
 
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 _SCALE_INCHES = 0.3  # narrower axes are a colour scale
@@ -29,16 +30,15 @@ def _is_scale(axes: Axes) -> bool:
 
 def _belong_together(one: Axes, other: Axes) -> bool:
     """They overlap, or one stands on the other and shares its x axis."""
-    labelled = all(any(_labels(each, "x")) for each in (one, other))
     stacked = isclose(one.bbox.x0, other.bbox.x0) and one.get_xlim() == other.get_xlim()
-    return one.bbox.fully_overlaps(other.bbox) or (stacked and not labelled)
+    shared = stacked and not (_is_labelled(one.xaxis) and _is_labelled(other.xaxis))
+    return shared or one.bbox.fully_overlaps(other.bbox)
 
 
 def _names_rows_of(one: Axes, other: Axes) -> bool:
     level = isclose(one.bbox.y0, other.bbox.y0) and one.get_ylim() == other.get_ylim()
-    return level and not any(_labels(other, "y")) and any(_labels(one, "y"))
+    return one is not other and level and not _is_labelled(other.yaxis) and _is_labelled(one.yaxis)
 
 
-def _labels(axes: Axes, side: str) -> list[str]:
-    axis = getattr(axes, f"{side}axis")
-    return list(axis.get_major_formatter().format_ticks(axis.get_majorticklocs()))
+def _is_labelled(axis: Axis) -> bool:
+    return any(label.get_text() for label in axis.get_majorticklabels())
