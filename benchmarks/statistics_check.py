@@ -1,7 +1,7 @@
 """Simulations behind the statistical claims: coverage, verdicts, reliable columns and bands.
 
 python benchmarks/statistics_check.py [coverage] [verdicts] [prediction] [reliable] [bands]
-     [--data DIR]
+     [likelihood] [auc] [--data DIR]
 """
 
 import argparse
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 from tables import print_table
 
@@ -129,8 +130,85 @@ def bands(options):
     print_table(["True curve, 300 rows", "Inside the 90% band", "Mean miss, in noise sds"], rows)
 
 
+def outcomes(rng, task, x, truth, base):
+    scores = base + x[:, : len(truth)] @ truth
+    if task == "counts":
+        return rng.poisson(np.exp(scores[:, 0]))
+    if task == "several":
+        return (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+    return scores[:, 0] > rng.logistic(size=len(x))
+
+
+def likelihood(options):
+    """Verdicts for classes and counts. Effects are from `size` to twice that, on the log scale."""
+    cases = [
+        ("classes", "noise", 200, 20, 0, 0, 0, "no_signal"),
+        ("classes", "noise, 1% events", 2000, 5, 0, 0, -4.6, "no_signal"),
+        ("classes", "dense", 1000, 5, 5, 0.5, 0, "no_clear_gain"),
+        ("classes", "sparse", 200, 60, 5, 1, 0, "helped"),
+        ("several", "noise", 200, 10, 0, 0, 0, "no_signal"),
+        ("several", "dense", 1000, 5, 5, 0.5, 0, "no_clear_gain"),
+        ("several", "sparse", 300, 60, 5, 1, 0, "helped"),
+        ("counts", "noise", 200, 20, 0, 0, 0.5, "no_signal"),
+        ("counts", "dense", 1000, 5, 5, 0.2, 0.5, "no_clear_gain"),
+        ("counts", "sparse", 150, 60, 5, 0.25, 0.5, "helped"),
+    ]
+    rows, runs = [], options.runs // 2
+    for task, name, count, columns, effects, size, base, wanted in cases:
+        right = serious = 0
+        for seed in range(options.first_seed, options.first_seed + runs):
+            rng, shape = np.random.default_rng(seed), (effects, 3 if task == "several" else 1)
+            x, truth = rng.standard_normal((count, columns)), size * rng.uniform(1, 2, shape)
+            y = outcomes(rng, task, x, truth * rng.choice([-1, 1], shape), base)
+            results = reportgen.study(x, y, task=task.replace("several", "classes")).results
+            right += results.verdict == wanted
+            serious += any(finding.severity == "serious" for finding in results.findings)
+        rows.append(
+            [f"{task}, {name}, {count:,} x {columns}", f"`{wanted}`", f"{right} of {runs}", serious]
+        )
+    print_table(["Data", "Right verdict", "Given", "Serious findings"], rows)
+
+
+def auc(options):
+    """At degree 1. The true AUC and log loss are the chosen model's on 30,000 new rows."""
+    rows, runs = [], 2 * options.runs
+    for task, count, size, base in [
+        ("classes", 200, 0.7, 0),
+        ("classes", 200, 2, 0),
+        ("classes", 1500, 0.7, -4),
+        ("classes", 1500, 0.7, 0),
+        ("several", 300, 0.7, 0),
+    ]:
+        held = []
+        for seed in range(options.first_seed, options.first_seed + runs):
+            rng = np.random.default_rng(seed)
+            truth = size * (np.eye(3) * 1.5 if task == "several" else np.ones((3, 1)))
+            x = rng.standard_normal((count + 30_000, 4))
+            y = outcomes(rng, task, x, truth, base).astype(int)
+            study = reportgen.study(x[:count], y[:count], task="classes", degrees=1, family="ridge")
+            made = study.predict_proba(x[count:]).sort_index(axis=1).to_numpy()
+            area = roc_auc_score(
+                y[count:], made if task == "several" else made[:, 1], multi_class="ovr"
+            )
+            loss, test = (
+                -np.log(made[np.arange(30_000), y[count:]]).mean(),
+                study.results.chosen.test,
+            )
+            pairs = (area, test.auc_interval), (loss, test.log_loss_interval)
+            held.append(
+                [area, *(bool(ends) and ends[0] <= true <= ends[1] for true, ends in pairs)]
+            )
+        area, *shares = np.mean(held, axis=0)
+        name = f"{task}, {count // 5} test rows, {np.bincount(y).min() / len(y):.0%} in the rarest class"
+        rows.append([name, f"{area:.2f}", runs, *(f"{share:.1%}" for share in shares)])
+    print_table(["Data", "True AUC", "Runs", "AUC interval covers", "Log loss's covers"], rows)
+
+
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (coverage, verdicts, prediction, reliable, bands)}
+    parts = {
+        each.__name__: each
+        for each in (coverage, verdicts, prediction, reliable, bands, likelihood, auc)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--data", type=Path)

@@ -1,6 +1,8 @@
 """The sweep against glmnet, scikit-learn and adelie, on the same data and folds.
 
-python benchmarks/sweep.py [ROWSxCOLUMNS ...]. RSCRIPT and ADELIE_PYTHON name the peers' programs.
+python benchmarks/sweep.py [TASK:ROWSxCOLUMNS ...]
+
+TASK is regression, classes, several or counts. RSCRIPT and ADELIE_PYTHON name the peers' programs.
 """
 
 import os
@@ -15,7 +17,13 @@ from sklearn.model_selection import KFold
 from tables import print_table
 
 PEERS = Path(__file__).parent / "peers"
-GOALS = {"200x50": 5, "20000x200": 20, "500000x100": 50, "2000x1000": 2.5, "200x5000": 3}
+SHAPES = {"500x30": 4, "5000x100": 6, "20000x200": 10, "200x5000": 2}
+GOALS = {
+    "regression": {"200x50": 5, "20000x200": 20, "500000x100": 50, "2000x1000": 2.5, "200x5000": 3},
+    "classes": SHAPES,
+    "several": dict.fromkeys(SHAPES, 2),
+    "counts": dict.fromkeys(SHAPES, 2),
+}
 PATIENCE = 150
 TOOLS = {
     "reportgen": [sys.executable, PEERS / "sweep_worker.py", "reportgen"],
@@ -29,10 +37,10 @@ TOOLS = {
 }
 
 
-def measure(tool, folder, rows, columns):
+def measure(tool, folder, rows, columns, task):
     """The worker's fields, or a word on why there are none."""
     runs = 5 if rows * columns < 1e5 else 1
-    command = [*TOOLS[tool], folder, str(rows), str(columns), str(runs)]
+    command = [*TOOLS[tool], folder, str(rows), str(columns), str(runs), task]
     try:
         done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
     except FileNotFoundError:
@@ -45,16 +53,17 @@ def measure(tool, folder, rows, columns):
     return done.stdout.splitlines()[-1].split()
 
 
-def compare(shape, versions):
+def compare(case, versions):
+    task, shape = case.split(":")
     rows, columns = map(int, shape.split("x"))
-    x, y = correlated(rows, columns, seed=11)
+    x, y = correlated(rows, columns, seed=11, task=task)
     folds = np.empty(rows)
     for number, (_, test) in enumerate(KFold(10, shuffle=True, random_state=0).split(y)):
         folds[test] = number
     with tempfile.TemporaryDirectory() as folder:
         for name, values in (("x", x), ("y", y), ("folds", folds)):
             values.tofile(Path(folder, name))
-        found = {tool: measure(tool, folder, rows, columns) for tool in TOOLS}
+        found = {tool: measure(tool, folder, rows, columns, task) for tool in TOOLS}
     ran = {tool: fields for tool, fields in found.items() if isinstance(fields, list)}
     versions |= {tool: fields[2] for tool, fields in ran.items()}
     cells = [
@@ -63,12 +72,19 @@ def compare(shape, versions):
     ]
     ours = ran.pop("reportgen")
     ratio = min(float(fields[0]) for fields in ran.values()) / float(ours[0])
-    goal = f"{GOALS[shape]}x" if shape in GOALS else ""
-    return [f"{rows:,} x {columns:,}", *cells, f"**{ratio:.1f}x**", goal, f"{float(ours[3]):.0e}"]
+    goal = f"{GOALS[task].get(shape, 2)}x"
+    return [
+        task,
+        f"{rows:,} x {columns:,}",
+        *cells,
+        f"**{ratio:.1f}x**",
+        goal,
+        f"{float(ours[3]):.0e}",
+    ]
 
 
 if __name__ == "__main__":
-    seen = {}
-    header = ["Rows x columns", *TOOLS, "Speed-up", "Goal", "Worst residual"]
-    print_table(header, (compare(shape, seen) for shape in sys.argv[1:] or GOALS))
+    seen, cases = {}, [f"{task}:{shape}" for task in GOALS for shape in GOALS[task]]
+    header = ["Task", "Rows x columns", *TOOLS, "Speed-up", "Goal", "Worst residual"]
+    print_table(header, (compare(case, seen) for case in sys.argv[1:] or cases))
     print(", ".join(f"{tool} {version}" for tool, version in seen.items()))

@@ -50,7 +50,10 @@ class _RegularizedCV(BaseEstimator):
         if not isinstance(self.n_alphas, numbers.Integral) or self.n_alphas < 1:
             raise InputError(f"n_alphas must be a whole number from 1, not {self.n_alphas!r}.")
         source = RowBlocks((Block(0, len(y), lambda: X),), y.astype(np.float64), weights)
-        splits = list(check_cv(cv, y, classifier=is_classifier(self)).split(X, y, groups))
+        with warnings.catch_warnings():  # a fold may lack a class
+            warnings.filterwarnings("ignore", "The least populated class")
+            splits = list(check_cv(cv, y, classifier=is_classifier(self)).split(X, y, groups))
+        likelihood = likelihood and replace(likelihood, weights_are_rows=True)
         with single_threaded_blas():
             full, folds = array_folds(source, splits, likelihood)
             problem, shares = full.problem, np.full(len(folds), 1 / len(folds))

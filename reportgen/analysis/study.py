@@ -85,7 +85,10 @@ def run_study(
 
     progress("Describing and checking")
     observed, degree = task.observed(sample.index), selection.degrees[0].degree
-    described = Rows(sample.x, dataset.y[sample.index] if task.outputs else observed[:, 0])
+    exposure = None if dataset.exposure is None else dataset.exposure[sample.index]
+    described = Rows(
+        sample.x, dataset.y[sample.index] if task.outputs else observed[:, 0], exposure
+    )
     associations = Associations.of(described, observed, dataset.features)
     diagnostics = test.diagnostics if test else task.diagnostics(validated, splits.units)
     table, problem = estimates(training), training.full(selection.terms).problem

@@ -29,6 +29,7 @@ _CHUNK = 256
 _MOST_DENSE = 4000
 _STAGES = 5  # of a hundredfold weaker ridge, on the way to no penalty
 _SETTLED = 0.02  # the largest change of a linear part in one stage
+_DIVERGING = 3.0  # under separation, that change is near log(100)
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,10 @@ class GlmProblem(Solver):
     ) -> None:
         self.likelihood, self.outputs, self.free = likelihood, likelihood.outputs, list(free)
         self.count, self.weight = (
-            (whole.moments if whole else rows).count,
-            (whole.moments if whole else rows).weight,
+            (everything := whole.moments if whole else rows).count,
+            everything.weight,
         )
+        self.count = max(self.count, round(self.weight) * likelihood.weights_are_rows)
         self.least_alpha, self.sampled = WEAKEST / self.count, rows.count if whole else None
         design = self._lay_out(rows, rescale, whole)
         self._movable = np.append(self.unit > 0, True)
@@ -104,7 +106,8 @@ class GlmProblem(Solver):
         self._variance = float(
             np.mean([weights @ likelihood.covariance(means, k, k) for k in range(self.outputs)])
         )
-        self.y_sd = self._variance**0.5
+        errors = np.square(likelihood.targets(y) - means).mean(axis=1)
+        self.y_sd = float(weights @ errors) ** 0.5 or 1.0
         # What the compiled loss leaves out, because no coefficient changes it.
         at_zero = likelihood.losses(y, np.zeros((len(y), self.outputs))) / likelihood.loss_factor
         self._constant = float(weights @ (at_zero - 1)) if likelihood.code == POISSON else 0.0
@@ -303,8 +306,11 @@ class GlmProblem(Solver):
             alphas = np.array([self.least_alpha / 100**stage])
             fits = self._path(alphas, 0.0, self._packed(fits)[0], SWEEP_TOLERANCE)
             earlier, linear = linear, self.linear_parts(fits)
-            if np.abs(linear - earlier)[counted].max() < _SETTLED:
-                if tolerance < SWEEP_TOLERANCE:
+            change, reported = np.abs(linear - earlier)[counted].max(), tolerance < SWEEP_TOLERANCE
+            if change > _DIVERGING and stage > 2 * reported:
+                break
+            if change < _SETTLED:
+                if reported:
                     fits = self._path(alphas / 1e6, 0.0, self._packed(fits)[0], tolerance)
                 return self._of_least_norm(fits)
         fits = self._path(np.array([self.least_alpha]), 0.0, self._packed(stand_in)[0], tolerance)

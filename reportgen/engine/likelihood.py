@@ -21,6 +21,7 @@ class Likelihood(ABC):
     code: ClassVar[int]  # for the compiled solver
     loss_factor: ClassVar[float] = 1.0  # the loss, over the negative log-likelihood
     outputs: int = 1
+    weights_are_rows: bool = False  # as scikit-learn has it; otherwise only their ratios matter
 
     def targets(self, y: Floats) -> Floats:
         """Rows by outputs: what the means estimate."""

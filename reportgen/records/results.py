@@ -452,7 +452,7 @@ class Measurements(OfTerms, frozen=True, kw_only=True):
     added_scale: float = 1  # on standardized powers, products and splines, which pay more for it
     term_budget: int
     solver_rows: int | None = None  # held by the solver, where the rest count to second order
-    least_alpha: float | None = None  # where grids end for classes and counts
+    least_alpha: float | None = None  # where ridge's grid ends for classes and counts
     sweeps: dict[str, Sweep]  # by family
     worst_optimality: float  # the solver's largest optimality residual, in sds of the target
     curves: Curves | None

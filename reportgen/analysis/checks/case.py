@@ -24,7 +24,7 @@ class Case:
     dataset: Dataset
     settings: Settings
     training: Training
-    sample: Rows  # of the training rows, with the target in its own units
+    sample: Rows  # of the training rows, with the target in its own units; rates by exposure
     associations: Associations
     results: Measurements
     validated: Predictions  # the chosen model's, out of fold

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from reportgen.analysis.checks.case import Case, CheckResult, Concern, figure
 from reportgen.analysis.evaluate.held_out import FinalTest
 from reportgen.records.scores import Scores
@@ -24,9 +26,11 @@ def worse_than_baseline(case: Case) -> CheckResult:
         key: f"{task.unpenalized_name} of {term_set_name(*case.results.models[key].term_set)}"
         for key in (task.keys.unpenalized, task.keys.unpenalized_best)
     }
+    # Test rows without an event reward whichever fit is boldest.
+    varies = np.ptp(case.dataset.y[case.test.chosen.rows]) > 0
     for scored, scale in ((case.test.logs, " on the log scale"), (case.test, "")):
         for key, name in names.items():
-            if scored and _loses(scored, chosen, key):
+            if scored and (varies or key == "mean") and _loses(scored, chosen, key):
                 own, other = (scored.scores[k].error for k in (chosen, key))
                 return Concern(
                     "serious",

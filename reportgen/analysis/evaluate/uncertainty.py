@@ -53,7 +53,9 @@ class Clustered:
         value, trials = min(1.0, float(shares @ flags)), self.independent(among)
         if flags[among].all() or not flags[among].any():
             value = float(round(value))
-        elif self.count < len(flags) and (variance := self.variance(shares * (flags - value))):
+        elif 2 * _FEWEST_UNITS <= self.count < len(flags) and (
+            variance := self.variance(shares * (flags - value))
+        ):
             trials = np.clip(value * (1 - value) / variance, trials, 1 / (shares @ shares))
         pull = Z**2 / trials
         reach = float(np.sqrt(pull * (value * (1 - value) + pull / 4)))

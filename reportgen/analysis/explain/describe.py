@@ -99,25 +99,32 @@ def residuals(
     )
 
 
-def unit_columns(x: Floats) -> Floats:
+def unit_columns(x: Floats, weights: Floats | None = None) -> Floats:
     """Centred columns of length 1, so that their products are correlations. Gaps become 0."""
     gaps = np.isnan(x)
     centred = x - np.nan_to_num(np.fmin.reduce(x, axis=0))
     centred[gaps] = 0
-    centred -= centred.sum(axis=0) / np.maximum(1, len(x) - gaps.sum(axis=0))
+    if weights is None:
+        centred -= centred.sum(axis=0) / np.maximum(1, len(x) - gaps.sum(axis=0))
+    else:
+        centred -= weights @ centred / np.maximum(weights @ ~gaps, 1e-300)
+        np.multiply(centred.T, np.sqrt(weights), out=centred.T)
     centred[gaps] = 0
     lengths = np.sqrt(np.einsum("i...,i...->...", centred, centred))
     centred /= np.where(lengths > 0, lengths, 1)
     return centred
 
 
-def correlation_with(x: Floats, y: Floats) -> Floats:
+def correlation_with(x: Floats, y: Floats, weights: Floats | None = None) -> Floats:
     """Each column's correlation with y, over the rows where the column has a value."""
-    target, present = unit_columns(y), ~np.isnan(x)
-    products = target @ unit_columns(x)
+    target, present = unit_columns(y, weights), ~np.isnan(x)
+    products = target @ unit_columns(x, weights)
     if present.all():
         return products.clip(-1, 1)
-    spread = target**2 @ present - (target @ present) ** 2 / np.maximum(1, present.sum(axis=0))
+    roots = np.ones(len(y)) if weights is None else np.sqrt(weights)
+    spread = target**2 @ present - (target * roots @ present) ** 2 / np.maximum(
+        1e-300, roots**2 @ present
+    )
     return np.where(spread > 1e-12, products / np.sqrt(np.maximum(spread, 1e-12)), 0).clip(-1, 1)
 
 
@@ -133,11 +140,11 @@ class Associations:
     @classmethod
     def of(cls, sample: Rows, targets: Floats, features: tuple[ColumnRule, ...]) -> Self:
         """`targets` has a column for each output."""
-        each = np.array([correlation_with(sample.x, y) for y in targets.T])
+        each = np.array([correlation_with(sample.x, y, sample.weights) for y in targets.T])
         is_category = np.array([rule.kind == "category" for rule in features])
         for column in np.flatnonzero(is_category):
             codes = sample.x[:, column].astype(int)
-            each[:, column] = [_correlation_ratio(codes, y) for y in targets.T]
+            each[:, column] = [_correlation_ratio(codes, y, sample.row_weights) for y in targets.T]
         outputs = np.abs(each).argmax(axis=0)
         strengths = each[outputs, np.arange(len(features))]
         varies = np.fmin.reduce(sample.x, axis=0) < np.fmax.reduce(sample.x, axis=0)
@@ -159,10 +166,14 @@ class Associations:
         )
 
 
-def _correlation_ratio(codes: Integers, y: Floats) -> float:
+def _correlation_ratio(codes: Integers, y: Floats, weights: Floats) -> float:
     """Adjusted for the number of levels, so that many small ones do not look strong."""
-    counts, sums = np.bincount(codes + 1), np.bincount(codes + 1, unit_columns(y))
-    explained, levels = float((sums**2 / np.maximum(counts, 1)).sum()), np.count_nonzero(counts)
+    counts = np.bincount(codes + 1, weights)
+    sums = np.bincount(codes + 1, unit_columns(y, weights) * np.sqrt(weights))
+    explained, levels = (
+        float((sums**2 / np.maximum(counts, 1e-300)).sum()),
+        np.count_nonzero(counts),
+    )
     if levels >= len(y):
         return 0.0
     return float(np.clip(1 - (1 - explained) * (len(y) - 1) / (len(y) - levels), 0, 1) ** 0.5)
@@ -184,7 +195,13 @@ def profile(
     def panel(k: int) -> Panel:
         output = int(associations.outputs[k])
         own, label = ((y == output) * 1.0, several[output]) if several else (y, None)
-        return _panel(features[k], float(strengths[k]), label, sample.x[:, k], own, shown)
+        return _panel(
+            features[k],
+            float(strengths[k]),
+            label,
+            Rows(sample.x[:, k], own, sample.weights),
+            shown,
+        )
 
     return Profile(
         rows=sample.count,
@@ -205,13 +222,18 @@ def profile(
 
 
 def _panel(
-    rule: ColumnRule, strength: float, of_class: str | None, x: Floats, y: Floats, shown: Integers
+    rule: ColumnRule, strength: float, of_class: str | None, rows: Rows, shown: Integers
 ) -> Panel:
+    x, y, weights = rows.x, rows.y, rows.row_weights
     levels: list[str] = []
     if rule.kind == "category":
         codes, counts = np.unique(x, return_counts=True)
         common = codes[np.argsort(-counts, kind="stable")[:_PANEL_LEVELS]]
-        common = common[np.argsort([y[x == code].mean() for code in common], kind="stable")]
+        common = common[
+            np.argsort(
+                [np.average(y, weights=weights * (x == code)) for code in common], kind="stable"
+            )
+        ]
         levels = [rule.levels[int(code)] for code in common]
         x = np.select([x == code for code in common], range(len(common)), np.nan)
     known = ~np.isnan(x)
@@ -220,7 +242,7 @@ def _panel(
         count = int(np.clip(known.sum() // 10, 2, 12))
         edges = np.quantile(x[known], np.arange(1, count) / count)
         bins = np.unique(np.searchsorted(edges, x[known]), return_inverse=True)[1]
-    sizes = np.bincount(bins)
+    sizes = np.bincount(bins, weights[known])
     return Panel(
         column=rule.name,
         kind=rule.kind,
@@ -228,6 +250,6 @@ def _panel(
         of_class=of_class,
         x=[None if value != value else value for value in x[shown].tolist()],
         levels=levels,
-        trend_x=(np.bincount(bins, x[known]) / sizes).tolist(),
-        trend_y=(np.bincount(bins, y[known]) / sizes).tolist(),
+        trend_x=(np.bincount(bins, (weights * x)[known]) / sizes).tolist(),
+        trend_y=(np.bincount(bins, (weights * y)[known]) / sizes).tolist(),
     )

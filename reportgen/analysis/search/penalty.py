@@ -28,6 +28,10 @@ class Penalty(ABC):
         """Above 0, fits drop terms, begin at the mean, and each starts from the one before."""
         return self.l1_ratio or 0.0
 
+    def weakest(self, least_alpha: float) -> float:
+        """The lasso part must be six times the ridge part to imply as wide a prior."""
+        return least_alpha * (1 + 5 * self.lasso_share)
+
     @abstractmethod
     def grid(self, problem: Solver, count: int) -> Floats: ...
 

@@ -106,7 +106,7 @@ def select(training: Training, settings: Settings, progress: Progress) -> Select
     winner, contender = penalized, best[penalized]
     plain_key = next((key for key in (plain, plain_best) if models[key].terms == terms), None)
     ahead = settings.rule == "min" and best[_UNPENALIZED].rank <= contender.rank
-    if plain_key and ahead and not training.full(terms).unpenalized().separated:
+    if plain_key and ahead and not training.full(terms).unpenalized(reported=True).separated:
         winner, contender = plain_key, best[_UNPENALIZED]
     signal = statistics.against_the_mean(winner, contender.valid, models["mean"].valid)
     regularization = statistics.compare(

@@ -149,8 +149,9 @@ class Sweeps:
                 at = lowest([path], self._statistics)[1]
                 edge, end, penalty = path.edge(at), path.alphas[at], path.penalty
                 further = end / _EXTENSION if edge == "low" else end * _EXTENSION[::-1]
-                if edge and further[0] >= self._least_alpha:
-                    stretches[penalty] = further[further >= self._least_alpha]
+                further = further[further >= penalty.weakest(self._least_alpha)]
+                if edge and len(further):
+                    stretches[penalty] = further
                     self.paths[penalty] = replace(path, extensions=path.extensions + 1)
                     break
         return stretches

@@ -40,7 +40,7 @@ class ElasticNet(Penalty):
         bottom = top * depth
         if share < 1:  # go on until the ridge part is weak too
             bottom = min(bottom, depth * eigenvalue / (1 - share))
-        bottom = max(bottom, problem.least_alpha)
+        bottom = max(bottom, self.weakest(problem.least_alpha))
         return np.geomspace(np.clip(top, 2 * bottom, 1e10 * bottom), bottom, count)
 
     def path(self, problem: Solver, alphas: Floats, start: Start | None, tolerance: float) -> Fits:
