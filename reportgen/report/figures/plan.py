@@ -86,7 +86,7 @@ def figure_heights(results: Results) -> dict[str, float]:
         "frequencies": bool(results.count_fit) and 2.0,
         "effects": (plots := len(plotted_effects(results)) + bool(results.interaction))
         and max(1.7, 1.2 * panel_grid(plots)[0]) + legend,
-        "timeline": bool(along and along.timeline) and 2.0,
+        "timeline": bool(along and along.timeline and len(along.timeline.times) > 5) and 2.0,
         "periods": bool(along and len(along.periods) > 1) and 1.6,
         "learning": bool(results.learning_curve or results.bias_variance) and 1.7,
     }

@@ -26,7 +26,7 @@ def timeline(figure: Figure, results: Results) -> None:
     line, colour = along.timeline, looks(results)[results.chosen.family].colour
     [axes] = ax.panels(figure, [0.6], top=0.27)
     _time_axis(axes, along)
-    ax.linear(axes, "y", [*line.actual, *line.predicted, *(line.lower or ()), *(line.upper or ())])
+    ax.linear(axes, "y", [*line.actual, *line.predicted, *(line.lower or [0]), *(line.upper or ())])
     axes.set_ylabel(marks.target_label(results, 11))
     few = len(line.times) <= 60
     [predicted] = axes.plot(line.times, line.predicted, color=colour, lw=1, label="Predicted")
