@@ -1,12 +1,12 @@
 """The HTML report in Chromium and in Firefox, where they are installed."""
 
 import io
-import shutil
 
 import numpy as np
 import pytest
 from PIL import Image
 from pypdf import PdfReader
+from report.firefox import firefox
 from report.studies import AWKWARD, frame
 
 import reportgen
@@ -31,17 +31,12 @@ def folder(study, tmp_path_factory):
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
-def any_browser(request, playwright):
+def any_browser(request):
     if request.param == "chromium":
         yield request.getfixturevalue("browser")
-        return
-    firefox = shutil.which("firefox") or shutil.which("firefox-esr")
-    if not firefox:
-        pytest.skip("there is no firefox on PATH")
-    with playwright.firefox.launch(channel="moz-firefox", executable_path=firefox) as launched:
-        if int(launched.version.partition(".")[0]) < 154:
-            pytest.skip("Playwright cannot drive so old a Firefox")
-        yield launched
+    else:
+        with firefox() as started:
+            yield started
 
 
 @pytest.fixture
@@ -161,15 +156,14 @@ def test_on_a_phone_nothing_is_cut_and_the_navigation_follows(open_in, any_brows
     labels = [text[2:] for text in page.locator(".key span").all_text_contents()]
     assert set(whole) == {*page.locator(".panels img").evaluate_all(WORDS), *labels}
 
-    scrolled = page.locator("#table-test .scrolls").evaluate(
-        "box => (box.scrollLeft = 999, box.scrollLeft)"
-    )
-    [first] = page.locator("#table-test td").first.evaluate_all(BOXES)
+    scroll = "([box]) => (box.scrollLeft = 999, box.scrollLeft)"
+    scrolled = page.locator("#table-test .scrolls").evaluate_all(scroll)
+    first = page.locator("#table-test td").evaluate_all(BOXES)[0]
     assert scrolled > 20 and first["left"] >= 0
 
     for id in ("split", "explorer", "baseline", "methods"):
         page.evaluate(f"location.hash = '{id}'")
-        page.wait_for_selector(link := f".side a[href='#{id}'][aria-current]", timeout=5000)
+        page.wait_for_selector(link := f".side a[href='#{id}'][aria-current]")
         [box] = page.locator(link).evaluate_all(BOXES)
         assert 0 <= box["left"] < box["right"] <= 390
 
