@@ -22,7 +22,7 @@ elif has_program apk; then
 elif has_program brew; then
     install="brew install" pango=pango poppler=poppler
 else
-    has_library pangoft2-1.0 || echo "The PDF needs Pango: install it with your package manager." >&2
+    has_library pangoft2-1.0 || echo "The PDF needs Pango, or else Edge, Chrome or Chromium." >&2
     exit 0
 fi
 
