@@ -111,6 +111,8 @@ def test_a_batch_continues_its_history(tmp_path, monkeypatch):
     [after] = read(reports / "summary.json")["studies"]
     assert [run["run"] for run in after["history"]] == [1, 2, 3]
     assert lost(before["history"], after["history"]) == []
+    assert [run["since"] for run in after["history"][1:]] == [r["time"] for r in before["history"]]
+    assert after["history"][1]["outcome"] == "worse"
     assert (after["changes"]["rows"], after["changes"]["error"]["new_rows"]) == ([90, 102], 12)
     assert after["changes"]["settings"] == {}
     assert read(reports / after["history"][0]["results"])["data"]["rows_used"] == 60

@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 
 import msgspec
+from msgspec import structs
 
 from reportgen.records.batch import Run
 from reportgen.records.migrations import run_from_format_1
@@ -50,7 +51,13 @@ def read_runs(report: Path) -> list[Run]:
         for folder in (report / "history").iterdir():
             if (run := read_run(folder)) and folder == run_folder(report, run.number):
                 runs.append(run)
-    return sorted(runs, key=lambda run: run.number)
+    times = {run.results_sha256: run.time for run in runs}
+    return [  # format 1 did not store the time of the run before
+        structs.replace(
+            run, previous_time=run.previous_time or times.get(run.previous_sha256 or "")
+        )
+        for run in sorted(runs, key=lambda run: run.number)
+    ]
 
 
 def is_current(report: Path, key: str | None) -> bool:

@@ -70,6 +70,8 @@ def next_step(changes: Changes) -> str:
         return "Check that the export is whole and right. If it is, expect larger errors."
     if changes.data_shifted:
         return "Check that these changes of the data are meant."
+    if changes.outcome == "too_few_rows":
+        return "Wait for more rows. If this lasts, --nested scores the study on all of its rows."
     return ""
 
 

@@ -106,7 +106,8 @@ def test_the_errors_on_new_rows_are_the_earlier_models(folder, page, name):
     else:
         [change, low, high] = numbers(page, name, "#% .*? from #% lower to #")
         assert change == pytest.approx(100 * abs(after / before - 1), abs=0.5)
-        assert low > 0 < high and "What to do" not in page.text_content(f"#{name}")
+        assert low > 0 < high
+        assert ("Wait for more rows" in page.text_content(f"#{name}")) == (name == "few")
 
 
 @pytest.mark.parametrize(
