@@ -60,7 +60,10 @@ def find_changes(
     own = drift.compare_own_errors(old, new, found.new, usual.own_errors) if comparable else None
     before, after = _features(old), _features(new)
     retyped = tuple(name for name in after if before.get(name, after[name]) != after[name])
-    recast = before != after or (old.task, _classes(old)) != (new.task, _classes(new))
+    # In format 1, the date of --time ordered the rows without being a feature.
+    ordering = {each.name for each in old.data.columns if each.role == "split"}
+    later = {name: kind for name, kind in after.items() if name not in ordering}
+    recast = before != later or (old.task, _classes(old)) != (new.task, _classes(new))
     # With the same settings and target, only the file can have changed the columns or classes.
     recast &= not remodelled and old.data.target == new.data.target
     data_changed = recast or (not remodelled and (found.new != 0 or bool(found.removed)))

@@ -42,6 +42,11 @@ def _held_out(results: Results) -> tuple[HeldOut, int]:
     return held, split.test_rows if held.source == "test" else sum(split.fold_rows)
 
 
+def fitted_rows(results: Results) -> int:
+    """Of the saved model."""
+    return results.saved.rows if results.saved else results.split.train_rows
+
+
 def _least_spread(results: Results) -> float:
     """Of a row's loss over the mean loss: rows that missed the large errors look too steady."""
     return 0.25 if results.task == "classes" else 2
@@ -101,7 +106,7 @@ def compare_on_new_rows(
     after = max(spread, new.relative_loss.variance) / independent(new.loss.rows, losses.inflation)
     # A trend that was fitted to noise adds this share of the loss, times a chi-squared with 1 df.
     inflation = max((each.mean.inflation for each in (own or new).residuals), default=1)
-    trend = new.trend_leverage / independent(results.split.train_rows, inflation)
+    trend = new.trend_leverage / independent(fitted_rows(results), inflation)
     change = ErrorChange(
         basis="new_rows",
         measure=held.measure,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reportgen.batch.averages import LEVEL, difference
+from reportgen.batch.drift import fitted_rows
 from reportgen.records.batch import Pattern
 from reportgen.records.results import Results
 from reportgen.records.snapshot import FitSnapshot, ResidualSnapshot
@@ -25,8 +26,8 @@ def find_patterns(
     exact = results.task == "regression" and new.loss.value < (1e-6 * results.profile.sd) ** 2
     if exact or not pairs:
         return Patterns()
-    # The model's own error counts too, and it was fitted on the training rows at least.
-    leverage, level = results.data.rows_used / results.split.train_rows, LEVEL / len(pairs)
+    # The model's own error counts too, and it may have been fitted on only some of its rows.
+    leverage, level = results.data.rows_used / fitted_rows(results), LEVEL / len(pairs)
     found, squares = [], 0.0
     for before, after in pairs:
         bias = difference(before.mean, after.mean, leverage=leverage * (1 + new.trend_leverage))

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from batch.sales import sales, save
 
@@ -68,3 +69,15 @@ def test_an_l1_ratio_near_1_is_not_printed_as_the_lasso():
         family="elastic_net", degree=1, alpha=12.3456, l1_ratio=0.999987, terms=9, nonzero=4
     )
     assert wording.model_details(model) == "alpha 12.35, l1_ratio 0.999987, 4 of 9 terms"
+
+
+def test_a_refitted_model_is_scored_on_the_new_rows_alone(reportgen):
+    rows = sales(260).assign(day=pd.date_range("2026-01-01", periods=260))
+    rows["revenue"] += 4 * (rows.day.dt.weekday == 5)
+    old, new = report("old", rows[:200], time="day"), report("new", rows, time="day")
+    earlier, changes = package.load(old), compare(reportgen, old, new)
+    assert earlier.results.saved.rows == 200
+    expected = ((earlier.predict(rows[200:]) - rows.revenue[200:]) ** 2).mean() ** 0.5
+    assert changes["error"]["after"] == pytest.approx(expected) and expected < 1.3
+    assert changes["error"]["before"] == earlier.results.chosen.test.rmse
+    assert (changes["error"]["new_rows"], changes["data_shifted"]) == (60, False)
