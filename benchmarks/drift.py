@@ -39,7 +39,8 @@ class Design:
 
     @property
     def settings(self):
-        given = QUICK | {"time": "time" if self.time == "--time" else None}
+        # With only three folds in time order, a study often finds no signal, and so is truly worse.
+        given = QUICK | ({"time": "time", "folds": 6} if self.time == "--time" else {})
         return Settings.parse(given | ({"task": "counts"} if self.task == "counts" else {}))
 
 

@@ -150,3 +150,14 @@ def awaits_rows(changes: Changes) -> bool:
     if not (error and error.freedom and error.basis == "new_rows"):
         return False
     return changes.outcome == "too_few_rows" and error.freedom[1] < 2 * error.freedom[0]
+
+
+def tells_more(longer: Changes, step: Changes) -> bool:
+    """Whether a comparison with an earlier run has more new rows, and is no less decided."""
+    rows = [(each.error and each.error.new_rows) or 0 for each in (longer, step)]
+    return rows[0] > rows[1] and longer.outcome in (
+        "worse",
+        "better",
+        "no_clear_change",
+        step.outcome,
+    )

@@ -14,7 +14,7 @@ from msgspec import structs
 
 from reportgen.batch import history
 from reportgen.batch.changes import DriftInputs, find_changes
-from reportgen.batch.drift import awaits_rows
+from reportgen.batch.drift import awaits_rows, tells_more
 from reportgen.batch.plan import Job, JobResult, Member
 from reportgen.batch.rows import row_hashes
 from reportgen.batch.snapshot import take_snapshot
@@ -100,7 +100,7 @@ def _compared(run: Run, runs: list[Run], changes_since: Callable[[Run], Changes 
     changes, earlier = changes_since(last), history.awaiting_rows(runs)
     if earlier and changes and changes.outcome not in ("worse", "better", None):
         longer = changes_since(earlier)
-        if longer and _new_rows(longer) > _new_rows(changes):
+        if longer and tells_more(longer, changes):
             accumulated = Accumulated(run=earlier.number, time=earlier.time, changes=longer)
     judged, since = (
         (accumulated.changes, accumulated.run) if accumulated else (changes, last.number)
@@ -113,10 +113,6 @@ def _compared(run: Run, runs: list[Run], changes_since: Callable[[Run], Changes 
         accumulated=accumulated,
         awaits_rows_since=since if judged and awaits_rows(judged) else None,
     )
-
-
-def _new_rows(changes: Changes) -> int:
-    return (changes.error and changes.error.new_rows) or 0
 
 
 def _record(done: Finished, runs: list[Run], key: str | None) -> Run:

@@ -73,7 +73,7 @@ def test_an_l1_ratio_near_1_is_not_printed_as_the_lasso():
 
 def test_a_refitted_model_is_scored_on_the_new_rows_alone(reportgen):
     rows = sales(260).assign(day=pd.date_range("2026-01-01", periods=260))
-    rows["revenue"] += 4 * (rows.day.dt.weekday == 5)
+    rows["revenue"] += 4 * (rows.day.dt.day_of_week == 5)
     old, new = report("old", rows[:200], time="day"), report("new", rows, time="day")
     earlier, changes = package.load(old), compare(reportgen, old, new)
     assert earlier.results.saved.rows == 200
