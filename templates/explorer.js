@@ -84,7 +84,8 @@
       const y = 24 + step * row + (longNames ? 13 : 0);
       const width = (half * Math.abs(value)) / reach;
       const fill = value ? "#333" : GREY;
-      add("text", longNames ? { x: 0, y: y - 3, fill } : { x: 152, y: y + 9, "text-anchor": "end", fill }, names[row]);
+      if (longNames && row % 2 === 0) add("rect", { x: 0, y: y - 14, width: WIDTH, height: step, fill: "#0001" });
+      add("text", longNames ? { x: 3, y: y - 3, fill } : { x: 152, y: y + 9, "text-anchor": "end", fill }, names[row]);
       add("rect", { x: value < 0 ? zero - width : zero, y, width, height: 11, fill: colour });
       add("path", { d: `M${zero},${y - 2 + longNames}v${15 - 2 * longNames}`, stroke: GREY });
       add("text", { x: WIDTH, y: y + 9, "text-anchor": "end", fill }, format(value, 3));

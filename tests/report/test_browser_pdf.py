@@ -96,6 +96,14 @@ def test_the_browser_fetches_and_runs_nothing(tmp_path):
     assert asked == [] and re.sub(r"Printed by \S+", "", text).strip() == "Mine"
 
 
+@needs_a_browser
+def test_a_lead_goes_to_the_next_page_with_its_figure():
+    page = """<style>@page { size: 5in; margin: 0.5in }</style><section><p style="height: 2.5in">Top
+    <h3>Heading</h3><p>Lead<figure><div style="height: 1in"></div><figcaption>Caption"""
+    pdf = PdfReader(io.BytesIO(browser_pages(installed_browsers()[0], page)))
+    assert {"Heading", "Lead", "Caption"} <= set(pdf.pages[1].extract_text().split())
+
+
 def stand_in(folder, script):
     program = folder / "browser"
     program.write_text(f"#!/bin/sh\n{script}\n")

@@ -5,6 +5,7 @@ and the second has that in its contents and running heads.
 """
 
 import base64
+import hashlib
 import io
 import re
 from html import unescape
@@ -16,8 +17,20 @@ from reportgen.report.document.browsers import Browser, print_page
 from reportgen.report.document.typography import css_string
 from reportgen.report.document.weasyprint_pages import font_faces
 
-# The page runs no script and loads nothing but what it holds.
+# The page runs no script of its own, and loads nothing but what it holds.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline' data:; img-src data:; font-src data:"
+# Given a chain of breaks to avoid, a browser may give up and part a figure from its caption.
+# It does keep one box whole, so each figure or short table gets one, with its lead and its note.
+_KEEP_TOGETHER = """
+for (const last of document.querySelectorAll("section > :is(figure, .short)")) {
+  const parts = [last], before = () => parts[0].previousElementSibling;
+  if (before()?.matches("p:not(.note)")) parts.unshift(before());
+  while (before()?.matches(".part, h2, h3, .formula:not(.equation)")) parts.unshift(before());
+  if (last.nextElementSibling?.matches(".note")) parts.push(last.nextElementSibling);
+  const box = Object.assign(document.createElement("div"), {style: "break-inside: avoid"});
+  parts[0].before(box);
+  box.append(...parts);
+}"""
 # Ligatures would come out of the PDF as letters that a search does not find.
 _STYLE = """html { print-color-adjust: exact; font-variant-ligatures: none }
 @page { font-variant-ligatures: none }"""
@@ -31,10 +44,12 @@ def browser_pages(browser: Browser, html: str) -> bytes:
 
     # No policy stops a template's <meta http-equiv="refresh">, so that word is made mere text.
     inert = re.sub(r"(?i)(?<=http)-(?=equiv)", "&#45;", html)
+    ours = base64.b64encode(hashlib.sha256(_KEEP_TOGETHER.encode()).digest()).decode()
+    policy = f"{_POLICY}; script-src 'sha256-{ours}'"
     page = (
         f'<!DOCTYPE html><meta charset="utf-8">'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f"{inert}<style>{font_faces(inline)}{_STYLE}</style>"
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+        f"{inert}<style>{font_faces(inline)}{_STYLE}</style><script>{_KEEP_TOGETHER}</script>"
     )
     with pikepdf.open(io.BytesIO(print_page(browser, page))) as draft:
         styles = _page_references(draft, html) + _colophon(browser, len(draft.pages))

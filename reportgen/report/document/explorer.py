@@ -11,7 +11,7 @@ from reportgen.report.vocabulary import vocabulary
 
 _TERMS = 15
 _BESIDE_EMS = 10.5  # a longer name stands above its bar
-_NAME_EMS = 26
+_NAME_EMS = 23
 
 
 def explorer_data(results: Results) -> dict[str, Any]:
