@@ -199,7 +199,8 @@ def auc(options):
                 [area, *(bool(ends) and ends[0] <= true <= ends[1] for true, ends in pairs)]
             )
         area, *shares = np.mean(held, axis=0)
-        name = f"{task}, {count // 5} test rows, {np.bincount(y).min() / len(y):.0%} in the rarest class"
+        rarest = np.bincount(y).min() / len(y)
+        name = f"{task}, {count // 5} test rows, {rarest:.0%} in the rarest class"
         rows.append([name, f"{area:.2f}", runs, *(f"{share:.1%}" for share in shares)])
     print_table(["Data", "True AUC", "Runs", "AUC interval covers", "Log loss's covers"], rows)
 

@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -37,16 +38,16 @@ TOOLS = {
 }
 
 
-def measure(tool, folder, rows, columns, task):
+def measure(tool, folder, rows, columns, task, patience):
     """The worker's fields, or a word on why there are none."""
     runs = 5 if rows * columns < 1e5 else 1
     command = [*TOOLS[tool], folder, str(rows), str(columns), str(runs), task]
     try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+        done = subprocess.run(command, capture_output=True, text=True, timeout=patience)
     except FileNotFoundError:
         return "missing"
     except subprocess.TimeoutExpired:
-        return f"over {PATIENCE} s"
+        return f"over {patience:.0f} s"
     if done.returncode:
         absent = "No module named" in done.stderr or "no package called" in done.stderr
         return "missing" if absent else "failed"
@@ -63,7 +64,12 @@ def compare(case, versions):
     with tempfile.TemporaryDirectory() as folder:
         for name, values in (("x", x), ("y", y), ("folds", folds)):
             values.tofile(Path(folder, name))
-        found = {tool: measure(tool, folder, rows, columns, task) for tool in TOOLS}
+        found, patience = {}, PATIENCE
+        for tool in TOOLS:
+            started = time.perf_counter()
+            found[tool] = measure(tool, folder, rows, columns, task, patience)
+            if tool != "reportgen" and isinstance(found[tool], list):  # only the fastest counts
+                patience = min(patience, max(20, time.perf_counter() - started + 5))
     ran = {tool: fields for tool, fields in found.items() if isinstance(fields, list)}
     versions |= {tool: fields[2] for tool, fields in ran.items()}
     cells = [
@@ -71,13 +77,13 @@ def compare(case, versions):
         for tool in TOOLS
     ]
     ours = ran.pop("reportgen")
-    ratio = min(float(fields[0]) for fields in ran.values()) / float(ours[0])
+    ratio = min((float(fields[0]) for fields in ran.values()), default=PATIENCE) / float(ours[0])
     goal = f"{GOALS[task].get(shape, 2)}x"
     return [
         task,
         f"{rows:,} x {columns:,}",
         *cells,
-        f"**{ratio:.1f}x**",
+        f"**{'' if ran else 'over '}{ratio:.1f}x**",
         goal,
         f"{float(ours[3]):.0e}",
     ]

@@ -104,7 +104,7 @@ def run_study(
         data=data_record(dataset.record, training.encoder),
         scale=task.scale,
         sampled_rows=described.count if described.count < splits.train_rows else None,
-        profile=profile(described, dataset.features, associations, task.outputs),
+        profile=profile(described, training.options, associations, task.outputs),
         split=splits.record(assignment.folds, settings),
         scaling=task.scaling(on_inputs(training, degree), sample.x),
         baseline=geometry(training, degree),

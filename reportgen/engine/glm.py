@@ -24,7 +24,7 @@ from reportgen.engine.samples import Moments, Rows
 # Rows times the weakest alpha: a prior sd of 4.5 on each standardized coefficient. Where classes
 # are separated, weaker penalties only inflate the coefficients.
 WEAKEST = 0.05
-_BEFORE_LAST_STEP = 20  # on the tolerance, which is met before a step that shrinks the residual
+_BEFORE_LAST_STEP = 60  # on the tolerance, which is met before a step that shrinks the residual
 _CHUNK = 256
 _MOST_DENSE = 4000
 _STAGES = 5  # of a hundredfold weaker ridge, on the way to no penalty
@@ -238,7 +238,7 @@ class GlmProblem(Solver):
 
     def _path(self, alphas: Floats, l1_ratio: float, beta: Floats, tolerance: float) -> Fits:
         l1, l2 = alphas * l1_ratio, alphas * (1 - l1_ratio)
-        strength = np.maximum(l1 / self.y_sd, l2 / self._variance / 10)
+        strength = np.maximum(l1 / self.y_sd, l2 / self._variance)
         tolerances = self.y_sd * tightened(_BEFORE_LAST_STEP * tolerance, strength)
         penalties, own = np.column_stack([l1, l2, tolerances]), self._penalized
         free = self._movable & ~own

@@ -75,8 +75,9 @@ def follow_path(
             value = loss + _penalty(beta, l1, l2)
             best = accepted_loss + _penalty(accepted, l1, l2)
             if not value <= best + 1e-12 * (abs(best) + variance):
+                kept = 0.5 if step else 0.0  # of a Newton step, or of a guess
                 for a in range(len(beta)):
-                    beta[a] = 0.5 * (beta[a] + accepted[a])
+                    beta[a] = accepted[a] + kept * (beta[a] - accepted[a])
                 renew = renew or step > 0
                 continue
             accepted_loss = loss
@@ -91,7 +92,7 @@ def follow_path(
             before, worst = worst, _worst_residual(members, beta, gradient, l1, l2)
             # In passes over the rows, which BLAS outruns about tenfold.
             cost = 2.0 + len(members) * min(len(rows.y), 2) / 12.0
-            wasted += step > 0
+            wasted += (step > 0) * (1.0 if worst > tolerance else 0.3)
             aim = max(0.03 * worst, 0.1 * tolerance)
             if not (dense or current or stalls):
                 sweeps = int(8.0 * cost) if len(members) <= _MOST_IN_HESSIAN else 10_000
@@ -126,7 +127,7 @@ def follow_path(
             loss += _newton_step(hessian, work, objective, members, fit, slope, strengths)
             losses[between], residuals[between] = loss, 0.0
         # A gradient strays from a straight line by about a sixteenth of `bent`.
-        stride = (at - last) * np.sqrt(12.0 * tolerance / max(bent, 1e-300))
+        stride = (at - last) * np.sqrt(5.0 * tolerance / max(bent, 1e-300))
         stride = min(stride, 2.0 * (at - last), _MOST_SKIPPED, len(penalties) - 1.0 - at)
         at, last, last_loss = (
             at + (max(1, int(stride)) if dense and at > 1 else 1),

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 from msgspec import structs
 
-from reportgen.analysis.prepare.calendar import sources
 from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.row_blocks import thin
 from reportgen.arrays import Floats, Integers
@@ -31,7 +30,7 @@ def data_record(record: DataRecord, encoder: Encoder) -> DataRecord:
     counts = np.bincount(encoder.inputs.column, minlength=len(features)).tolist()
     position = {rule.name: k for k, rule in enumerate(features)}
 
-    parts = sources(encoder.options.calendar, len(features))
+    parts = encoder.options.cycles
 
     def prepared(column: ColumnRecord, k: int) -> ColumnRecord:
         notes = column.notes
@@ -181,11 +180,11 @@ def _correlation_ratio(codes: Integers, y: Floats, weights: Floats) -> float:
 
 def profile(
     sample: Rows,
-    features: tuple[ColumnRule, ...],
+    options: EncoderOptions,
     associations: Associations,
     several: Sequence[str],
 ) -> Profile:
-    y, strengths = sample.y, associations.strengths
+    y, strengths, features = sample.y, associations.strengths, options.features
     order = np.argsort(-np.abs(strengths), kind="stable").tolist()
     shown = thin(sample.count, _PANEL_ROWS)
     drawable = (k for k in order if not np.isnan(sample.x[:, k]).all())
@@ -201,6 +200,7 @@ def profile(
             label,
             Rows(sample.x[:, k], own, sample.weights),
             shown,
+            k in options.cycles,
         )
 
     return Profile(
@@ -222,7 +222,12 @@ def profile(
 
 
 def _panel(
-    rule: ColumnRule, strength: float, of_class: str | None, rows: Rows, shown: Integers
+    rule: ColumnRule,
+    strength: float,
+    of_class: str | None,
+    rows: Rows,
+    shown: Integers,
+    cyclic: bool,
 ) -> Panel:
     x, y, weights = rows.x, rows.y, rows.row_weights
     levels: list[str] = []
@@ -234,11 +239,12 @@ def _panel(
                 [np.average(y, weights=weights * (x == code)) for code in common], kind="stable"
             )
         ]
+        common = codes[codes >= 0] if cyclic else common
         levels = [rule.levels[int(code)] for code in common]
         x = np.select([x == code for code in common], range(len(common)), np.nan)
     known = ~np.isnan(x)
     values, bins = np.unique(x[known], return_inverse=True)
-    if len(values) > 12:
+    if len(values) > 12 and not levels:
         count = int(np.clip(known.sum() // 10, 2, 12))
         edges = np.quantile(x[known], np.arange(1, count) / count)
         bins = np.unique(np.searchsorted(edges, x[known]), return_inverse=True)[1]

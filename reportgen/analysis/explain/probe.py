@@ -150,7 +150,8 @@ class Probe:
         if k in self._encoder.levels:
             alone = np.array(self._encoder.levels[k])
             long = max(len(self._encoder.level_name(k, each)) for each in alone) > _SHORT_LABEL
-            if len(alone) > (room := _PLOTTED_LEVELS - 2 * long):  # then the farthest from the rest
+            room = len(alone) if k in self._encoder.options.cycles else _PLOTTED_LEVELS - 2 * long
+            if len(alone) > room:  # then the farthest from the rest
                 effects, counts = (
                     self._against(k, alone.tolist())[1][:, 0],
                     self._summary.levels[k][0][alone],

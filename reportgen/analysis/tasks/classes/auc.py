@@ -23,7 +23,7 @@ def auc(events: list[Flags], scores: list[Floats], rows: Clustered) -> Estimated
     if not pairs:
         return None
     areas, influences = zip(*(_area(own, each, rows.weights) for own, each in pairs), strict=True)
-    value = float(np.clip(np.mean(areas), 0, 1))
+    value = round(float(np.mean(areas)), 12) + 0.0
     if all(np.ptp(each) == 0 for _, each in pairs) or rows.count < 2:
         return Estimated(value=value, interval=None)
     ends = [value]

@@ -25,14 +25,13 @@ from reportgen.analysis.validate.partitions import SamplingUnits
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Floats, Integers
 from reportgen.data.dataset import Dataset
-from reportgen.engine.likelihood import Poisson
+from reportgen.engine.likelihood import LARGEST_LOG, Poisson
 from reportgen.engine.samples import Rows
 from reportgen.errors import InputError
 from reportgen.records.results import Shift, Validation
 from reportgen.records.scores import CountFit, CountScores, Dispersion, Estimated, Interval, Source
 from reportgen.settings import Settings
 
-_LOG_RANGE = 40  # from the highest rate that is predicted down to the lowest
 _OVERDISPERSED = 1.25
 _LARGEST = 1e12
 
@@ -108,7 +107,7 @@ class Counts(GlmTask):
     def link(self, model: LinearModel, training: Training) -> Link:
         rows = training.rows.beside(np.empty(0), np.flatnonzero(training.splits.trains))
         highest = self.likelihood.ceiling(rows.y, rows.offset)
-        return ToRates((highest - _LOG_RANGE, highest))
+        return ToRates((-LARGEST_LOG, highest))
 
     def observed(self, rows: Integers) -> Floats:
         return (self.response[rows] / self._exposure(rows))[:, None]

@@ -37,7 +37,7 @@ _FEWEST_ROWS = 20_000
 _ROWS_PER_COEFFICIENT = 50
 _MOST_CELLS = 3e7
 _NEAR = 3e-4  # rms gap between linear parts, within which a fit needs no new anchor
-_MOST_PASSES = 3
+_MOST_PASSES = 5
 
 
 def glm_folds(
