@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from msgspec import structs
 
-from reportgen.analysis.prepare.encoder import Encoder
+from reportgen.analysis.prepare.encoder import Encoder, EncoderOptions
 from reportgen.analysis.prepare.row_blocks import thin
 from reportgen.arrays import Floats, Integers
 from reportgen.engine.samples import Rows
