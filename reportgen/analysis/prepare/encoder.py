@@ -23,7 +23,6 @@ from reportgen.records.model import CalendarPart, Hinge, Input, Preparation
 
 POOL = -1
 MOST_LEVELS = 200
-_FEWEST_DAYS = 0.9 * calendar.YEAR
 _WAVES = (1, -1, 2, -2, 3, -3, 4, -4)
 _FEWEST_GAPS = 5  # for an indicator
 
@@ -41,8 +40,8 @@ class EncoderOptions:
     calendar: tuple[CalendarPart, ...] = ()  # `features` is with these
 
     @cached_property
-    def seasons(self) -> dict[int, CalendarPart]:
-        return {k: part for k, part in self.cycles.items() if part.cycle == "season"}
+    def seasons(self) -> list[int]:
+        return [k for k, part in self.cycles.items() if part.cycle == "season"]
 
     @cached_property
     def cycles(self) -> dict[int, CalendarPart]:
@@ -107,9 +106,7 @@ class Encoder:
         numbers = Inputs(np.arange(count), *plain, *spread, summary.two_valued, *plain).take(usable)
         others: list[tuple[Any, ...]] = [
             (column, False, 0, 0.0, 1.0, -1, 1, True, False, wave)
-            for column, part in options.seasons.items()
-            # Within less than a year, waves pass for a trend and then run wild.
-            if summary.high[part.column] - summary.low[part.column] >= _FEWEST_DAYS
+            for column in options.seasons
             for wave in _WAVES
         ]
         levels, pooled = {}, []
