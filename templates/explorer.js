@@ -111,7 +111,7 @@
       train: format(shown.train[index]),
       cv: format(shown.cv[index]),
     };
-    for (const [name, text] of Object.entries(readings)) part(name).textContent = text;
+    for (const [name, text] of Object.entries(readings)) part(name)?.replaceChildren(text);
     slider.setAttribute("aria-valuetext", `${shown.tuning.replace("α", "alpha")} ${readings.value}, ${readings.kept} terms, error ${readings.cv}`);
     slider.style.setProperty("--family", shown.colour);
     drawErrors(shown, index);

@@ -16,6 +16,7 @@ from reportgen.errors import OutputError
 
 VARIABLE = "REPORTGEN_BROWSER"
 TIME_LIMIT = 60  # seconds
+_TIDYING = 1.5  # seconds in which it may clear its own temporary files and leave
 
 _WINDOWS = {
     "Edge": "Microsoft/Edge/Application/msedge.exe",
@@ -109,6 +110,8 @@ def _run(browser: Browser, command: list[str], pdf: Path) -> bytes:
                 status = process.poll()
                 with suppress(FileNotFoundError, PermissionError):
                     if (content := pdf.read_bytes()).rstrip().endswith(b"%%EOF"):
+                        with suppress(subprocess.TimeoutExpired):
+                            process.wait(_TIDYING)
                         return content
                 if status is not None:
                     raise OutputError(f"{browser.name} ended with status {status} and no PDF.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from markupsafe import escape
+from markupsafe import Markup, escape
 
 from reportgen.report import names, numbers
 from reportgen.report.document.typography import LONGEST_NAME, top, typeset
@@ -134,6 +134,23 @@ def range_column(
         ]
 
     return TableColumn(head, list(ranges), cells, numeric=True)
+
+
+def table_rows(columns: Sequence[TableColumn], screen: bool) -> list[Markup]:
+    """Each row's cells as HTML. A template would take twice as long over thousands of rows."""
+
+    def td(cell: TableCell, numeric: bool) -> str:
+        tag = '<td class="n"' if numeric else '<td class="wraps"' if len(cell.html) > 22 else "<td"
+        if cell.pad:
+            tag += f' style="padding-right: {cell.pad / 2 + 0.4:.3g}em"'
+        if screen and cell.whole:
+            tag += f' title="{escape(cell.whole)}"'
+        if screen and cell.value is not None:
+            tag += f' data-value="{cell.value:.12g}"'
+        return f"{tag}>{cell.html if isinstance(cell.html, Markup) else escape(cell.html)!s}</td>"
+
+    cells = ([td(cell, column.numeric) for cell in column.cells] for column in columns)
+    return [Markup("".join(row)) for row in zip(*cells, strict=False)]
 
 
 def column_widths(columns: Sequence[TableColumn]) -> tuple[list[int], int, float]:

@@ -114,6 +114,7 @@ _GLOBALS: dict[str, Any] = {
     "number_column": table_columns.number_column,
     "range_column": table_columns.range_column,
     "column_widths": table_columns.column_widths,
+    "table_rows": table_columns.table_rows,
     "rows_to_print": table_columns.rows_to_print,
     "digits_to_tell_apart": numbers.digits_to_tell_apart,
 }

@@ -10,14 +10,15 @@ from reportgen import text as plain
 from reportgen.report import names, numbers
 
 LONGEST_NAME = 27  # ems
+_EXPONENT = re.compile(r"(?<=\d)e(−?\d+)")
 
 
 def typeset(text: str) -> Markup:
     """A formatted number with a true minus sign, and a power of ten for its exponent."""
     if text == numbers.UNDEFINED:
         return Markup("–")
-    html = str(escape(text)).replace("-", "−")
-    return Markup(re.sub(r"(?<=\d)e(−?\d+)", "\u00a0×\u00a010<sup>\\1</sup>", html))
+    html = text.replace("-", "−").replace("<", "&lt;").replace(">", "&gt;")
+    return Markup(_EXPONENT.sub("\u00a0×\u00a010<sup>\\1</sup>", html) if "e" in html else html)
 
 
 def short_names(columns: Iterable[str]) -> dict[str, str]:
