@@ -1,129 +1,94 @@
 """The tables behind the diagnostics of classes, counts and studies over time."""
 
 from collections.abc import Callable
-from itertools import zip_longest
 
 from reportgen.records.results import Results
 from reportgen.records.scores import ClassCurves, Confusion, Estimated
-from reportgen.report.export.csv_table import NO_ENDS, CsvTable, fields_of, table_of
+from reportgen.report.export.csv_table import CsvRow, CsvRows, by_row, ends_of, fields_of
 from reportgen.report.numbers import moment
 
 
-def _with_ends(*names: str) -> str:
-    return " ".join(f"{name} {name}_low {name}_high" for name in names)
-
-
-def _estimated(*each: Estimated | None) -> list[float | None]:
-    return [v for e in each for v in ((e.value, *(e.interval or NO_ENDS)) if e else [None] * 3)]
+def _estimated(name: str, each: Estimated | None) -> CsvRow:
+    return {name: each and each.value} | ends_of(each.interval if each else None, f"{name}_")
 
 
 def _confusions(results: Results) -> list[Confusion]:
-    return [each for each in fields_of(results.classification, "confusion tuned") if each]
+    return list(filter(None, fields_of(results.classification, "confusion tuned").values()))
 
 
 def _curves(results: Results) -> list[ClassCurves]:
     return results.classification.curves if results.classification else []
 
 
-def _confusion(results: Results) -> CsvTable:
-    classes = results.classes or []
-    return table_of(
-        "threshold actual predicted rows",
-        (
-            (each.threshold, actual, *cell)
-            for each in _confusions(results)
-            for actual, row in zip(classes, each.counts, strict=True)
-            for cell in zip(classes, row, strict=True)
-        ),
-    )
+def _confusion(results: Results) -> CsvRows:
+    for each in _confusions(results):
+        for actual, counts in zip(results.classes or (), each.counts, strict=True):
+            beside = {"threshold": each.threshold, "actual": actual}
+            yield from by_row({"predicted": results.classes, "rows": counts}, beside)
 
 
-def _recall(results: Results) -> CsvTable:
-    return table_of(
-        f"threshold class {_with_ends('recall', 'precision')} false_alarms",
-        (
-            (e.threshold, label, *_estimated(e.recall[at], e.precision[at]), e.false_alarms[at])
-            for e in _confusions(results)
-            for at, label in enumerate(results.classes or ())
-        ),
-    )
+def _recall(results: Results) -> CsvRows:
+    for each in _confusions(results):
+        for at, label in enumerate(results.classes or ()):
+            yield {
+                "threshold": each.threshold,
+                "class": label,
+                **_estimated("recall", each.recall[at]),
+                **_estimated("precision", each.precision[at]),
+                "false_alarms": each.false_alarms[at],
+            }
 
 
-def _class_scores(results: Results) -> CsvTable:
-    calibration = _with_ends("calibration_slope", "calibration_intercept")
-    return table_of(
-        f"class share average_precision {_with_ends('auc')} {calibration}",
-        (
-            (e.label, e.share, e.average_precision, *_estimated(e.auc, e.slope, e.intercept))
-            for e in _curves(results)
-        ),
-    )
+def _class_scores(results: Results) -> CsvRows:
+    for each in _curves(results):
+        yield {
+            **fields_of(each, "class=label share average_precision"),
+            **_estimated("auc", each.auc),
+            **_estimated("calibration_slope", each.slope),
+            **_estimated("calibration_intercept", each.intercept),
+        }
 
 
-def _roc(results: Results) -> CsvTable:
-    series = "false_positive_rates true_positive_rates precisions"
-    return table_of(
-        "class false_positive_rate true_positive_rate precision",
-        (
-            (each.label, *point)
-            for each in _curves(results)
-            for point in zip(*fields_of(each, series), strict=True)
-        ),
-    )
+def _roc(results: Results) -> CsvRows:
+    rates = "false_positive_rate=false_positive_rates true_positive_rate=true_positive_rates"
+    for each in _curves(results):
+        yield from by_row(fields_of(each, f"{rates} precision=precisions"), {"class": each.label})
 
 
-def _calibration(results: Results) -> CsvTable:
-    return table_of(
-        f"class rows predicted {_with_ends('observed')}",
-        (
-            (curves.label, each.rows, each.predicted, *_estimated(each.observed))
-            for curves in _curves(results)
-            for each in curves.calibration
-        ),
-    )
+def _calibration(results: Results) -> CsvRows:
+    for curves in _curves(results):
+        for each in curves.calibration:
+            observed = _estimated("observed", each.observed)
+            yield {"class": curves.label} | fields_of(each, "rows predicted") | observed
 
 
-def _frequencies(results: Results) -> CsvTable:
-    series = "observed poisson negative_binomial"
-    fit = results.count_fit
-    rows = zip(*fields_of(fit, f"starts {series}"), strict=True) if fit else ()
-    return table_of(f"from_count {series}", rows)
+def _frequencies(results: Results) -> CsvRows:
+    series = "from_count=starts observed poisson negative_binomial"
+    return by_row(fields_of(results.count_fit, series))
 
 
-def _when(results: Results, *times: float) -> list[str | float]:
-    is_date = results.over_time and results.over_time.is_date
-    return [moment(each) if is_date else each for each in times]
+def _when(results: Results, time: float) -> str | float:
+    return moment(time) if results.over_time and results.over_time.is_date else time
 
 
-def _timeline(results: Results) -> CsvTable:
-    line = results.over_time.timeline if results.over_time else None
-    times = _when(results, *line.times) if line else []
-    series = (each or () for each in fields_of(line, "actual predicted lower upper"))
-    return table_of("time actual predicted lower upper", zip_longest(times, *series))
+def _timeline(results: Results) -> CsvRows:
+    if results.over_time and (line := results.over_time.timeline):
+        times = [_when(results, time) for time in line.times]
+        yield from by_row({"time": times} | fields_of(line, "actual predicted lower upper"))
 
 
-def _periods(results: Results) -> CsvTable:
-    return table_of(
-        f"start end rows loss rmse {_with_ends('bias')}",
-        (
-            (*_when(results, e.start, e.end), e.rows, e.loss, e.rmse, *_estimated(e.bias))
-            for e in (results.over_time.periods if results.over_time else ())
-        ),
-    )
+def _periods(results: Results) -> CsvRows:
+    for each in results.over_time.periods if results.over_time else ():
+        span = {"start": _when(results, each.start), "end": _when(results, each.end)}
+        yield span | fields_of(each, "rows loss rmse") | _estimated("bias", each.bias)
 
 
-def _naive(results: Results) -> CsvTable:
-    fields = "lag rows rmse chosen_rmse"
-    return table_of(
-        f"{fields} difference_low difference_high",
-        (
-            (*fields_of(each, fields), *(each.interval or NO_ENDS))
-            for each in (results.over_time.naive if results.over_time else ())
-        ),
-    )
+def _naive(results: Results) -> CsvRows:
+    for each in results.over_time.naive if results.over_time else ():
+        yield fields_of(each, "lag rows rmse chosen_rmse") | ends_of(each.interval, "difference_")
 
 
-BUILDERS: dict[str, Callable[[Results], CsvTable]] = {
+BUILDERS: dict[str, Callable[[Results], CsvRows]] = {
     "confusion": _confusion,
     "recall": _recall,
     "class_scores": _class_scores,

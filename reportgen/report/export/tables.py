@@ -1,17 +1,13 @@
 """Every table of a study in full, for tables/*.csv and for Python."""
 
 from collections.abc import Callable
-from itertools import repeat, zip_longest
-from typing import TYPE_CHECKING, Any
-
-from msgspec import Struct
-from msgspec.structs import astuple
+from typing import TYPE_CHECKING
 
 from reportgen.records.data import MISSING_LEVEL
 from reportgen.records.results import Model, Results, Saved
 from reportgen.records.scores import AnyScores
 from reportgen.report.export import diagnostic_tables
-from reportgen.report.export.csv_table import NO_ENDS, CsvTable, fields_of, table_of
+from reportgen.report.export.csv_table import CsvRow, CsvRows, CsvTable, by_row, ends_of, fields_of
 from reportgen.report.numbers import exponential
 from reportgen.report.vocabulary import vocabulary
 
@@ -28,110 +24,73 @@ _SCORES = {
 }
 
 
-def _columns(results: Results) -> CsvTable:
-    fields = "name kind role reason unit missing distinct terms"
-    strengths = results.profile.strengths
-    return table_of(
-        f"{fields} strength notes",
-        (
-            (*fields_of(column, fields), strengths.get(column.name), "; ".join(column.notes))
-            for column in results.data.all_columns
-        ),
-    )
+def _columns(results: Results) -> CsvRows:
+    for column in results.data.all_columns:
+        yield fields_of(column, "name kind role reason unit missing distinct terms") | {
+            "strength": results.profile.strengths.get(column.name),
+            "notes": "; ".join(column.notes),
+        }
 
 
-def _correlations(results: Results) -> CsvTable:
-    names, matrix = results.profile.correlation_columns, results.profile.correlations
-    return table_of(
-        "column other correlation",
-        (
-            (name, other, value)
-            for name, row in zip(names, matrix, strict=True)
-            for other, value in zip(names, row, strict=True)
-        ),
-    )
+def _correlations(results: Results) -> CsvRows:
+    names = results.profile.correlation_columns
+    for name, row in zip(names, results.profile.correlations, strict=True):
+        yield from by_row({"other": names, "correlation": row}, {"column": name})
 
 
-def _scaling(results: Results) -> CsvTable:
-    coefficients = "unscaled_coefficient scaled_coefficient"
-    return table_of(
-        f"input min max mean sd scaled_min scaled_max scaled_mean scaled_sd {coefficients}",
-        (
-            (each.name, *astuple(each.before), *astuple(each.after), *fields_of(each, coefficients))
-            for each in results.scaling.inputs
-        ),
-    )
+def _scaling(results: Results) -> CsvRows:
+    spread = "min=minimum max=maximum mean sd"
+    for each in results.scaling.inputs:
+        spreads = fields_of(each.before, spread) | fields_of(each.after, spread, "scaled_")
+        coefficients = fields_of(each, "unscaled_coefficient scaled_coefficient")
+        yield {"input": each.name} | spreads | coefficients
 
 
-def _degrees(results: Results) -> CsvTable:
-    own, scores = "degree terms gain gain_se skipped", "train_loss cv_loss cv_se"
-    return table_of(
-        f"{own} family {scores} splines screened",
-        (
-            (
-                *fields_of(degree, own),
-                family,
-                *fields_of(degree.scores.get(family or ""), scores),
-                degree.splines,
-                degree.screened,
-            )
-            for degree in results.term_sets
-            for family in list[str | None](degree.scores) or [None]
-        ),
-    )
+def _degrees(results: Results) -> CsvRows:
+    for degree in results.term_sets:
+        for family, scores in degree.scores.items() or [(None, None)]:
+            yield {
+                **fields_of(degree, "degree terms gain gain_se skipped"),
+                "family": family,
+                **fields_of(scores, "train_loss cv_loss cv_se"),
+                **fields_of(degree, "splines screened"),
+            }
 
 
-def _sweeps(results: Results) -> CsvTable:
-    series = "alphas train_loss cv_loss cv_se nonzero"
-    return table_of(
-        "family l1_ratio alpha train_loss cv_loss cv_se nonzero gamma components",
-        (
-            (family, path.l1_ratio, None if count else alpha, *point, path.gamma, count)
-            for family, sweep in results.sweeps.items()
-            for path in sweep.paths
-            for count, alpha, *point in zip(
-                path.components or repeat(None), *fields_of(path, series), strict=False
-            )
-        ),
-    )
+def _sweeps(results: Results) -> CsvRows:
+    for family, sweep in results.sweeps.items():
+        for path in sweep.paths:
+            series = {
+                "alpha": None if path.components else path.alphas,
+                **fields_of(path, "train_loss cv_loss cv_se nonzero"),
+                "gamma": [path.gamma] * len(path.alphas),
+                "components": path.components,
+            }
+            yield from by_row(series, {"family": family, "l1_ratio": path.l1_ratio})
 
 
-def _folds(results: Results) -> CsvTable:
-    per_model = zip(*(model.fold_loss for model in results.models.values()), strict=True)
-    return CsvTable(
-        ("repeat", "fold", *results.models),
-        [(*divmod(index, results.split.folds), *row) for index, row in enumerate(per_model)],
-    )
+def _folds(results: Results) -> CsvRows:
+    losses = {key: model.fold_loss for key, model in results.models.items()}
+    for index, row in enumerate(by_row(losses)):
+        repeat, fold = divmod(index, results.split.folds)
+        yield {"repeat": repeat, "fold": fold} | row
 
 
-def _models(results: Results) -> CsvTable:
+def _models(results: Results) -> CsvRows:
     fields = "degree alpha l1_ratio terms nonzero intercept train_loss train_r2 cv_loss cv_se cv_r2"
-    models = results.models | {results.chosen.family: results.chosen}
     last = "splines gamma components" + " separated" * (results.task != "regression")
-    tests = {key: _test_scores(results, model.test) for key, model in models.items()}
-    return table_of(
-        f"model chosen {fields} {' '.join(f'test_{name}' for name in tests['mean'])} {last}",
-        (
-            (
-                key,
-                key == results.chosen.family,
-                *fields_of(model, fields),
-                *tests[key].values(),
-                *fields_of(model, last),
-            )
-            for key, model in models.items()
-        ),
-    )
+    for key, model in (results.models | {results.chosen.family: results.chosen}).items():
+        row = {"model": key, "chosen": key == results.chosen.family} | fields_of(model, fields)
+        yield row | _test_scores(results, model.test) | fields_of(model, last)
 
 
-def _test_scores(results: Results, test: AnyScores | None) -> dict[str, float | None]:
+def _test_scores(results: Results, test: AnyScores | None) -> CsvRow:
     names, with_intervals = _SCORES[results.task]
-    scores = dict(zip(names.split(), fields_of(test, names), strict=True))
+    scores = fields_of(test, names, "test_")
     for name in with_intervals.split():
-        ends = getattr(test, f"{name}_interval", None)
-        scores[f"{name}_low"], scores[f"{name}_high"] = ends or NO_ENDS
+        scores |= ends_of(getattr(test, f"{name}_interval", None), f"test_{name}_")
     if results.scale == "log":
-        scores["log_rmse"], scores["log_r2"] = fields_of(getattr(test, "log", None), "rmse r2")
+        scores |= fields_of(getattr(test, "log", None), "rmse r2", "test_log_")
     return scores
 
 
@@ -140,7 +99,7 @@ def _equation(model: Model | Saved) -> dict[str, float]:
     return (intercepts or {"(intercept)": model.intercept}) | model.coefficients
 
 
-def _coefficients(results: Results) -> CsvTable:
+def _coefficients(results: Results) -> CsvRows:
     chosen = results.chosen
     kinds = {"coefficient": _equation(chosen), "standardized": chosen.standardized}
     if chosen.textbook:
@@ -148,124 +107,87 @@ def _coefficients(results: Results) -> CsvTable:
     return _by_term(kinds)
 
 
-def _all_coefficients(results: Results) -> CsvTable:
+def _all_coefficients(results: Results) -> CsvRows:
     models = {key: m for key, m in results.models.items() if key != "mean" and not m.separated}
     own_units = {key: model.coefficients for key, model in models.items()}
     return _by_term(own_units | {f"{k}_standardized": m.standardized for k, m in models.items()})
 
 
-def _by_term(columns: dict[str, dict[str, float]]) -> CsvTable:
-    terms = dict.fromkeys(term for column in columns.values() for term in column)
-    rows = [(term, *(column.get(term) for column in columns.values())) for term in terms]
-    return CsvTable(("term", *columns), rows)
+def _by_term(columns: dict[str, dict[str, float]]) -> CsvRows:
+    for term in dict.fromkeys(term for column in columns.values() for term in column):
+        yield {"term": term} | {name: column.get(term) for name, column in columns.items()}
 
 
-def _contrasts(results: Results) -> CsvTable:
-    contrasts = results.chosen.contrasts.items()
-    return table_of(
-        "column level effect",
-        ((column, *effect) for column, levels in contrasts for effect in levels.items()),
-    )
+def _contrasts(results: Results) -> CsvRows:
+    for column, levels in results.chosen.contrasts.items():
+        yield from by_row({"level": levels, "effect": levels.values()}, {"column": column})
 
 
-def _importance(results: Results) -> CsvTable:
-    fields = "column effect share direction rise rise_se"
-    rows = ((*fields_of(each, fields), "; ".join(each.members)) for each in results.importance)
-    return table_of(f"{fields} members", rows)
+def _importance(results: Results) -> CsvRows:
+    for each in results.importance:
+        row = fields_of(each, "column effect share direction rise rise_se")
+        yield row | {"members": "; ".join(each.members)}
 
 
-def _effects(results: Results) -> CsvTable:
-    rows: list[tuple[Any, ...]] = []
+def _effects(results: Results) -> CsvRows:
+    words = vocabulary(results)
+    last = "class" if results.classes and not words.event else words.ratio.replace(" ", "_")
     for each in results.effects:
         changes = [(None, each.average, each.average_spread, each.ratio)] * (each.levels is None)
         gap = [(MISSING_LEVEL, each.gap, each.gap_spread, None)] * (each.gap is not None)
         spreads, ratios = each.level_spreads or {}, each.level_ratios or {}
         levels = [(k, v, spreads.get(k), ratios.get(k)) for k, v in (each.levels or {}).items()]
         for level, effect, ends, ratio in (*changes, *gap, *levels):
-            rows.append((each.column, level, effect, *(ends or NO_ENDS), each.of_class or ratio))
-    words = vocabulary(results)
-    last = "class" if results.classes and not words.event else words.ratio.replace(" ", "_")
-    header = f"column level effect low high {last}"
-    return table_of(header, (row[: len(header.split())] for row in rows))
+            row = {"column": each.column, "level": level, "effect": effect} | ends_of(ends)
+            yield row | {last: each.of_class or ratio} if last else row
 
 
-def _effect_curves(results: Results) -> CsvTable:
-    curves = [(each.column, each.curve) for each in results.effects if each.curve]
-    if any(curve.by_class for _, curve in curves):
-        return table_of(
-            "column class value prediction",
-            (
-                (column, label, *point)
-                for column, curve in curves
-                for label, shares in (curve.by_class or {}).items()
-                for point in zip(curve.levels or curve.x, shares, strict=True)
-            ),
-        )
-    return table_of(
-        "column value prediction low high",
-        (
-            (column, *point)
-            for column, curve in curves
-            for point in zip_longest(
-                curve.levels or curve.x, curve.prediction, curve.low or (), curve.high or ()
-            )
-        ),
-    )
+def _effect_curves(results: Results) -> CsvRows:
+    for each in results.effects:
+        if curve := each.curve:
+            column, values = {"column": each.column}, {"value": curve.levels or curve.x}
+            for label, shares in (curve.by_class or {}).items():
+                yield from by_row(values | {"prediction": shares}, column | {"class": label})
+            if not curve.by_class:
+                yield from by_row(values | fields_of(curve, "prediction low high"), column)
 
 
-def _reliability(results: Results) -> CsvTable:
-    selected, reliable = fields_of(results.stability, "selected reliable")
-    rows = ((name, share, name in reliable) for name, share in (selected or {}).items())
-    return table_of("column selected reliable", rows)
+def _reliability(results: Results) -> CsvRows:
+    selected, reliable = fields_of(results.stability, "selected reliable").values()
+    for name, share in (selected or {}).items():
+        yield {"column": name, "selected": share, "reliable": name in reliable}
 
 
-def _estimates(results: Results, key: str) -> CsvTable:
-    terms = results.estimates.terms if results.estimates and key in results.models else ()
-    fields = "term estimate se p_value"
-    rows = [(*fields_of(each, fields), *(each.interval or NO_ENDS)) for each in terms]
-    if not (ratio := vocabulary(results).ratio.replace(" ", "_")):
-        return table_of(f"{fields} low high", rows)
-    return table_of(
-        f"{fields} low high {ratio} {ratio}_low {ratio}_high",
-        ((*row, *(v if v is None else exponential(v) for v in (row[1], *row[4:]))) for row in rows),
-    )
+def _estimates(results: Results, key: str) -> CsvRows:
+    ratio = vocabulary(results).ratio.replace(" ", "_")
+    ratios = {ratio: "estimate", f"{ratio}_low": "low", f"{ratio}_high": "high"} if ratio else {}
+    for each in results.estimates.terms if results.estimates and key in results.models else ():
+        row = fields_of(each, "term estimate se p_value") | ends_of(each.interval)
+        yield row | {k: None if row[v] is None else exponential(row[v]) for k, v in ratios.items()}
 
 
-def _validation(results: Results) -> CsvTable:
-    return table_of(
-        "column level train_mean test_mean train_sd test_sd difference",
-        (
-            (each.column, each.level, *each.means, *each.sds, each.difference)
-            for each in (results.validation.shifts if results.validation else ())
-        ),
-    )
+def _validation(results: Results) -> CsvRows:
+    header = "column", "level", "train_mean", "test_mean", "train_sd", "test_sd", "difference"
+    for each in results.validation.shifts if results.validation else ():
+        cells = each.column, each.level, *each.means, *each.sds, each.difference
+        yield dict(zip(header, cells, strict=True))
 
 
-def _stability(results: Results) -> CsvTable:
-    fields = "term selected low high"
-    return table_of(
-        f"{fields} partners",
-        (
-            (*fields_of(term, fields), "; ".join(f"{name} ({r:.2f})" for name, r in term.partners))
-            for term in (results.stability.terms if results.stability else ())
-        ),
-    )
+def _stability(results: Results) -> CsvRows:
+    for term in results.stability.terms if results.stability else ():
+        partners = "; ".join(f"{name} ({r:.2f})" for name, r in term.partners)
+        yield fields_of(term, "term selected low high") | {"partners": partners}
 
 
-def _series(header: str, record: Struct | None, names: str) -> CsvTable:
-    return table_of(header, zip(*fields_of(record, names), strict=True) if record else ())
+def _checks(results: Results) -> CsvRows:
+    fields = "code severity columns message remedy command"
+    for found in results.findings:
+        yield fields_of(found, fields) | {"columns": "; ".join(found.columns)}
+    for passed in results.passed:
+        yield fields_of(None, fields) | fields_of(passed, "code message") | {"severity": "passed"}
 
 
-def _checks(results: Results) -> CsvTable:
-    found = [
-        (each.code, each.severity, "; ".join(each.columns), each.message, each.remedy, each.command)
-        for each in results.findings
-    ]
-    passed = [(each.code, "passed", None, each.message, None, None) for each in results.passed]
-    return table_of("code severity columns message remedy command", found + passed)
-
-
-_BUILDERS: dict[str, Callable[[Results], CsvTable]] = {
+_BUILDERS: dict[str, Callable[[Results], CsvRows]] = {
     "columns": _columns,
     "correlations": _correlations,
     "scaling": _scaling,
@@ -288,13 +210,15 @@ _BUILDERS: dict[str, Callable[[Results], CsvTable]] = {
     **diagnostic_tables.BUILDERS,
     "validation": _validation,
     "stability": _stability,
-    "learning_curve": lambda r: _series(
-        "rows train_loss cv_loss cv_se", r.learning_curve, "rows train_loss cv_loss cv_se"
+    "learning_curve": lambda r: by_row(
+        fields_of(r.learning_curve, "rows train_loss cv_loss cv_se")
     ),
-    "bias_variance": lambda r: _series(
-        "alpha variance train_loss", r.bias_variance, "alphas variance train_loss"
+    "bias_variance": lambda r: by_row(
+        fields_of(r.bias_variance, "alpha=alphas variance train_loss")
     ),
-    "nested": lambda r: _series("family degree loss", r.nested, "families degrees fold_loss"),
+    "nested": lambda r: by_row(
+        fields_of(r.nested, "family=families degree=degrees loss=fold_loss")
+    ),
     "checks": _checks,
 }
 
@@ -303,15 +227,15 @@ TABLES = (*_BUILDERS, "split")
 
 def result_tables(results: Results) -> dict[str, CsvTable]:
     """The tables that have rows in this study, other than the split."""
-    built = {name: build(results) for name, build in _BUILDERS.items()}
+    built = {name: list(build(results)) for name, build in _BUILDERS.items()}
     loss = results.keys.loss
     renamed = {f"{rows}loss": rows + loss for rows in ("", "train_", "cv_")}
     if results.task != "regression":
         renamed |= {"train_r2": "train_d2", "cv_r2": "cv_d2"}
     return {
-        name: CsvTable(tuple(renamed.get(head, head) for head in table.header), table.rows)
-        for name, table in built.items()
-        if table.rows
+        name: CsvTable(tuple(renamed.get(k, k) for k in rows[0]), [tuple(r.values()) for r in rows])
+        for name, rows in built.items()
+        if rows
     }
 
 
