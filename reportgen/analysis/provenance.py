@@ -1,11 +1,9 @@
 """What it takes to run a study again, with nothing that names the machine that ran it."""
 
+import json
 import platform
 import shlex
-from functools import cache
-from importlib import import_module
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from reportgen.records.results import Provenance
@@ -16,21 +14,13 @@ _NOT_ABOUT_THE_STUDY = {
     "out", "templates", "format", "open", "strict", "quiet",
     "subtitle", "notes", "explain", "figure_format",
 }  # fmt: skip
-_NUMERICAL = {"scikit-learn": "sklearn"} | {
-    name: name for name in ("numpy", "scipy", "pandas", "numba")
-}
+_LIBRARIES = "scikit-learn", "numpy", "scipy", "pandas", "numba", "matplotlib", "weasyprint"
 
 
 def _portable(values: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: value.name
-        if isinstance(value, Path)
-        else list(value)
-        if isinstance(value, tuple)
-        else value
-        for name, value in values.items()
-        if name not in _NOT_ABOUT_THE_STUDY
-    }
+    """As JSON holds them, with only the name of a path."""
+    own = {name: value for name, value in values.items() if name not in _NOT_ABOUT_THE_STUDY}
+    return json.loads(json.dumps(own, default=lambda path: path.name))
 
 
 def command(data_name: str, settings: Settings) -> str:
@@ -48,18 +38,11 @@ def command(data_name: str, settings: Settings) -> str:
     return shlex.join(words)
 
 
-@cache
-def _versions() -> dict[str, str]:
-    # Package metadata is slow to parse, so it serves only for what the analysis has not loaded.
-    loaded = {name: import_module(module).__version__ for name, module in _NUMERICAL.items()}
-    others = {name: version(name) for name in ("matplotlib", "weasyprint")}
-    return {"reportgen": __version__, "python": platform.python_version()} | loaded | others
-
-
 def provenance(data_name: str, settings: Settings) -> Provenance:
+    ours = {"reportgen": __version__, "python": platform.python_version()}
     return Provenance(
         command=command(data_name, settings),
         seed=settings.seed,
         settings=_portable(vars(settings)),
-        versions=dict(_versions()),
+        versions=ours | {name: version(name) for name in _LIBRARIES},
     )
