@@ -98,7 +98,3 @@ class SavedModel(Record, frozen=True, kw_only=True):
     dispersion: Dispersion | None = None  # of counts
     # Under --refit, this model is of all rows, and `tested` is the one of the training rows.
     tested: "SavedModel | None" = None
-
-    @property
-    def refitted(self) -> bool:
-        return self.tested is not None

@@ -1,6 +1,6 @@
 """How well a model predicts rows that it never saw. Intervals are 95%, or None if unknowable."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from reportgen.records.data import Record
 
@@ -9,7 +9,20 @@ Series = list[float]
 Source = Literal["test", "out_of_fold"]
 
 
-class Scores(Record, frozen=True, kw_only=True, tag_field="task", tag="regression"):
+class _TaskScores(Record, frozen=True, kw_only=True, tag_field="task"):
+    ERROR: ClassVar[str]  # the field that models are compared by
+
+    @property
+    def error(self) -> float:
+        return getattr(self, self.ERROR)
+
+    @property
+    def error_interval(self) -> Interval | None:
+        return getattr(self, f"{self.ERROR}_interval")
+
+
+class Scores(_TaskScores, frozen=True, kw_only=True, tag="regression"):
+    ERROR = "rmse"
     mse: float
     rmse: float
     mae: float
@@ -17,17 +30,9 @@ class Scores(Record, frozen=True, kw_only=True, tag_field="task", tag="regressio
     rmse_interval: Interval | None = None
     log: "Scores | None" = None  # under --log-target, the same on the log scale
 
-    @property
-    def error(self) -> float:
-        """The one that models are compared by."""
-        return self.rmse
 
-    @property
-    def error_interval(self) -> Interval | None:
-        return self.rmse_interval
-
-
-class ClassScores(Record, frozen=True, kw_only=True, tag_field="task", tag="classes"):
+class ClassScores(_TaskScores, frozen=True, kw_only=True, tag="classes"):
+    ERROR = "log_loss"
     log_loss: float
     brier: float  # of the event; with several classes, summed over them
     auc: float | None  # with several, the mean of each against the rest; None with one class
@@ -37,28 +42,13 @@ class ClassScores(Record, frozen=True, kw_only=True, tag_field="task", tag="clas
     auc_interval: Interval | None = None
     accuracy_interval: Interval | None = None
 
-    @property
-    def error(self) -> float:
-        return self.log_loss
 
-    @property
-    def error_interval(self) -> Interval | None:
-        return self.log_loss_interval
-
-
-class CountScores(Record, frozen=True, kw_only=True, tag_field="task", tag="counts"):
+class CountScores(_TaskScores, frozen=True, kw_only=True, tag="counts"):
+    ERROR = "deviance"
     deviance: float  # Poisson, the mean over rows
     rmse: float
     mae: float
     deviance_interval: Interval | None = None
-
-    @property
-    def error(self) -> float:
-        return self.deviance
-
-    @property
-    def error_interval(self) -> Interval | None:
-        return self.deviance_interval
 
 
 AnyScores = Scores | ClassScores | CountScores

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
+from reportgen.data.columns.kinds import gaps_among_numbers
 from reportgen.data.columns.options import ColumnOptions
 from reportgen.data.columns.roles import Column, has_data, refuse_doubt, why_unusable
 from reportgen.data.columns.values import label_hashes
@@ -105,7 +106,7 @@ def as_target(column: Column, options: ColumnOptions) -> Column:
 
 
 def _labels(column: Column) -> list[str]:
-    gaps = GAPS_AMONG_NUMBERS.union(map(normalize, column.rule.missing))
+    gaps = gaps_among_numbers(column.rule)
     return [cell for cell in column.typed.cells if normalize(cell) not in gaps]
 
 
