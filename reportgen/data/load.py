@@ -21,7 +21,7 @@ from reportgen.data.columns.schema import Inference, Schema
 from reportgen.data.columns.subtotals import SUBTOTAL
 from reportgen.data.columns.values import feature_matrix
 from reportgen.data.dataset import Block, Dataset
-from reportgen.data.files.sources import Source, open_source
+from reportgen.data.files.sources import DataSource, open_source
 from reportgen.errors import InputError
 from reportgen.records.data import ColumnRule, DataRecord, RowsLeftOut
 from reportgen.settings import Settings
@@ -39,7 +39,9 @@ class Loaded(NamedTuple):
     response: Response | None  # None where no study could run
 
 
-def load_dataset(source: Source, settings: Settings, executor: Executor | None = None) -> Dataset:
+def load_dataset(
+    source: DataSource, settings: Settings, executor: Executor | None = None
+) -> Dataset:
     """`executor` reads the blocks of a table that is too large for memory."""
     inference, scans, gathered, record, features, response = _load(source, settings, executor, True)
     schema, rows = inference.schema, np.flatnonzero(np.concatenate(gathered.used))
@@ -79,13 +81,13 @@ def load_dataset(source: Source, settings: Settings, executor: Executor | None =
     )
 
 
-def describe_data(source: Source, settings: Settings) -> DataRecord:
+def describe_data(source: DataSource, settings: Settings) -> DataRecord:
     """The record alone, also where no study could run. Without a target, `target` is empty."""
     return _load(source, settings, None, target_needed=False).record
 
 
 def _load(
-    source: Source, settings: Settings, executor: Executor | None, target_needed: bool
+    source: DataSource, settings: Settings, executor: Executor | None, target_needed: bool
 ) -> Loaded:
     table, content_hash = open_source(source, settings)
     with ThreadPoolExecutor(1) as background, table.naming_encoding():

@@ -18,7 +18,7 @@ from reportgen.data.columns.values import (
     level_indexes,
 )
 from reportgen.data.files.cells import Cells, Text
-from reportgen.data.files.sources import Source
+from reportgen.data.files.sources import DataSource
 from reportgen.data.files.table import RawTable
 from reportgen.data.notation.numbers import read_number, read_plain_numbers
 from reportgen.data.notation.spelling import GAPS_AMONG_NUMBERS, normalize
@@ -41,7 +41,7 @@ class NewRows:
 
 
 def read_new_rows(
-    source: Source,
+    source: DataSource,
     features: tuple[ColumnRule, ...],
     target: ColumnRule,
     settings: Settings,

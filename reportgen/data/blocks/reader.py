@@ -7,7 +7,7 @@ from itertools import accumulate
 from reportgen.arrays import Flags, Floats
 from reportgen.data.columns.values import convert, feature_matrix
 from reportgen.data.files.cells import Cells, Piece, read_together
-from reportgen.data.files.formats import reading
+from reportgen.data.files.formats import naming_file
 from reportgen.data.files.table import RawTable
 from reportgen.data.limits import SAMPLE_ROWS
 from reportgen.data.notation.dates import compact_dates
@@ -23,7 +23,7 @@ class BlockReader:
     as_text: frozenset[int]
 
     def cells(self) -> Cells:
-        with reading(self.file):
+        with naming_file(self.file):
             return read_together(self.pieces, self.as_text)
 
     def features(self, rules: tuple[ColumnRule, ...], used: Flags) -> Floats:

@@ -8,8 +8,8 @@ from reportgen.data.columns.options import Names
 from reportgen.data.columns.retype import retype_column
 from reportgen.data.columns.roles import refuse_doubt
 from reportgen.data.files.cells import Cells
-from reportgen.data.files.formats import reading
-from reportgen.data.files.sources import Source, open_source
+from reportgen.data.files.formats import naming_file
+from reportgen.data.files.sources import DataSource, open_source
 from reportgen.data.files.table import Expected, RawTable
 from reportgen.data.notation.spelling import normalize
 from reportgen.errors import InputError, suggest
@@ -19,7 +19,7 @@ from reportgen.text import listed
 
 
 def open_like(
-    source: Source, rules: Sequence[ColumnRule], settings: Settings, every_row: bool = False
+    source: DataSource, rules: Sequence[ColumnRule], settings: Settings, every_row: bool = False
 ) -> RawTable:
     """Open a file that should have the columns of `rules`, which helps to find its header."""
     names = frozenset(normalize(rule.name) for rule in rules)
@@ -75,14 +75,14 @@ def fit_rules(
     fitted = []
     for at, rule in zip(places, rules, strict=True):
         typed = retype_column(cells, at, with_missing(rule, missing, at), conventions)
-        with reading(table.name):
+        with naming_file(table.name):
             refuse_doubt(typed)
         fitted.append(typed.rule)
     return fitted
 
 
 def open_test_file(
-    source: Source, features: Sequence[ColumnRule], target: ColumnRule, settings: Settings
+    source: DataSource, features: Sequence[ColumnRule], target: ColumnRule, settings: Settings
 ) -> RawTable:
     """The reading options are meant for the main file, so they apply only if they suit this one."""
     try:

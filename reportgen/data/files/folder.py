@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import pandas as pd
 
 from reportgen.data.files.cells import Piece
-from reportgen.data.files.formats import is_data_file, open_file, reading
+from reportgen.data.files.formats import is_data_file, naming_file, open_file
 from reportgen.data.files.table import Expected, RawTable, no_rows
 from reportgen.data.limits import check_unpacked
 from reportgen.data.notation.spelling import normalize
@@ -41,7 +41,7 @@ class PartPiece:
 
     def read(self, as_text: frozenset[int] | None) -> pd.DataFrame:
         own = as_text and frozenset(place for at, place in enumerate(self.order) if at in as_text)
-        with reading(self.name):
+        with naming_file(self.name):
             frame = self.piece.read(own)
         keys = pd.DataFrame(dict(enumerate(self.partition)), frame.index)
         return pd.concat([frame.iloc[:, list(self.order)], keys], axis=1)
@@ -76,7 +76,7 @@ def open_folder(folder: Path, settings: Settings, expected: Expected) -> RawTabl
     unread = set(names)
     for name in required | dict.fromkeys(data):
         try:
-            with reading(name):
+            with naming_file(name):
                 whole = _with_part(whole, folder, name, settings, expected)
             unread.remove(name)
         except InputError:

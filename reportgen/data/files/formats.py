@@ -40,7 +40,7 @@ _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeErro
 
 
 @contextmanager
-def reading(name: str) -> Iterator[None]:
+def naming_file(name: str) -> Iterator[None]:
     """Say which file a refusal is about."""
     try:
         yield

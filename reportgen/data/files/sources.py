@@ -11,7 +11,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from reportgen.data.files.folder import open_folder
-from reportgen.data.files.formats import open_file, read_whole, reading
+from reportgen.data.files.formats import naming_file, open_file, read_whole
 from reportgen.data.files.table import Expected, RawTable, hash_of_frame, table_of_frame
 from reportgen.data.files.text_piece import open_bytes
 from reportgen.data.notation.spelling import tidy
@@ -19,33 +19,33 @@ from reportgen.errors import InputError, suggest
 from reportgen.records.data import PlainFile
 from reportgen.settings import Settings
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+DataSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 
-def name_of(source: Source) -> str:
+def name_of(source: DataSource) -> str:
     if isinstance(source, pd.DataFrame):
         return "DataFrame"
     return "stdin" if str(source) == "-" else tidy(Path(os.path.abspath(source)).name)  # noqa: PTH100
 
 
 def open_source(
-    source: Source, settings: Settings, expected: Expected | None = None
+    source: DataSource, settings: Settings, expected: Expected | None = None
 ) -> tuple[RawTable, Callable[[], str]]:
     """The table, and a function that gives the SHA-256 of its content."""
     expected = expected or Expected()
     if isinstance(source, pd.DataFrame):
-        with reading("DataFrame"):
+        with naming_file("DataFrame"):
             table = table_of_frame(source, "DataFrame")
         table.plain = PlainFile(format="frame")
         return table, partial(hash_of_frame, table)
     contents: list[Path | bytes]
     path, piped = Path(source).expanduser(), str(source) == "-"
-    with reading(name_of(source)):
+    with naming_file(name_of(source)):
         absent = not piped and not path.exists()
     if absent:
         hint = suggest(path.name, (each.name for each in path.parent.glob("*")))
         raise InputError(f"There is no file {str(path)!r}.{hint or ' Check the path.'}")
-    with reading(name_of(source)):
+    with naming_file(name_of(source)):
         if not piped and path.is_dir():
             table = open_folder(path.absolute(), settings, expected)
             contents = [path.absolute() / part for part in table.parts]

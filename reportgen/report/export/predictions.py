@@ -10,7 +10,7 @@ import pandas as pd
 from reportgen.analysis.prediction import Forecast, forecast
 from reportgen.arrays import Flags
 from reportgen.data.columns.options import Names
-from reportgen.data.files.sources import Source
+from reportgen.data.files.sources import DataSource
 from reportgen.data.new_rows import NewRows, read_new_rows
 from reportgen.errors import InputError
 from reportgen.records.model import SavedModel
@@ -22,7 +22,7 @@ from reportgen.text import counted, listed, quoted
 
 
 @dataclass(frozen=True)
-class Predictions:
+class PredictedRows:
     model: SavedModel
     rows: NewRows
     made: Forecast
@@ -54,17 +54,17 @@ class Predictions:
         )
 
 
-def predict_rows(model: SavedModel, source: Source, settings: Settings) -> Predictions:
+def predict_rows(model: SavedModel, source: DataSource, settings: Settings) -> PredictedRows:
     rows = read_new_rows(source, model.features, model.target, settings, model.exposure)
     if rows.exposure is None:
         made, gaps = forecast(model, rows.features), np.zeros(len(rows.features), bool)
     else:
         gaps = np.isnan(rows.exposure)
         made = forecast(model, rows.features, np.where(gaps, 1, rows.exposure))
-    return Predictions(model, rows, made, gaps)
+    return PredictedRows(model, rows, made, gaps)
 
 
-def predictions_csv(predictions: Predictions, wanted: Sequence[str] = ()) -> Iterator[bytes]:
+def predictions_csv(predictions: PredictedRows, wanted: Sequence[str] = ()) -> Iterator[bytes]:
     """The rows as they came, then our columns. One of theirs with the same name gets a prefix."""
     ours, theirs = predictions.columns(), {}
     for name, cells in predictions.rows.table.items():
@@ -116,7 +116,7 @@ def _safe(cells: pd.Series) -> np.ndarray:
     return safe
 
 
-def forecast_lines(predictions: Predictions) -> list[str]:
+def forecast_lines(predictions: PredictedRows) -> list[str]:
     rows, made = predictions.rows, predictions.made
     lines = [_opening(predictions), *filter(None, [predictions.exposure_notice])]
     if made.outside_range:
@@ -149,7 +149,7 @@ def forecast_lines(predictions: Predictions) -> list[str]:
     return lines + list(_score_lines(predictions))
 
 
-def _opening(predictions: Predictions) -> str:
+def _opening(predictions: PredictedRows) -> str:
     made, classes = predictions.made, predictions.model.target.levels
     opening = f"Predicted {counted(int((~predictions.no_exposure).sum()), 'row')}"
     if made.probabilities is None:
@@ -159,7 +159,7 @@ def _opening(predictions: Predictions) -> str:
     return f"{opening}, each as its likeliest class: {listed(parts, 0)}."
 
 
-def _score_lines(predictions: Predictions) -> Iterator[str]:
+def _score_lines(predictions: PredictedRows) -> Iterator[str]:
     model, rows = predictions.model, predictions.rows
     if rows.y is None or (model.exposure and rows.exposure is None):
         return
