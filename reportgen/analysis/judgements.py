@@ -12,6 +12,7 @@ STEADY = 0.9  # of the refits, that keep a term
 PREDICTION_LEVEL = 0.9
 SMALL_TEST = 30  # rows
 GROUPED = 0.8  # the average size of the correlations between two groups that become one
+TABLED_COLUMNS = 8  # the most important, whose effects are listed
 _LARGEST_READ = 4
 _READABLE_MSE = 1e-3, 1e5
 _SUITS_ONE_UNIT = 0.3, 300  # standard deviations
@@ -130,9 +131,9 @@ class Judgements:
     def tabled_effects(self) -> list[Effect]:
         """One column of a large group only cancels against the others, so it is not read alone."""
         groups = [each.members or [each.column] for each in self.results.importance]
-        leading = [name for names in groups if len(names) <= _LARGEST_READ for name in names][:8]
+        leading = [name for names in groups if len(names) <= _LARGEST_READ for name in names]
         by_name = {each.column: each for each in self.results.effects}
-        names = dict.fromkeys([*self.results.data.kept, *leading])
+        names = dict.fromkeys([*self.results.data.kept, *leading[:TABLED_COLUMNS]])
         return [by_name[name] for name in names if name in by_name]
 
     @property

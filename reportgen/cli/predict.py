@@ -34,7 +34,8 @@ def predict(
     Writes CSV: every row of NEW_DATA, then prediction, lower and upper (a 90% prediction interval).
     For classes, the prediction is a label, and each class has a column probability_LABEL.
     """
-    from reportgen.report.export.predictions import forecast_lines, predict_rows, predictions_csv
+    from reportgen.report.export.prediction_summary import prediction_lines
+    from reportgen.report.export.predictions import predict_rows, predictions_csv
     from reportgen.report.folder.stored import read_model, report_folder
 
     model = read_model(report)
@@ -43,7 +44,7 @@ def predict(
         _refuse_overwriting_inputs(destination, Path(new_data), report_folder(report))
     predictions = predict_rows(model, new_data, Settings.parse(given))
     chunks = predictions_csv(predictions, [name for each in columns for name in each.split(",")])
-    lines = forecast_lines(predictions)
+    lines = prediction_lines(predictions)
     if destination:
         write_whole(destination, chunks)
         say(*lines, f"Wrote {destination}")
