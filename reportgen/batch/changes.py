@@ -14,7 +14,7 @@ from reportgen.batch.shifts import Shifts, as_shuffled, find_shifts
 from reportgen.batch.snapshot import column_snapshots, fit_snapshot, snapshot_from_results
 from reportgen.data.dataset import Dataset
 from reportgen.data.notation.spelling import normalize
-from reportgen.records.batch import Changes, ErrorChange, Judgement, ModelSummary
+from reportgen.records.batch import Changes, ErrorChange, ErrorOutcome, ModelSummary
 from reportgen.records.model import SavedModel
 from reportgen.records.results import Results
 from reportgen.records.snapshot import ColumnSnapshot, Snapshot
@@ -127,10 +127,10 @@ def _changed_settings(old: Results, new: Results) -> dict[str, tuple[Any, Any]]:
     }
 
 
-def _outcome(*errors: ErrorChange | None) -> Judgement | None:
+def _outcome(*errors: ErrorChange | None) -> ErrorOutcome | None:
     """Any that moved decides, the worse first. Otherwise the first of them does."""
     outcomes = [each.outcome for each in errors if each]
-    order: list[Judgement | None] = ["worse", "better", *outcomes]
+    order: list[ErrorOutcome | None] = ["worse", "better", *outcomes]
     return next((each for each in order if each in outcomes), None)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reportgen.records.batch import Changes, GapShift, NewLevels, Pattern, Shift
+from reportgen.records.batch import Changes, GapShift, NewLevels, Pattern, ValueShift
 from reportgen.report.numbers import count, digits_to_tell_apart, number, percent
 from reportgen.text import counted, listed
 
@@ -73,7 +73,7 @@ def _pattern(pattern: Pattern, changes: Changes) -> str:
     )
 
 
-def _shift(shift: Shift) -> str:
+def _shift(shift: ValueShift) -> str:
     if shift.share:
         return f"{shift.column} (share {' to '.join(map(percent, shift.mean))})"
     digits = digits_to_tell_apart(shift.mean, 3)

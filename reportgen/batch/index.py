@@ -13,7 +13,7 @@ from reportgen.batch.history import run_folder
 from reportgen.batch.naming import INDEX, SUMMARY
 from reportgen.batch.plan import BatchPlan
 from reportgen.errors import InputError, OutputError
-from reportgen.records.batch import Entry, HeldOut, Judgement, Status
+from reportgen.records.batch import Entry, ErrorOutcome, HeldOut, Status
 from reportgen.report.document.templating import environment, template_errors
 from reportgen.report.folder.destination import publish
 from reportgen.version import __version__
@@ -69,7 +69,7 @@ def _concerns(entry: Entry) -> dict[str, bool]:
 
 def _urgency(entry: Entry) -> tuple[list[bool], float, list[bool], int]:
     changes = entry.runs[-1].judged if entry.runs else None
-    outcomes = [*get_args(Judgement), None]
+    outcomes = [*get_args(ErrorOutcome), None]
     errors = (changes.error, changes.own_error) if changes else ()
     rises = (e.after / e.before for e in errors if e and e.before and e.outcome == "worse")
     spared = [not holds for holds in _concerns(entry).values()]

@@ -9,7 +9,7 @@ from scipy import stats
 
 from reportgen.batch.averages import LEVEL, difference, independent, share_chance
 from reportgen.data.notation.spelling import normalize
-from reportgen.records.batch import GapShift, NewLevels, Shift
+from reportgen.records.batch import GapShift, NewLevels, ValueShift
 from reportgen.records.snapshot import ColumnSnapshot
 
 _SMALLEST_SHIFT = 0.25  # of a mean or a level's share, in standard deviations
@@ -21,7 +21,7 @@ Columns = Mapping[str, ColumnSnapshot]
 
 
 class Shifts(NamedTuple):
-    shifted: list[Shift]  # the farthest first
+    shifted: list[ValueShift]  # the farthest first
     gaps: tuple[GapShift, ...]
     new_levels: tuple[NewLevels, ...]
 
@@ -59,12 +59,12 @@ def as_shuffled(columns: Columns) -> Columns:
 
 def _of_numbers(
     name: str, old: ColumnSnapshot, new: ColumnSnapshot, level: float
-) -> Iterator[tuple[float, Shift]]:
+) -> Iterator[tuple[float, ValueShift]]:
     if not (old.values and new.values):
         return
     means = old.values.value, new.values.value
     sds = math.sqrt(old.values.variance), math.sqrt(new.values.variance)
-    shift = Shift(column=name, mean=means, sd=sds)
+    shift = ValueShift(column=name, mean=means, sd=sds)
     size = abs(means[1] - means[0]) / max(sds) if max(sds) else 0
     if size > _SMALLEST_SHIFT and difference(old.values, new.values).chance() < level / 2:
         yield size, shift
@@ -93,7 +93,7 @@ def _stuck_by_chance(old: ColumnSnapshot, new: ColumnSnapshot, level: float) -> 
 
 def _of_levels(
     name: str, old: ColumnSnapshot, new: ColumnSnapshot, level: float
-) -> Iterator[tuple[float, Shift]]:
+) -> Iterator[tuple[float, ValueShift]]:
     rows = old.rows - old.gaps, new.rows - new.gaps
     if not (old.levels and new.levels and min(rows)):
         return
@@ -106,7 +106,7 @@ def _of_levels(
         size = abs(shares[1] - shares[0]) / (max(sds) or 0.5)
         far = size > _SMALLEST_SHIFT
         if far and share_chance(counts, rows, old.level_inflation) < level / len(labels):
-            yield size, Shift(column=f"{name}={label}", mean=shares, sd=sds, share=True)
+            yield size, ValueShift(column=f"{name}={label}", mean=shares, sd=sds, share=True)
 
 
 def _as_spelled(known: dict[str, int], later: dict[str, int]) -> dict[str, int]:

@@ -13,7 +13,7 @@ from reportgen.records.scores import AnyScores, Interval
 FORMAT = 2
 
 Status = Literal["done", "skipped", "failed", "pending"]
-Judgement = Literal["worse", "too_few_rows", "no_clear_change", "better"]  # the worst first
+ErrorOutcome = Literal["worse", "too_few_rows", "no_clear_change", "better"]  # the worst first
 Measure = Literal["rmse", "log_loss", "deviance"]
 ErrorSource = Literal["test", "nested", "cv"]
 
@@ -65,7 +65,7 @@ class HeldOut(Record, frozen=True, kw_only=True):
         return cls(source=source, interval=interval, **named)
 
 
-class Shift(Record, frozen=True, kw_only=True):
+class ValueShift(Record, frozen=True, kw_only=True):
     column: str  # or an indicator, such as "region=north"
     mean: tuple[float, float]
     sd: tuple[float, float]
@@ -101,7 +101,7 @@ class ErrorChange(Record, frozen=True, kw_only=True):
     new_rows: int | None
     moved: Literal["up", "down"] | None  # by more than noise
     # Format 1 stored none of the rest.
-    outcome: Judgement | None = None
+    outcome: ErrorOutcome | None = None
     sources: tuple[ErrorSource, ErrorSource | Literal["new_rows"]] | None = None
     noise: Interval | None = None  # `after` over `before` lies within this 99 times in 100
     freedom: tuple[float, float] | None = None  # of the two errors, in the F test
@@ -111,7 +111,7 @@ class ErrorChange(Record, frozen=True, kw_only=True):
 class Changes(Record, frozen=True, kw_only=True):
     """Each pair is (earlier, later)."""
 
-    outcome: Judgement | None = None  # of `error` and `own_error` together
+    outcome: ErrorOutcome | None = None  # of `error` and `own_error` together
     drift: bool  # the error moved by more than noise, and the data is the cause
     data_shifted: bool = False  # a shift or pattern passed its test, or rows or columns went
     error: ErrorChange | None  # None if the two studies' errors measure different things
@@ -136,7 +136,7 @@ class Changes(Record, frozen=True, kw_only=True):
     sign_flips: list[str]
     # Whose the later figures of the next three are. The earlier ones are the earlier data's.
     shifts_of: Literal["new_rows", "all_rows"] | None = None
-    shifted: list[Shift]
+    shifted: list[ValueShift]
     gaps: tuple[GapShift, ...] = ()
     new_levels: tuple[NewLevels, ...] = ()
     findings_added: list[str]
@@ -183,7 +183,7 @@ class Run(Record, frozen=True, kw_only=True):
         return self.accumulated.changes if self.accumulated else self.changes
 
     @property
-    def outcome(self) -> Judgement | None:
+    def outcome(self) -> ErrorOutcome | None:
         return self.judged.outcome if self.judged else None
 
     @property
