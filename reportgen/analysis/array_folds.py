@@ -8,8 +8,8 @@ import numpy as np
 from reportgen.analysis.prepare.row_blocks import RowBlocks
 from reportgen.analysis.search.sweep import FoldMaker
 from reportgen.analysis.tasks.glm.sampled import Anchors, glm_folds
-from reportgen.analysis.tasks.regression.folds import MomentFolds
-from reportgen.analysis.validate.folds import ALL_ROWS, Fold, FoldFactory, Folds
+from reportgen.analysis.tasks.regression.folds import squares_folds
+from reportgen.analysis.validate.folds import ALL_ROWS, Fold, FoldFactory, Folds, Size
 from reportgen.analysis.validate.partitions import FoldCells, Partition
 from reportgen.arrays import Floats, Integers
 from reportgen.data.dataset import Block
@@ -35,6 +35,8 @@ def array_folds(
     """The fit to all rows, and the folds. Those that leave out one part each share one pass."""
     x = source.blocks[0].load()
     (count, width), terms = x.shape, _AsGiven(x[0] if likelihood else None)
+    some = x[:: count // 30 + 1]
+    size = Size(width, np.count_nonzero(some != some[0]) / len(some))
     if not splits:
         raise InputError("cv gave no splits. Pass a number of folds or a splitter.")
 
@@ -42,8 +44,8 @@ def array_folds(
         if rows.weights is not None:
             cells[rows.weights == 0] = -1
         partition = Partition(cells, parts, tuple(FoldCells((part,)) for part in range(parts)))
-        make = partial(glm_folds, likelihood, Anchors(0)) if likelihood else MomentFolds
-        factory: FoldFactory[_AsGiven] = make(rows, partition, width, terms if share else None)
+        make = partial(glm_folds, likelihood, Anchors(0)) if likelihood else squares_folds
+        factory: FoldFactory[_AsGiven] = make(rows, partition, size, terms if share else None)
         return Folds(partition, lambda _: terms, factory)
 
     def weighs(rows: Integers) -> bool:

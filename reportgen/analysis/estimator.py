@@ -59,8 +59,8 @@ class _RegularizedCV(BaseEstimator):
             problem, shares = full.problem, np.full(len(folds), 1 / len(folds))
             statistics = CvStatistics("folds", shares, len(folds), 0, 1e-13 * problem.y_sd**2)
             grids = plan_grids(problem, settings, int(self.n_alphas))
-            sweeps = Sweeps(folds, grids, statistics, False, least_alpha=problem.least_alpha)
-            sweeps.run()
+            sweeps = Sweeps(folds, grids, statistics, problem, baselines=False)
+            sweeps.run(whole=sweeps.is_cheap)
             paths = list(sweeps.paths.values())
             path, at = lowest(paths, statistics)
             best = paths[path]

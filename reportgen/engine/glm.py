@@ -11,22 +11,29 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from reportgen.arrays import Flags, Floats
 from reportgen.engine.expansion import Expansion
 from reportgen.engine.glm_path import Objective, follow_path
 from reportgen.engine.glm_rows import Chunks
 from reportgen.engine.lapack import argument_memory
+from reportgen.engine.layout import Chunked, Sparse, SparseTerms
 from reportgen.engine.likelihood import MULTINOMIAL, POISSON, Likelihood
-from reportgen.engine.problem import EPSILON, SWEEP_TOLERANCE, Fits, Solver, tightened
+from reportgen.engine.problem import (
+    SWEEP_TOLERANCE,
+    Fits,
+    Solver,
+    real_eigenvalues,
+    tightened,
+)
 from reportgen.engine.samples import Moments, Rows
 
 # Rows times the weakest alpha: a prior sd of 4.5 on each standardized coefficient. Where classes
 # are separated, weaker penalties only inflate the coefficients.
 WEAKEST = 0.05
 _BEFORE_LAST_STEP = 60  # on the tolerance, which is met before a step that shrinks the residual
-_CHUNK = 256
-_MOST_DENSE = 4000
+_MOST_IN_HESSIAN = 4000
 _STAGES = 5  # of a hundredfold weaker ridge, on the way to no penalty
 _SETTLED = 0.02  # the largest change of a linear part in one stage
 _DIVERGING = 3.0  # under separation, that change is near log(100)
@@ -51,15 +58,19 @@ class GlmProblem(Solver):
         whole: Whole | None = None,
     ) -> None:
         self.likelihood, self.outputs, self.free = likelihood, likelihood.outputs, list(free)
-        self.count, self.weight = (
-            (everything := whole.moments if whole else rows).count,
-            everything.weight,
-        )
-        self.count = max(self.count, round(self.weight) * likelihood.weights_are_rows)
-        self.least_alpha, self.sampled = WEAKEST / self.count, rows.count if whole else None
-        design = self._lay_out(rows, rescale, whole)
+        everything = whole.moments if whole else rows
+        self.weight, self.sampled = everything.weight, rows.count if whole else None
+        self.count = max(everything.count, round(self.weight) * likelihood.weights_are_rows)
+        self.least_alpha = WEAKEST / self.count
+        self._take_targets(rows)
+        self._layout: Chunked | Sparse
+        if isinstance(rows.x, SparseTerms):
+            self._layout = self._sparse(rows.x, rescale)
+        else:
+            design = self._design(rows.x, rescale, whole)
+            self._layout = Chunked.of(design, self._given[1].shape[1])
         self._movable = np.append(self.unit > 0, True)
-        self._ridge = np.zeros(design.shape[1])
+        self._ridge = np.zeros(len(self._movable))
         self._correction = self._convex = None
         if whole:
             scaled = whole.correction.mapped(np.diag(self.unit), -self.center * self.unit)
@@ -70,36 +81,48 @@ class GlmProblem(Solver):
             ]
             self._correction = scaled.times(1 / self.weight)
             self._convex = self._correction.convex(np.column_stack(around).ravel())
-        size = self.outputs * design.shape[1]
-        self._dense = bool(whole) or size <= min(_MOST_DENSE, rows.count / 2)
-        self._hessian = self._null_hessian(design) if self._dense else np.empty((0, 0))
-        self._axes: tuple[Floats, Floats, Floats] | None = None
+        few = self.outputs * len(self._movable) <= min(_MOST_IN_HESSIAN, rows.count / 2)
+        self._tall = isinstance(self._layout, Chunked) and (few or bool(whole))
+        self._hessian = self._null_hessian(design) if self._tall else np.empty((0, 0))
+        self._axes: tuple[Floats, Floats, Chunked | Sparse] | None = None
         self._settle_free_terms()
 
-    def _lay_out(self, rows: Rows, rescale: Floats | float | None, whole: Whole | None) -> Floats:
-        """The standardized rows with a column of ones, also as chunks. Half a row at the centre
-        stands in for a class that has none, whose intercept would be infinite."""
-        likelihood, (count, terms) = self.likelihood, rows.x.shape
-        absent = likelihood.absent(rows.y)
+    def _design(self, x: Floats, rescale: Floats | float | None, whole: Whole | None) -> Floats:
+        weights = self._given[1].ravel()
+        design, weights = np.zeros((len(weights), x.shape[1] + 1)), weights[: len(x)]
+        z = np.subtract(x, x[0], out=design[: len(x), :-1])  # so that a constant is exactly 0
+        shift = whole.moments.mean[:-1] - x[0] if whole else weights @ z
+        z -= shift
+        if whole:
+            variance = whole.moments.scatter.diagonal()[:-1] / self.weight
+        else:
+            variance = np.einsum("i,ij,ij->j", weights, z, z)
+        self._standardize(x[0] + shift, variance, rescale)
+        z *= self.unit
+        design[:, -1] = 1
+        return design
+
+    def _sparse(self, x: SparseTerms, rescale: Floats | float | None) -> Sparse:
+        weights = self._given[1].ravel()
+        shift, squares = (
+            weights[: x.shape[0]] @ each for each in (x.departures, x.departures.power(2))
+        )
+        variance = squares - shift**2
+        self._standardize(x.usual + shift, variance * (variance > 1e-12 * squares), rescale)
+        self.center, scaled = x.usual, x.departures @ sparse.diags_array(self.unit)
+        scaled.resize(len(weights), x.shape[1])
+        return Sparse(sparse.hstack([scaled, np.ones((len(weights), 1))], "csc"))
+
+    def _take_targets(self, rows: Rows) -> None:
+        """Half a row at the centre stands in for an absent class, to keep its intercept finite."""
+        likelihood, count, absent = self.likelihood, rows.count, self.likelihood.absent(rows.y)
         self._lacks_a_class, total = bool(len(absent)), count + len(absent)
-        chunks = -(-total // _CHUNK)
-        size = -(-total // (8 * chunks)) * 8
-        design = np.zeros((chunks * size, terms + 1))
+        chunks, size = (1, total) if isinstance(rows.x, SparseTerms) else Chunked.shape_for(total)
         y, weights, offset = np.zeros((3, chunks * size))
         y[:total], weights[:count] = np.append(rows.y, absent), rows.row_weights / self.weight
         weights[count:total] = 0.5 / self.count
         if rows.offset is not None:
             offset[:count], offset[count:] = rows.offset, rows.offset.mean()
-        z = np.subtract(rows.x, rows.x[0], out=design[:count, :-1])  # so a constant is exactly 0
-        shift = whole.moments.mean[:-1] - rows.x[0] if whole else weights[:count] @ z
-        z -= shift
-        if whole:
-            variance = whole.moments.scatter.diagonal()[:-1] / self.weight
-        else:
-            variance = np.einsum("i,ij,ij->j", weights[:count], z, z)
-        self._standardize(rows.x[0] + shift, variance, rescale)
-        z *= self.unit
-        design[:, -1] = 1
         self._intercepts = likelihood.intercepts(y[:total], weights[:total], offset[:total])
         self._null = self._intercepts + offset[:, None]
         means = likelihood.means(self._null)
@@ -112,9 +135,7 @@ class GlmProblem(Solver):
         at_zero = likelihood.losses(y, np.zeros((len(y), self.outputs))) / likelihood.loss_factor
         self._constant = float(weights @ (at_zero - 1)) if likelihood.code == POISSON else 0.0
         targets = np.ascontiguousarray(likelihood.targets(y).T).reshape(-1, chunks, size)
-        self._z = _in_chunks(design, size)
         self._given = targets, weights.reshape(chunks, size), offset.reshape(chunks, size)
-        return design
 
     def _null_hessian(self, design: Floats) -> Floats:
         """Its rows differ only by their offset, so the outputs share one product."""
@@ -169,8 +190,7 @@ class GlmProblem(Solver):
 
     def linear_parts(self, fits: Fits) -> Floats:
         """Of the last fit, with the offset: rows by outputs. Rows of no weight may follow."""
-        linear = self._packed(fits)[-1] @ self._z + self._given[2][:, None]
-        return linear.swapaxes(1, 2).reshape(-1, self.outputs)
+        return self._layout.times(self._packed(fits)[-1]) + self._given[2].reshape(-1, 1)
 
     def _errors(self, linear: Floats) -> Floats:
         return self._given[0].reshape(self.outputs, -1).T - self.likelihood.means(linear)
@@ -183,9 +203,8 @@ class GlmProblem(Solver):
 
     @property
     def largest_gradient(self) -> float:
-        weights = self._given[1]
-        errors = self._errors(self.linear_parts(self._alone)).reshape(*weights.shape, -1)
-        gradient = (self._z @ (errors * weights[..., None])).sum(axis=0).T
+        errors = self._errors(self.linear_parts(self._alone))
+        gradient = self._layout.against(errors * self._given[1].reshape(-1, 1))
         if self._convex:
             beta = self._packed(self._alone).ravel()
             gradient += (self._convex.tilt - self._convex.bend @ beta).reshape(gradient.shape)
@@ -196,29 +215,21 @@ class GlmProblem(Solver):
         spread = float(np.square(self.sd * self.unit).sum()) / min(len(self.sd), self.count)
         return self._variance * spread or 1.0
 
-    def _principal_axes(self) -> tuple[Floats, Floats, Floats]:
-        """Those of the penalized terms, the chunks turned onto them, and their variances."""
-        if self._axes is None:
-            own, rotated = self._penalized, self._z
-            if self._dense:
-                products = self._hessian[np.ix_(*[np.flatnonzero(own)] * 2)]
-            else:
-                design = self._z[:, own].swapaxes(1, 2).reshape(-1, own.sum())
-                wide = design.shape[1] > len(design)
-                products = design @ design.T if wide else design.T @ design
-            values, axes = np.linalg.eigh(products)
-            real = values > 50 * EPSILON * values.max(initial=0)
-            axes = axes[:, real]
-            if not self._dense:
-                axes = design.T @ axes / np.sqrt(values[real]) if wide else axes
-                scores = _in_chunks(design @ axes, self._z.shape[2])
-                rotated = np.concatenate([scores, self._z[:, self._movable & ~own]], axis=1)
-            self._axes = axes, np.ascontiguousarray(rotated), values[real]
+    def _principal_axes(self) -> tuple[Floats, Floats, Chunked | Sparse]:
+        """As `Chunked.turned`, of the penalized terms. With a Hessian, nothing need be turned."""
+        own = self._penalized
+        if self._axes is None and isinstance(self._layout, Chunked) and not self._tall:
+            self._axes = self._layout.turned(own, self._movable & ~own)
+        elif self._axes is None:
+            products = self._hessian[np.ix_(*[np.flatnonzero(own)] * 2)]
+            self._axes = *real_eigenvalues(products), self._layout
         return self._axes
 
     @property
     def singular_values(self) -> Floats:
-        return np.sqrt(self._principal_axes()[2][::-1])
+        if isinstance(self._layout, Sparse):
+            return np.sqrt(self._layout.variances(self._penalized)[::-1])
+        return np.sqrt(self._principal_axes()[0][::-1])
 
     def least_penalized(self, start: Floats | None = None) -> Fits:
         lead = np.array([1e4, 1e3, 1e2, 10, 1])[0 if start is None else -1 :]
@@ -240,13 +251,17 @@ class GlmProblem(Solver):
         l1, l2 = alphas * l1_ratio, alphas * (1 - l1_ratio)
         strength = np.maximum(l1 / self.y_sd, l2 / self._variance)
         tolerances = self.y_sd * tightened(_BEFORE_LAST_STEP * tolerance, strength)
+        if isinstance(self._layout, Sparse):  # descent alone is slow to the last digits
+            tolerances = np.maximum(tolerances, 1e-8 * self.y_sd)
         penalties, own = np.column_stack([l1, l2, tolerances]), self._penalized
         free = self._movable & ~own
-        if l1_ratio or self._dense:
-            path, losses, residuals = self._solve(self._z, own, free, self._ridge, penalties, beta)
+        if l1_ratio or self._tall or isinstance(self._layout, Sparse):
+            path, losses, residuals = self._solve(
+                self._layout, own, free, self._ridge, penalties, beta
+            )
         else:  # ridge has the same fits on the principal axes, which are few and uncorrelated
-            axes, z, _ = self._principal_axes()
-            rank = np.arange(z.shape[1]) < axes.shape[1]
+            _, axes, z = self._principal_axes()
+            rank = np.arange(axes.shape[1] + free.sum()) < axes.shape[1]
             ridge = np.append(np.zeros(axes.shape[1]), self._ridge[free])
             turned = np.hstack([beta[:, own] @ axes, beta[:, free]])
             turned, losses, residuals = self._solve(z, rank, ~rank, ridge, penalties, turned)
@@ -267,7 +282,13 @@ class GlmProblem(Solver):
         )
 
     def _solve(
-        self, z: Floats, own: Flags, free: Flags, ridge: Floats, penalties: Floats, beta: Floats
+        self,
+        z: Chunked | Sparse,
+        own: Flags,
+        free: Flags,
+        ridge: Floats,
+        penalties: Floats,
+        beta: Floats,
     ) -> tuple[Floats, Floats, Floats]:
         first, rest = (np.flatnonzero(np.tile(each, self.outputs)) for each in (free, own))
         members, convex = np.append(first, rest), self._convex
@@ -278,8 +299,8 @@ class GlmProblem(Solver):
             ridge=np.tile(ridge, self.outputs),
             tilt=convex.tilt if convex else np.empty(0),
             bend=convex.bend if convex else np.empty((0, 0)),
-            norms=np.empty(0) if self._dense else np.sqrt(np.einsum("cji,cji->j", z, z)),
-            hessian=self._hessian[np.ix_(members, members)] if self._dense else self._hessian,
+            norms=np.empty(0) if self._tall else z.norms(),
+            hessian=self._hessian[np.ix_(members, members)] if self._tall else self._hessian,
             observations=self.count * self.outputs,
             memory=argument_memory(),
         )
@@ -287,7 +308,7 @@ class GlmProblem(Solver):
             np.empty((len(penalties), beta.size)),
             np.empty((2, len(penalties))),
         )
-        rows = Chunks(self.likelihood.code, z, *self._given, *scratch)
+        rows = Chunks(self.likelihood.code, *z.arrays, *self._given, *scratch)
         follow_path(rows, objective, penalties, beta.flatten(), path, losses, residuals)
         return path.reshape(len(path), *beta.shape), losses, residuals
 
@@ -317,13 +338,9 @@ class GlmProblem(Solver):
         return replace(fits, separated=True)
 
     def _of_least_norm(self, fits: Fits) -> Fits:
-        if self._dense:  # otherwise it was fitted on the axes
-            axes, own = self._principal_axes()[0], self._penalized[:-1]
+        if self._tall:  # otherwise it was fitted on the axes
+            axes, own = self._principal_axes()[1], self._penalized[:-1]
             slopes = fits.coefficients.reshape(self.outputs, -1)
             slopes[:, own] = slopes[:, own] @ axes @ axes.T
             return replace(fits, coefficients=slopes.reshape(1, -1))
         return fits
-
-
-def _in_chunks(design: Floats, size: int) -> Floats:
-    return np.ascontiguousarray(design.reshape(len(design) // size, size, -1).swapaxes(1, 2))

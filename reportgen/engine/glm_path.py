@@ -19,6 +19,7 @@ from reportgen.engine.glm_rows import Chunks, descend_on_rows, evaluate, gradien
 from reportgen.engine.jit import compiled, inner
 
 _MOST_STEPS = 200  # for one alpha
+_MOST_SWEEPS = 100  # for one step
 _MOST_IN_HESSIAN = 3000  # of a working set
 _MOST_SKIPPED = 8
 _NEARLY = 0.9  # of the lasso penalty: a gradient this large joins the working set
@@ -50,14 +51,14 @@ def follow_path(
     residuals: Floats,
 ) -> None:
     """From `beta`, a fit for each (l1, l2, tolerance). Residuals are those before the last step."""
-    free, dense = objective.free, len(objective.hessian) > 0
-    members = objective.members.copy() if dense else objective.members[:free].copy()
+    free, tall = objective.free, len(objective.hessian) > 0
+    members = objective.members.copy() if tall else objective.members[:free].copy()
     gradient, accepted = np.zeros(len(beta)), beta.copy()
     l1, l2 = np.zeros(len(beta)), objective.ridge.copy()
     bounds, scanned = np.zeros(len(beta)) + 1e300, np.zeros(rows.y.shape)
     hessian = objective.hessian.copy()
-    work = _eliminate(hessian, free if dense else len(hessian), objective)
-    current, renew, stalls, wasted = dense, False, False, 0.0
+    work = _eliminate(hessian, free if tall else len(hessian), objective)
+    current, renew, stalls, wasted = tall, False, False, 0.0
     accepted_loss, variance_then = 1e300, 0.0
     at, last = 0, -1
     last_beta, last_gradient, last_loss = beta.copy(), gradient.copy(), 0.0
@@ -83,7 +84,7 @@ def follow_path(
             accepted_loss = loss
             for a in range(len(beta)):
                 accepted[a] = beta[a]
-            if not dense:
+            if not tall:
                 wider = _working_set(
                     rows, objective, members, beta, gradient, lasso, bounds, scanned
                 )
@@ -94,9 +95,11 @@ def follow_path(
             cost = 2.0 + len(members) * min(len(rows.y), 2) / 12.0
             wasted += (step > 0) * (1.0 if worst > tolerance else 0.3)
             aim = max(0.03 * worst, 0.1 * tolerance)
-            if not (dense or current or stalls):
-                sweeps = int(8.0 * cost) if len(members) <= _MOST_IN_HESSIAN else 10_000
-                stalls = not descend_on_rows(rows, beta, members, l1, l2, 2.0 * aim, sweeps)
+            if not (tall or current or stalls):
+                has_way_out = len(members) <= _MOST_IN_HESSIAN and not len(rows.starts)
+                sweeps = int(8.0 * cost) if has_way_out else _MOST_SWEEPS
+                settled = descend_on_rows(rows, beta, members, l1, l2, 2.0 * aim, sweeps)
+                stalls = has_way_out and not settled
                 if stalls:
                     continue
             else:
@@ -130,7 +133,7 @@ def follow_path(
         stride = (at - last) * np.sqrt(5.0 * tolerance / max(bent, 1e-300))
         stride = min(stride, 2.0 * (at - last), _MOST_SKIPPED, len(penalties) - 1.0 - at)
         at, last, last_loss = (
-            at + (max(1, int(stride)) if dense and at > 1 else 1),
+            at + (max(1, int(stride)) if tall and at > 1 else 1),
             at,
             accepted_loss,
         )
@@ -206,7 +209,7 @@ def _working_set(
     scanned: Floats,
 ) -> Any:
     """New members if a coefficient outside them should move, and otherwise none."""
-    z, residual, width = rows.z, rows.residual, rows.z.shape[1]
+    residual, width = rows.residual, rows.z.shape[1]
     for k in range(len(scanned)):
         shrink, drift = drift_since(scanned[k].ravel(), residual[k].ravel())
         own = bounds[k * width : (k + 1) * width]
@@ -220,7 +223,7 @@ def _working_set(
         if not known[a]:
             if bounds[a] <= lasso and beta[a] == 0.0:
                 continue
-            gradient[a] = gradient_of(z, residual, a // width, a % width)
+            gradient[a] = gradient_of(rows, a // width, a % width)
             bounds[a] = abs(gradient[a])
             needed = needed or bounds[a] > lasso or beta[a] != 0.0
         if beta[a] != 0.0 or bounds[a] > _NEARLY * lasso:

@@ -11,7 +11,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.engine.jit import inner
 from reportgen.engine.lapack import cross_products
-from reportgen.engine.likelihood import BINOMIAL, LARGEST_LOG, MULTINOMIAL
+from reportgen.engine.likelihood import BINOMIAL, GAUSSIAN, LARGEST_LOG, MULTINOMIAL
 
 
 class Chunks(NamedTuple):
@@ -19,6 +19,10 @@ class Chunks(NamedTuple):
 
     code: int  # of the likelihood
     z: Floats  # chunks by terms by rows; the last term is the intercept's
+    # Or `z` has no rows, and these hold the terms of its one chunk, compressed by column:
+    starts: Any
+    places: Any
+    values: Floats
     y: Floats  # outputs by chunks by rows
     weight: Floats  # chunks by rows, with the sum 1
     offset: Floats
@@ -32,7 +36,8 @@ class Chunks(NamedTuple):
 def evaluate(rows: Chunks, beta: Floats, members: Any, gradient: Floats) -> tuple[float, float]:
     """The negative log-likelihood and the mean variance; fills in minus the members' gradient."""
     z, mean, residual = rows.z, rows.mean, rows.residual
-    width, size = z.shape[1], z.shape[2]
+    starts, places, values = rows.starts, rows.places, rows.values
+    width, size = z.shape[1], mean.shape[2]
     loss, variance = 0.0, 0.0
     for a in members:
         gradient[a] = 0.0
@@ -43,12 +48,16 @@ def evaluate(rows: Chunks, beta: Floats, members: Any, gradient: Floats) -> tupl
             for j in range(width):
                 amount = beta[k * width + j]
                 if amount != 0.0:
-                    for i in range(size):
+                    for i in range(z.shape[2]):
                         mean[k, chunk, i] += amount * z[chunk, j, i]
+                    if len(starts):
+                        for at in range(starts[j], starts[j + 1]):
+                            mean[k, 0, places[at]] += amount * values[at]
         own_loss, own_variance = _to_means(rows, chunk)
         loss, variance = loss + own_loss, variance + own_variance
         for a in members:
-            gradient[a] += _dot(z, residual, chunk, a // width, a % width)
+            k, j = a // width, a % width
+            gradient[a] += _dot(z, starts, places, values, residual, chunk, k, j)
     return loss, variance / len(mean)
 
 
@@ -79,6 +88,9 @@ def _to_means(rows: Chunks, chunk: int) -> tuple[float, float]:
             mean[0, chunk, i] = likelier * (1.0 if linear > 0.0 else odds)
             loss += weight * (max(linear, 0.0) - y[0, chunk, i] * linear - np.log(likelier))
             rows.variance[0, chunk, i] = weight * odds * likelier * likelier
+        elif rows.code == GAUSSIAN:
+            loss += 0.5 * weight * (y[0, chunk, i] - linear) ** 2
+            rows.variance[0, chunk, i] = weight
         else:
             mean[0, chunk, i] = np.exp(min(linear, LARGEST_LOG))
             loss += weight * (mean[0, chunk, i] - y[0, chunk, i] * linear)
@@ -91,24 +103,29 @@ def _to_means(rows: Chunks, chunk: int) -> tuple[float, float]:
 
 
 @inner
-def _dot(z: Floats, values: Floats, chunk: int, k: int, j: int) -> float:
+def _dot(
+    z: Floats, starts: Any, places: Any, values: Floats, of_rows: Floats, chunk: int, k: int, j: int
+) -> float:
     total = 0.0
     for i in range(z.shape[2]):
-        total += z[chunk, j, i] * values[k, chunk, i]
+        total += z[chunk, j, i] * of_rows[k, chunk, i]
+    if len(starts):
+        for at in range(starts[j], starts[j + 1]):
+            total += values[at] * of_rows[k, 0, places[at]]
     return total
 
 
 @inner
-def gradient_of(z: Floats, residual: Floats, k: int, j: int) -> float:
+def gradient_of(rows: Chunks, k: int, j: int) -> float:
     total = 0.0
-    for chunk in range(len(z)):
-        total += _dot(z, residual, chunk, k, j)
+    for chunk in range(len(rows.z)):
+        total += _dot(rows.z, rows.starts, rows.places, rows.values, rows.residual, chunk, k, j)
     return total
 
 
 @inner
 def hessian_of(rows: Chunks, members: Any, memory: Any) -> Floats:
-    """Among the members, where the rows were last evaluated."""
+    """Among the members, where the rows were last evaluated. Not of sparse terms."""
     z, count = rows.z, len(members)
     width, size = z.shape[1], z.shape[2]
     hessian, products = np.zeros((count, count)), np.empty(count * count)
@@ -151,8 +168,9 @@ def descend_on_rows(
 ) -> bool:
     """Coordinate descent on the quadratic approximation, with no Hessian. False if it stalls."""
     z, mean, variance = rows.z, rows.mean, rows.variance
+    starts, places, values = rows.starts, rows.places, rows.values
     width, size, tied = z.shape[1], z.shape[2], rows.code == MULTINOMIAL
-    residual, common = rows.residual.copy(), np.zeros((len(z), size))
+    residual, common = rows.residual.copy(), np.zeros(rows.weight.shape)
     diagonal = np.empty(len(members))
     for at in range(len(members)):
         k, j, total = members[at] // width, members[at] % width, 1e-14
@@ -160,6 +178,10 @@ def descend_on_rows(
             for i in range(size):
                 own = variance[k, chunk, i] * (1.0 - tied * mean[k, chunk, i])
                 total += own * z[chunk, j, i] * z[chunk, j, i]
+        if len(starts):
+            for entry in range(starts[j], starts[j + 1]):
+                row = places[entry]
+                total += variance[k, 0, row] * (1.0 - tied * mean[k, 0, row]) * values[entry] ** 2
         diagonal[at] = total
     for _ in range(sweeps):
         largest = 0.0
@@ -174,6 +196,11 @@ def descend_on_rows(
                 else:
                     for i in range(size):
                         free += z[chunk, j, i] * residual[k, chunk, i]
+            if len(starts):
+                for entry in range(starts[j], starts[j + 1]):
+                    row = places[entry]
+                    tie = variance[k, 0, row] * common[0, row] if tied else 0.0
+                    free += values[entry] * (residual[k, 0, row] + tie)
             shrunk = 0.0 if abs(free) <= l1[a] else free - (l1[a] if free > 0.0 else -l1[a])
             curvature = diagonal[at] + l2[a]
             move = shrunk / curvature - beta[a]
@@ -185,6 +212,12 @@ def descend_on_rows(
                         residual[k, chunk, i] -= move * z[chunk, j, i] * variance[k, chunk, i]
                     for i in range(size if tied else 0):
                         common[chunk, i] += move * z[chunk, j, i] * mean[k, chunk, i]
+                if len(starts):
+                    for entry in range(starts[j], starts[j + 1]):
+                        row = places[entry]
+                        residual[k, 0, row] -= move * values[entry] * variance[k, 0, row]
+                        if tied:
+                            common[0, row] += move * values[entry] * mean[k, 0, row]
         if largest <= tolerance:
             return True
     return False

@@ -10,7 +10,7 @@ from scipy.special import expit, softmax, xlogy
 
 from reportgen.arrays import Floats
 
-BINOMIAL, MULTINOMIAL, POISSON = range(3)
+BINOMIAL, MULTINOMIAL, POISSON, GAUSSIAN = range(4)
 LARGEST_LOG = 300.0  # whose exponential can still be squared
 _FARTHEST = 10  # times the highest training rate
 _WORST_LOG_LOSS = -float(np.log(np.finfo(float).eps))  # as in scikit-learn
@@ -137,6 +137,28 @@ class Poisson(Likelihood):
         """A mistyped input would otherwise multiply a rate out of all proportion."""
         rates = (y if y.any() else y + 1) / (1 if offset is None else np.exp(offset))
         return float(np.log(_FARTHEST * rates.max()))
+
+
+class Gaussian(Likelihood):
+    """Squared error, for sparse terms. Dense ones need only their moments."""
+
+    code = GAUSSIAN
+    loss_factor = 2.0
+
+    def means(self, linear: Floats) -> Floats:
+        return linear
+
+    def losses(self, y: Floats, linear: Floats) -> Floats:
+        return (y - linear[..., 0]) ** 2
+
+    def covariance(self, means: Floats, first: int, second: int) -> Floats:
+        return np.ones(len(means))
+
+    def intercepts(self, y: Floats, weights: Floats, offset: Floats | None) -> Floats:
+        return np.array([np.average(y, weights=weights)])
+
+    def absent(self, y: Floats) -> Floats:
+        return np.empty(0)
 
 
 def of_classes(count: int) -> Likelihood:

@@ -52,7 +52,8 @@ class Solver(ABC):
 
     count: int
     weight: float
-    center: Floats
+    center: Floats  # taken off each term: its mean, unless the terms are sparse
+    means: Floats
     sd: Floats
     unit: Floats  # multiplies a centred term to standardize it, and a coefficient to undo that
     free: list[int]  # the terms that carry no penalty
@@ -63,13 +64,14 @@ class Solver(ABC):
     least_alpha = 0.0  # where grids end
     # For the conventions of scikit-learn and glmnet, which differ by loss:
     ridge_rows = 1.0  # ridge's alpha is a total over this many rows
-    target_scale = 1.0  # glmnet divides the target by this
+    target_scale: float | None = None  # glmnet divides the target by this
 
     def _standardize(self, mean: Floats, variance: Floats, rescale: Floats | float | None) -> None:
         """`rescale` is the spread that each term is brought to. None leaves them as they are."""
         spread = np.sqrt(np.maximum(variance, 0))
         varies = spread > _CONSTANT * np.abs(mean)
-        self.center, self.sd = mean, np.where(varies, spread, 0.0)
+        self.center = self.means = mean
+        self.sd = np.where(varies, spread, 0.0)
         factors = 1.0 if rescale is None else rescale / np.where(varies, self.sd, 1.0)
         self.unit = np.where(varies, factors, 0.0)
 
@@ -117,6 +119,13 @@ class Solver(ABC):
 def tightened(tolerance: float, strength: Floats) -> Floats:
     """A weak penalty needs a residual that is small beside it, or it might as well be absent."""
     return np.maximum(tolerance * np.minimum(1, 300 * strength), 1e-13)
+
+
+def real_eigenvalues(products: Floats) -> tuple[Floats, Floats]:
+    """Those that are not rounding, rising, and their vectors."""
+    values, vectors = np.linalg.eigh(products)
+    null = np.searchsorted(values, 50 * EPSILON * values.max(initial=0), side="right")
+    return values[null:], vectors[:, null:]
 
 
 def is_wide(rows: int, terms: int) -> bool:
@@ -214,9 +223,9 @@ class Problem(Solver):
     def _eigen(self) -> tuple[Floats, Floats]:
         """The eigenvalues of Z'Z or Z Z' that are not rounding, rising, and their vectors."""
         if self._spectrum is None:
-            values, vectors = np.linalg.eigh(self._rows if self.tall else self._rows.T @ self._rows)
-            null = np.searchsorted(values, 50 * EPSILON * values[-1], side="right")
-            self._spectrum = values[null:], vectors[:, null:]
+            self._spectrum = real_eigenvalues(
+                self._rows if self.tall else self._rows.T @ self._rows
+            )
         return self._spectrum
 
     @property

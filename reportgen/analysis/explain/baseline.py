@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.validate.folds import ALL_ROWS, Fold, FoldFactory
-from reportgen.analysis.validate.training import TermSet, Training
+from reportgen.analysis.validate.training import TermSet, Training, size_of
 from reportgen.arrays import Floats
 from reportgen.records.results import Baseline, ScaledInput, Scaling, Spread
 
@@ -20,9 +20,16 @@ def on_inputs(training: Training, degree: int) -> Fold[Encoder]:
     alone = replace(training.encoder, components=None, component_ranges=None).with_degree(1)
     partition = training.splits.partitions[0]
     folds: FoldFactory[Encoder] = training.task.fold_factory(
-        training.rows, partition, len(alone.terms), None
+        training.rows, partition, size_of(alone), None
     )
     return folds(ALL_ROWS, alone)
+
+
+def converted_scaling(fold: Fold[Encoder]) -> Scaling:
+    """From one fit. Of several outputs, each input's largest coefficient."""
+    each = fold.linear_model(fold.unpenalized(reported=True)).slopes
+    scaled = each[np.abs(each).argmax(axis=0), np.arange(each.shape[1])]
+    return scaling_record(fold, scaled / fold.terms.inputs.scale, scaled, None)
 
 
 def scaling_record(
@@ -36,7 +43,7 @@ def scaling_record(
     encoder = fold.terms
     before = np.column_stack([encoder.ranges, encoder.inputs.center, encoder.inputs.scale])
     ends = (encoder.ranges - encoder.inputs.center[:, None]) / encoder.inputs.scale[:, None]
-    after = np.column_stack([ends, np.round([fold.problem.center, fold.problem.sd], 12).T + 0.0])
+    after = np.column_stack([ends, np.round([fold.problem.means, fold.problem.sd], 12).T + 0.0])
     names = encoder.input_names
     ratio = float(encoder.inputs.scale.max() / encoder.inputs.scale.min())
     return Scaling(

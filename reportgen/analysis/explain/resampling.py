@@ -19,7 +19,7 @@ from reportgen.analysis.search.penalty import Penalty
 from reportgen.analysis.search.selection import Candidate, Selection
 from reportgen.analysis.validate.folds import Fold
 from reportgen.analysis.validate.partitions import FoldCells, Partition
-from reportgen.analysis.validate.training import Training
+from reportgen.analysis.validate.training import Training, size_of
 from reportgen.arrays import Flags, Floats
 from reportgen.engine.problem import Fits
 from reportgen.engine.threads import in_parallel
@@ -80,7 +80,7 @@ class _Resampler:
         encoder = self._full.terms
         width = len(encoder.terms)
         partition = Partition(cells, self._cells, ())
-        self._fold = training.task.fold_factory(training.rows, partition, width, encoder)
+        self._fold = training.task.fold_factory(training.rows, partition, size_of(encoder), encoder)
         self._names = training.coefficient_names(encoder)
         self._refits = int(np.clip(_WORK / training.task.resample_work(self._rows, width), 20, 100))
         # The curves along a penalty are drawn against alpha, which components lack.

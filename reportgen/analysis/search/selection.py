@@ -80,14 +80,15 @@ def select(training: Training, settings: Settings, progress: Progress) -> Select
         if not planned[-1].skipped:
             terms = planned[-1].terms
             sweeps[terms] = _sweeps(training, terms, settings, progress)
-            # Going in stretches pays only where the terms may lose, and their folds stay in memory.
-            sweeps[terms].run(whole=len(planned) == 1 or not training.folds(terms)[0].kept)
+            # Cheap paths go in stretches only if the terms may lose, and the folds stay in memory.
+            likely = len(planned) == 1 or not training.folds(terms)[0].kept
+            sweeps[terms].run(whole=likely and sweeps[terms].is_cheap)
     sizes = {terms: len(training.full(terms).terms.terms) for terms in sweeps}
     sizes[planned[0].terms] = 0
     while True:
         at_minimum = dict(sorted(leaders().items(), key=lambda each: sizes[each[0]]))
         terms, gains = _step_up(at_minimum, statistics, settings)
-        if sweeps[terms].complete:
+        if sweeps[terms].complete or not sweeps[terms].is_cheap:
             break
         sweeps[terms].run()
     first, keys = planned[0].terms, training.task.keys
@@ -178,9 +179,7 @@ def _sweeps(training: Training, terms: TermSet, settings: Settings, progress: Pr
     # Folds in time order are fitted on the early rows only, as few as a tenth of them.
     all_rows = (lambda: full) if settings.time else None
     grids = plan_grids(full.problem, settings)
-    return Sweeps(
-        makers, grids, training.statistics, True, report, all_rows, full.problem.least_alpha
-    )
+    return Sweeps(makers, grids, training.statistics, full.problem, True, report, all_rows)
 
 
 def _candidate(

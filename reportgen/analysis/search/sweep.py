@@ -11,13 +11,14 @@ from reportgen.analysis.search.penalty import Penalty, Start
 from reportgen.analysis.validate.folds import Fold, Losses
 from reportgen.analysis.validate.statistics import CvStatistics
 from reportgen.arrays import Floats
-from reportgen.engine.problem import SWEEP_TOLERANCE, Solver
+from reportgen.engine.problem import SWEEP_TOLERANCE, Problem, Solver
 from reportgen.engine.threads import in_parallel
 from reportgen.settings import Settings
 
 ALPHAS = 100
 MOST_EXTENSIONS = 2
 _STRETCH = 12
+_MANY = 400  # coefficients
 _EXTENSION = np.geomspace(1, 30, 16)[1:]
 
 FoldMaker = Callable[[], Fold[Any]]
@@ -82,12 +83,12 @@ class Sweeps:
         folds: Sequence[FoldMaker],
         grids: dict[Penalty, Floats],
         statistics: CvStatistics,
+        solver: Solver,
         baselines: bool = True,
         fold_done: Callable[[], None] = lambda: None,
         all_rows: FoldMaker | None = None,
-        least_alpha: float = 0.0,
     ) -> None:
-        """With `all_rows`, training losses are those of its fit, not the mean of the folds'."""
+        """`solver` is that of all rows. With `all_rows`, training losses are those of its fit."""
         self.paths = {each: CvPath(each, *np.empty((3, 0))) for each in grids}
         self.baselines: dict[str, Losses] = {}  # of the mean and of the unpenalized fit
         self.optimality, self.converged = 0.0, True
@@ -95,7 +96,11 @@ class Sweeps:
         self._trained = slice(len(folds) if all_rows else 0, None)
         self._pending, self._statistics = dict(grids), statistics
         self._wants_baselines, self._fold_done = baselines, fold_done
-        self._least_alpha = least_alpha
+        self._least_alpha = solver.least_alpha
+        # Near as many terms as rows, the last third of a path can cost ten times the rest.
+        coefficients = solver.outputs * len(solver.unit)
+        self.is_cheap = coefficients < _MANY or coefficients < solver.count / 20
+        self._iterates = not isinstance(solver, Problem)  # also for ridge
         self._starts: dict[tuple[int, Penalty], Start] = {}
 
     @property
@@ -111,7 +116,7 @@ class Sweeps:
     def run(self, whole: bool = True) -> None:
         """Unless `whole`, leave each path once its loss has clearly turned upward.
 
-        That finds the best fits, and spares the weak penalties, which cost the most.
+        That finds the best fits, shows the U, and spares the weak penalties, which cost the most.
         """
         while stretches := self._next_stretches(whole) or self._extensions():
             for penalty, losses in self._fit(stretches).items():
@@ -121,7 +126,7 @@ class Sweeps:
         stretches = {}
         for penalty, path in self.paths.items():
             size = len(self._pending[penalty])
-            if not (whole or penalty.listed) and penalty.lasso_share:
+            if not (whole or penalty.listed) and (penalty.lasso_share or self._iterates):
                 size = 0 if self._has_turned(path) else _STRETCH * (1 if len(path.alphas) else 3)
             stretches[penalty], self._pending[penalty] = np.split(self._pending[penalty], [size])
         return {penalty: alphas for penalty, alphas in stretches.items() if len(alphas)}
@@ -131,7 +136,17 @@ class Sweeps:
             return False
         at = lowest([path], self._statistics)[1]
         rise, error = self._statistics.gain(path.valid[:, at], path.valid[:, -1])
-        return rise > error and at < len(path.alphas) - _STRETCH
+        if rise <= error or at >= len(path.alphas) - _STRETCH:
+            return False
+        # Terms that matter only in their difference enter late. Weak fits of other kinds show it.
+        ends = [
+            each.valid[:, -1]
+            for each in self.paths.values()
+            if not len(self._pending[each.penalty])
+        ]
+        ends += [own.valid[:, 0] for key, own in self.baselines.items() if key == "unpenalized"]
+        means = self._statistics.mean
+        return all(means(end) > means(path.valid[:, at]) + error for end in ends)
 
     def _still_falls(self, path: CvPath) -> bool:
         """Then it may yet overtake its family's best path."""

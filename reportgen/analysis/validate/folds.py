@@ -12,6 +12,7 @@ from reportgen.engine.problem import Fits, Solver
 
 ALL_ROWS = FoldCells(())
 KEPT_BYTES = 400e6
+_KEPT_FOLDS_BYTES = 1e9
 
 
 class Terms(Protocol):
@@ -24,6 +25,12 @@ class Terms(Protocol):
 
     @property
     def rescale(self) -> Floats | float | None: ...
+
+
+@dataclass(frozen=True)
+class Size:
+    terms: int
+    filled: float  # of those, about how many depart from their usual value in a row
 
 
 Learned = TypeVar("Learned", bound=Terms)
@@ -93,7 +100,9 @@ class Folds(Generic[Learned]):
         repeats: int = 1,
     ) -> None:
         self.partition, self._learn, self._factory = partition, learn, factory
-        self.kept = (factory.fold_bytes + 20_000) * len(partition.folds) * repeats < KEPT_BYTES
+        self.kept = (factory.fold_bytes + 20_000) * len(
+            partition.folds
+        ) * repeats < _KEPT_FOLDS_BYTES
         self._made: dict[FoldCells, Fold[Learned]] = {}
 
     def with_terms(self, cells: FoldCells, terms: Learned) -> Fold[Learned]:

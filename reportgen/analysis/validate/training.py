@@ -18,7 +18,7 @@ from reportgen.analysis.prepare.screening import (
 )
 from reportgen.analysis.prepare.splines import knot_count
 from reportgen.analysis.prepare.support import Support, sketch_size
-from reportgen.analysis.validate.folds import ALL_ROWS, Fold, FoldFactory, Folds
+from reportgen.analysis.validate.folds import ALL_ROWS, Fold, FoldFactory, Folds, Size
 from reportgen.analysis.validate.partitions import FoldCells
 from reportgen.analysis.validate.splits import Splits
 from reportgen.analysis.validate.statistics import CvStatistics
@@ -53,6 +53,13 @@ class Subsample:
     def for_terms(self, terms: int) -> Floats:
         """As many of the rows as can be expanded to this many terms at once."""
         return self.x[thin(len(self.x), max(500, _SAMPLE_CELLS // terms))]
+
+
+def size_of(encoder: Encoder) -> Size:
+    spare = (
+        0 if encoder.components is not None else encoder.factors - len(set(encoder.inputs.column))
+    )
+    return Size(len(encoder.terms), len(encoder.terms) - spare)
 
 
 class Training:
@@ -95,12 +102,12 @@ class Training:
     def folds(self, terms: TermSet) -> list[Folds[Encoder]]:
         """For each repeat."""
         if terms not in self._folds:
-            width, partitions = len(self.listed(terms).encoder.terms), self.splits.partitions
+            size, partitions = size_of(self.listed(terms).encoder), self.splits.partitions
             self._folds[terms] = []
             for repeat, partition in enumerate(partitions):
                 basis = self._basis(repeat) if terms == TermSet(1) else None
                 factory: FoldFactory[Encoder] = self.task.fold_factory(
-                    self.rows, partition, width, basis
+                    self.rows, partition, size, basis
                 )
                 learn = partial(self._terms, terms, repeat)
                 self._folds[terms].append(Folds(partition, learn, factory, len(partitions)))

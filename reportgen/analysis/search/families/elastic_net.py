@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.analysis.search.penalty import Penalty, Start
 from reportgen.arrays import Floats
-from reportgen.engine.problem import Fits, Problem, Solver
+from reportgen.engine.problem import Fits, Solver
 from reportgen.settings import Settings
 
 _MIXES = (0.1, 0.5, 0.9)
@@ -17,7 +17,7 @@ def penalties(problem: Solver, settings: Settings) -> list[Penalty]:
         settings.l1_ratios
         or settings.enet_alphas
         or settings.textbook
-        or not isinstance(problem, Problem)
+        or problem.target_scale is None
     ):
         return [ElasticNet(settings.enet_alphas, ratio) for ratio in settings.l1_ratios or _MIXES]
     # The lasso part grows with the target's units and the ridge part does not.
@@ -64,6 +64,6 @@ class ElasticNet(Penalty):
             return None
         share = self.lasso_share
         l1, l2 = alpha * share, alpha * (1 - share) / self._rows_in_alpha(problem)
-        strength = l1 + l2 * problem.target_scale
+        strength = l1 + l2 * (problem.target_scale or 1)
         penalized = 1 - len(problem.free) / len(problem.center)
         return (l1 / strength if strength else share), strength * penalized

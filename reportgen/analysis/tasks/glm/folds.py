@@ -1,21 +1,27 @@
-"""Folds of classes or counts, whose fits and losses need the rows themselves."""
+"""Folds whose fits need the rows themselves: of classes, of counts, and of sparse terms."""
 
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from reportgen.analysis.prepare.basis import Basis
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import RowBlocks
-from reportgen.analysis.validate.folds import Fold, Learned, Losses, Terms
+from reportgen.analysis.validate.folds import Fold, Learned, Losses, Size, Terms
 from reportgen.analysis.validate.partitions import FoldCells, Partition
 from reportgen.arrays import Flags, Floats
 from reportgen.engine.glm import GlmProblem
-from reportgen.engine.likelihood import Likelihood
+from reportgen.engine.layout import SparseTerms
+from reportgen.engine.likelihood import GAUSSIAN, Likelihood
 from reportgen.engine.problem import FINAL_TOLERANCE, SWEEP_TOLERANCE, Fits
 from reportgen.engine.samples import Rows
+from reportgen.engine.sparse_squares import SparseSquares
 
 _PIECE_CELLS = 60_000
+_MOST_FILLED = 0.1
+_MOST_ENTRIES = 1e7
 
 
 @dataclass
@@ -57,6 +63,18 @@ class GlmFold(Fold[Learned]):
         return sums
 
 
+def is_sparse(likelihood: Likelihood, partition: Partition, size: Size) -> bool:
+    """Whether passes over the entries cost less than the work on a matrix of terms by terms."""
+    entries = int(np.count_nonzero(partition.cells >= 0)) * size.filled
+    coefficients = size.terms * likelihood.outputs
+    matrix = size.terms**3 / 5000 if likelihood.code == GAUSSIAN else 5.0 * coefficients**2
+    return (
+        size.filled < _MOST_FILLED * size.terms
+        and size.terms > 300
+        and entries < min(matrix, _MOST_ENTRIES)
+    )
+
+
 class GlmFolds:
     """Makes the folds of one partition, from all of its rows."""
 
@@ -65,24 +83,41 @@ class GlmFolds:
         likelihood: Likelihood,
         rows: RowBlocks,
         partition: Partition,
-        width: int,
+        size: Size,
         shared: Basis | Terms | None,
     ) -> None:
         self._likelihood, self._partition = likelihood, partition
-        self._index = np.flatnonzero(partition.cells >= 0)
+        self._index, self._sparse = (
+            np.flatnonzero(partition.cells >= 0),
+            is_sparse(likelihood, partition, size),
+        )
         self._rows = rows.take(self._index)
-        self._as_terms = not (shared is None or isinstance(shared, Basis))
-        if shared is not None and self._as_terms:
-            self._rows = self._rows.through(shared)
-        self.fold_bytes = fold_bytes(len(self._index), width, likelihood)
+        self._shared = (
+            None if shared is None or isinstance(shared, Basis) else self._as(shared, self._rows)
+        )
+        entries = 16.0 * len(self._index) * size.filled
+        self.fold_bytes = (
+            entries if self._sparse else fold_bytes(len(self._index), size.terms, likelihood)
+        )
+
+    def _as(self, terms: Terms, rows: Rows) -> Rows:
+        convert: Any = partial(SparseTerms.of, terms) if self._sparse else terms
+        return rows.through(convert)
 
     def __call__(self, fold: FoldCells, terms: Learned) -> GlmFold[Learned]:
-        sides = self._partition.sides(fold)
+        sides, likelihood = self._partition.sides(fold), self._likelihood
         labels = self._partition.side_of_rows(sides)[self._index]
-        parts = (self._rows.take(np.flatnonzero(labels == side)) for side in range(len(sides)))
-        train, *valid = (rows if self._as_terms else rows.through(terms) for rows in parts)
-        problem = GlmProblem(train, self._likelihood, terms.free, terms.rescale)
-        return GlmFold(terms, problem, valid, self._likelihood.ceiling(train.y, train.offset))
+        own = (np.flatnonzero(labels == side) for side in range(len(sides)))
+        train, *valid = (
+            self._shared.take(each) if self._shared else self._as(terms, self._rows.take(each))
+            for each in own
+        )
+        problem = (
+            SparseSquares(train, terms.free, terms.rescale)
+            if likelihood.code == GAUSSIAN
+            else GlmProblem(train, likelihood, terms.free, terms.rescale)
+        )
+        return GlmFold(terms, problem, valid, likelihood.ceiling(train.y, train.offset))
 
 
 def fold_bytes(rows: int, terms: int, likelihood: Likelihood) -> float:

@@ -16,13 +16,14 @@ import numpy as np
 from reportgen.analysis.prepare.basis import Basis
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import RowBlocks
-from reportgen.analysis.tasks.glm.folds import GlmFold, GlmFolds, fold_bytes
+from reportgen.analysis.tasks.glm.folds import GlmFold, GlmFolds, fold_bytes, is_sparse
 from reportgen.analysis.validate.folds import (
     ALL_ROWS,
     KEPT_BYTES,
     FoldFactory,
     Learned,
     Losses,
+    Size,
     Terms,
 )
 from reportgen.analysis.validate.partitions import FoldCells, Partition
@@ -45,14 +46,18 @@ def glm_folds(
     anchors: "Anchors",
     rows: RowBlocks,
     partition: Partition,
-    width: int,
+    size: Size,
     shared: Basis | Learned | None,
 ) -> FoldFactory[Learned]:
-    coefficients = width * likelihood.outputs
+    coefficients = size.terms * likelihood.outputs
     tall = np.count_nonzero(partition.cells >= 0) > 2 * sample_size(coefficients)
-    if tall and 8 * coefficients**2 * partition.count < KEPT_BYTES:
-        return SampledFolds(likelihood, anchors, rows, partition, width, shared)
-    return GlmFolds(likelihood, rows, partition, width, shared)
+    if (
+        tall
+        and 8 * coefficients**2 * partition.count < KEPT_BYTES
+        and not is_sparse(likelihood, partition, size)
+    ):
+        return SampledFolds(likelihood, anchors, rows, partition, size.terms, shared)
+    return GlmFolds(likelihood, rows, partition, size, shared)
 
 
 def sample_size(coefficients: int) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.analysis.evaluate.held_out import Diagnostics, FinalTest, Predictions
 from reportgen.analysis.evaluate.loss_intervals import LossSums
 from reportgen.analysis.evaluate.uncertainty import Clustered
-from reportgen.analysis.explain.baseline import scaling_record
+from reportgen.analysis.explain.baseline import converted_scaling
 from reportgen.analysis.explain.estimates import TableDesign
 from reportgen.analysis.prepare.basis import Basis
 from reportgen.analysis.prepare.encoder import Encoder
@@ -17,7 +17,7 @@ from reportgen.analysis.prepare.screening import Screening, left_out_residuals
 from reportgen.analysis.tasks.glm.estimates import likelihood_table
 from reportgen.analysis.tasks.glm.sampled import Anchors, glm_folds, sample_size
 from reportgen.analysis.tasks.task import Task
-from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned
+from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned, Size
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.data.dataset import Dataset
@@ -43,9 +43,9 @@ class GlmTask(Task):
         self.likelihood, self._anchors = likelihood, Anchors(settings.seed)
 
     def fold_factory(
-        self, rows: RowBlocks, partition: Partition, width: int, shared: Basis | Learned | None
+        self, rows: RowBlocks, partition: Partition, size: Size, shared: Basis | Learned | None
     ) -> FoldFactory[Learned]:
-        return glm_folds(self.likelihood, self._anchors, rows, partition, width, shared)
+        return glm_folds(self.likelihood, self._anchors, rows, partition, size, shared)
 
     def negligible_loss(self, trains: Flags) -> float:
         return 1e-12
@@ -171,6 +171,4 @@ class GlmTask(Task):
         return likelihood_table(design, self.likelihood, self.outputs)
 
     def scaling(self, fold: Fold[Encoder], x: Floats) -> Scaling:
-        each = fold.linear_model(fold.unpenalized(reported=True)).slopes
-        scaled = each[np.abs(each).argmax(axis=0), np.arange(each.shape[1])]
-        return scaling_record(fold, scaled / fold.terms.inputs.scale, scaled, None)
+        return converted_scaling(fold)

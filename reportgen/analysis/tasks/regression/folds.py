@@ -8,13 +8,24 @@ import numpy as np
 
 from reportgen.analysis.prepare.basis import Basis
 from reportgen.analysis.prepare.row_blocks import RowBlocks
-from reportgen.analysis.validate.folds import KEPT_BYTES, Fold, Learned, Losses, Terms
+from reportgen.analysis.tasks.glm.folds import GlmFolds, is_sparse
+from reportgen.analysis.validate.folds import (
+    KEPT_BYTES,
+    Fold,
+    FoldFactory,
+    Learned,
+    Losses,
+    Size,
+    Terms,
+)
 from reportgen.analysis.validate.partitions import FoldCells, Partition
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.engine.least_squares import LeastSquares, join_triangles, least_squares, triangle
+from reportgen.engine.likelihood import Gaussian
 from reportgen.engine.problem import Fits, Problem, is_wide
 from reportgen.engine.samples import Moments, Rows, Sample
 
+_MOST_FOR_DIGITS = 1000  # terms; past this, QR takes seconds, and five digits will do
 _NEEDS_QR = 100  # past this condition number, cross-products keep fewer than twelve digits
 
 
@@ -34,6 +45,8 @@ class MomentFold(Fold[Learned]):
     @property
     def needs_qr(self) -> bool:
         values = self.ols.singular_values
+        if len(values) > _MOST_FOR_DIGITS:
+            return not self.ols.well_posed
         return bool(len(values) and values[0] > _NEEDS_QR * values[-1])
 
     @property
@@ -138,3 +151,11 @@ def _moments(terms: Callable[[Floats], Floats], rows: Rows) -> Moments:
 
 def _triangle(terms: Terms, center: Floats, unit: Floats, y_mean: float, rows: Rows) -> Floats:
     return triangle(rows.through(terms), center, unit, y_mean)
+
+
+def squares_folds(
+    rows: RowBlocks, partition: Partition, size: Size, shared: Basis | Learned | None
+) -> FoldFactory[Learned]:
+    if is_sparse(Gaussian(), partition, size):
+        return GlmFolds(Gaussian(), rows, partition, size, shared)
+    return MomentFolds(rows, partition, size.terms, shared)

@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.analysis.evaluate.held_out import Diagnostics, FinalTest, Link, Outcomes, Predictions
 from reportgen.analysis.evaluate.loss_intervals import LossSums
+from reportgen.analysis.explain.baseline import converted_scaling
 from reportgen.analysis.explain.describe import residuals
 from reportgen.analysis.explain.estimates import TableDesign
 from reportgen.analysis.prepare.basis import Basis
@@ -14,19 +15,20 @@ from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import RowBlocks, refuse_extreme
 from reportgen.analysis.prepare.screening import Screening, left_out_residuals
 from reportgen.analysis.tasks.regression import residual_checks, target_checks
-from reportgen.analysis.tasks.regression.folds import MomentFold, MomentFolds
+from reportgen.analysis.tasks.regression.folds import MomentFold, MomentFolds, squares_folds
 from reportgen.analysis.tasks.regression.intervals import interval_ends, interval_rule
 from reportgen.analysis.tasks.regression.ols_table import ols_table
 from reportgen.analysis.tasks.regression.scaling import scaling_check
 from reportgen.analysis.tasks.regression.scores import dominant_rows, score
 from reportgen.analysis.tasks.regression.validation import validation
 from reportgen.analysis.tasks.task import Spread, Task
-from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned
+from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned, Size
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.data.dataset import Dataset
 from reportgen.engine.samples import Rows
+from reportgen.families import FAMILIES
 from reportgen.records import results
 from reportgen.records.effects import Estimates
 from reportgen.records.model import IntervalRule
@@ -51,14 +53,17 @@ class Regression(Task):
     def __init__(self, dataset: Dataset, settings: Settings) -> None:
         refuse_extreme(dataset.target.name, float(dataset.y.min()), float(dataset.y.max()))
         super().__init__(dataset, settings)
+        self._needs_moments = any(FAMILIES[key].on_request for key in settings.families)
 
     def negligible_loss(self, trains: Flags) -> float:
         return 1e-13 * float(self.response[trains].var()) or 1e-200
 
     def fold_factory(
-        self, rows: RowBlocks, partition: Partition, width: int, shared: Basis | Learned | None
+        self, rows: RowBlocks, partition: Partition, size: Size, shared: Basis | Learned | None
     ) -> FoldFactory[Learned]:
-        return MomentFolds(rows, partition, width, shared)
+        if self._needs_moments:
+            return MomentFolds(rows, partition, size.terms, shared)
+        return squares_folds(rows, partition, size, shared)
 
     def link(self, model: LinearModel, training: Training) -> Link:
         return Link()
@@ -176,5 +181,6 @@ class Regression(Task):
         )
 
     def scaling(self, fold: Fold[Encoder], x: Floats) -> results.Scaling:
-        assert isinstance(fold, MomentFold)
+        if not isinstance(fold, MomentFold):
+            return converted_scaling(fold)
         return scaling_check(fold, x, self._seed)

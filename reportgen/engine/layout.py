@@ -1,0 +1,123 @@
+"""A fit's standardized terms as the compiled passes read them: in chunks of rows, or sparse.
+
+The last term is the intercept's. Rows of no weight may follow the real ones.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from reportgen.arrays import Flags, Floats
+from reportgen.engine.problem import EPSILON, real_eigenvalues
+
+_CHUNK = 256
+_PIECE_CELLS = 200_000
+
+
+@dataclass(frozen=True)
+class SparseTerms:
+    """Rows by terms, as their departures from each term's usual value."""
+
+    departures: Any
+    usual: Floats
+
+    @classmethod
+    def of(cls, terms: Callable[[Floats], Floats], x: Floats) -> Self:
+        usual = np.median(terms(x[:: len(x) // 100 + 1]), axis=0)
+        step, pieces = max(16, _PIECE_CELLS // len(usual)), []
+        for start in range(0, len(x), step):
+            values = terms(x[start : start + step])
+            rows, columns = np.divmod(np.flatnonzero(values != usual), len(usual))
+            entries = values[rows, columns] - usual[columns], (rows, columns)
+            pieces.append(sparse.csr_array(entries, values.shape))
+        return cls(sparse.vstack(pieces, "csr"), usual)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.departures.shape
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(self.departures[rows], self.usual)
+
+    def __matmul__(self, columns: Floats) -> Floats:
+        return self.departures @ columns + self.usual @ columns
+
+
+@dataclass(frozen=True)
+class Chunked:
+    z: Floats  # chunks by terms by rows
+
+    @staticmethod
+    def shape_for(rows: int) -> tuple[int, int]:
+        chunks = -(-rows // _CHUNK)
+        return chunks, -(-rows // (8 * chunks)) * 8
+
+    @classmethod
+    def of(cls, design: Floats, size: int) -> Self:
+        by_chunk = design.reshape(len(design) // size, size, -1)
+        return cls(np.ascontiguousarray(by_chunk.swapaxes(1, 2)))
+
+    @property
+    def arrays(self) -> tuple[Floats, Any, Any, Floats]:
+        return self.z, np.empty(0, np.uint64), np.empty(0, np.uint32), np.empty(0)
+
+    def times(self, beta: Floats) -> Floats:
+        """Rows by outputs, from outputs by terms."""
+        return (beta @ self.z).swapaxes(1, 2).reshape(-1, len(beta))
+
+    def against(self, values: Floats) -> Floats:
+        """Outputs by terms, from rows by outputs."""
+        return (self.z @ values.reshape(len(self.z), -1, values.shape[1])).sum(axis=0).T
+
+    def norms(self) -> Floats:
+        return np.sqrt(np.einsum("cji,cji->j", self.z, self.z))
+
+    def turned(self, own: Flags, others: Flags) -> tuple[Floats, Floats, "Chunked"]:
+        """The variances and principal axes of some terms, and those axes before the others."""
+        design = self.z[:, own].swapaxes(1, 2).reshape(len(self.z) * self.z.shape[2], -1)
+        wide = design.shape[1] > len(design)
+        values, axes = real_eigenvalues(design @ design.T if wide else design.T @ design)
+        axes = design.T @ axes / np.sqrt(values) if wide else axes
+        scores = Chunked.of(design @ axes, self.z.shape[2]).z
+        return values, axes, Chunked(np.ascontiguousarray(np.hstack([scores, self.z[:, others]])))
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """All rows are one chunk. The terms are not centred, which the intercept makes up for."""
+
+    matrix: Any  # compressed by column
+
+    @property
+    def arrays(self) -> tuple[Floats, Any, Any, Floats]:
+        own = self.matrix  # unsigned indexes spare the kernel a test of their sign
+        return (
+            np.empty((1, own.shape[1], 0)),
+            own.indptr.astype(np.uint64),
+            own.indices.astype(np.uint32),
+            own.data,
+        )
+
+    def times(self, beta: Floats) -> Floats:
+        return self.matrix @ beta.T
+
+    def against(self, values: Floats) -> Floats:
+        return (self.matrix.T @ values).T
+
+    def norms(self) -> Floats:
+        return np.sqrt(self.matrix.power(2).sum(axis=0))
+
+    def variances(self, own: Flags) -> Floats:
+        """Along the principal axes of some terms, rising."""
+        part = self.matrix[:, own]
+        products = (part @ part.T if part.shape[1] > part.shape[0] else part.T @ part).toarray()
+        if part.shape[1] > part.shape[0]:
+            products -= products.mean(axis=0)
+            products -= products.mean(axis=1, keepdims=True)
+        else:
+            products -= np.outer(part.sum(axis=0), part.mean(axis=0))
+        values = np.linalg.eigvalsh(products)
+        return values[values > 50 * EPSILON * len(values) ** 0.5 * values[-1]]
