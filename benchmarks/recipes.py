@@ -13,19 +13,35 @@ def correlated(rows, columns, seed=0, correlation=0.7, effects=20, task="regress
     x *= np.sqrt(1 - correlation)
     for start in range(0, columns, 10):
         x[:, start : start + 10] += np.sqrt(correlation) * rng.standard_normal((rows, 1))
+    return x, outcome(rng, x, effects, task)
+
+
+def categories(rows, columns, levels, seed=0, task="regression"):
+    """One indicator for each level, of which a quarter have an effect."""
+    rng, count = np.random.default_rng(seed), columns // levels
+    x = np.zeros((rows, count * levels))
+    x[
+        np.arange(rows)[:, None],
+        rng.integers(levels, size=(rows, count)) + levels * np.arange(count),
+    ] = 1
+    return x, outcome(rng, x, columns // 4, task)
+
+
+def outcome(rng, x, effects, task):
+    rows, columns = x.shape
     truth = np.zeros((4 if task == "several" else 1, columns))
     for own in truth:
         active = rng.choice(columns, min(effects, max(1, columns // 2)), replace=False)
         own[active] = rng.standard_normal(len(active))
     signal = x @ truth[0]
     if task == "regression":
-        return x, signal + 0.5 * signal.std() * rng.standard_normal(rows)
+        return signal + 0.5 * signal.std() * rng.standard_normal(rows)
     if task == "counts":
-        return x, rng.poisson(np.exp(0.5 + 0.7 * signal / signal.std())).astype(float)
+        return rng.poisson(np.exp(0.5 + 0.7 * signal / signal.std())).astype(float)
     if task == "classes":
-        return x, (2 * signal / signal.std() > rng.logistic(size=rows)).astype(float)
+        return (2 * signal / signal.std() > rng.logistic(size=rows)).astype(float)
     scores = x @ truth.T
-    return x, (1.5 * scores / scores.std() + rng.gumbel(size=scores.shape)).argmax(1).astype(float)
+    return (1.5 * scores / scores.std() + rng.gumbel(size=scores.shape)).argmax(1).astype(float)
 
 
 def write_csv(path, x, y):

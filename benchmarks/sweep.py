@@ -1,8 +1,9 @@
 """The sweep against glmnet, scikit-learn and adelie, on the same data and folds.
 
-python benchmarks/sweep.py [TASK:ROWSxCOLUMNS ...]
+python benchmarks/sweep.py [map | TASK:ROWSxCOLUMNS[:DESIGN] ...]
 
-TASK is regression, classes, several or counts. RSCRIPT and ADELIE_PYTHON name the peers' programs.
+TASK is regression, classes, several or counts. DESIGN is a correlation such as 0.95, or the levels
+of each category, such as 150. RSCRIPT and ADELIE_PYTHON name the peers' programs.
 """
 
 import os
@@ -13,7 +14,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from recipes import correlated
+from recipes import categories, correlated
 from sklearn.model_selection import KFold
 from tables import print_table
 
@@ -25,6 +26,23 @@ GOALS = {
     "several": dict.fromkeys(SHAPES, 2),
     "counts": dict.fromkeys(SHAPES, 2),
 }
+MAP = [
+    "regression:100x10:0.1",
+    "regression:150x140:0.95",
+    "regression:600x600:0.1",
+    "regression:2000x2000",
+    "regression:100x20000:0.3",
+    "regression:1000000x10:0.95",
+    "regression:5000x3000:150",
+    "classes:100x10:0.1",
+    "classes:400x350:0.95",
+    "classes:1500x1500",
+    "classes:300000x20:0.3",
+    "classes:3000x1000:100",
+    "several:300x300:0.3",
+    "counts:1000x900:0.3",
+    "counts:200000x30:0.95",
+]
 PATIENCE = 150
 TOOLS = {
     "reportgen": [sys.executable, PEERS / "sweep_worker.py", "reportgen"],
@@ -55,9 +73,12 @@ def measure(tool, folder, rows, columns, task, patience):
 
 
 def compare(case, versions):
-    task, shape = case.split(":")
+    task, shape, design = [*case.split(":"), "0.7"][:3]
     rows, columns = map(int, shape.split("x"))
-    x, y = correlated(rows, columns, seed=11, task=task)
+    if float(design) < 1:
+        x, y = correlated(rows, columns, 11, float(design), task=task)
+    else:
+        x, y = categories(rows, columns, int(design), 11, task)
     folds = np.empty(rows)
     for number, (_, test) in enumerate(KFold(10, shuffle=True, random_state=0).split(y)):
         folds[test] = number
@@ -78,10 +99,11 @@ def compare(case, versions):
     ]
     ours = ran.pop("reportgen")
     ratio = min((float(fields[0]) for fields in ran.values()), default=PATIENCE) / float(ours[0])
-    goal = f"{GOALS[task].get(shape, 2)}x"
+    goal = f"{GOALS[task].get(case.partition(':')[2], 2)}x"
     return [
         task,
-        f"{rows:,} x {columns:,}",
+        f"{rows:,} x {columns:,}"
+        + f", {design} {'levels' if float(design) > 1 else 'correlated'}" * (design != "0.7"),
         *cells,
         f"**{'' if ran else 'over '}{ratio:.1f}x**",
         goal,
@@ -91,6 +113,7 @@ def compare(case, versions):
 
 if __name__ == "__main__":
     seen, cases = {}, [f"{task}:{shape}" for task in GOALS for shape in GOALS[task]]
+    cases = MAP if sys.argv[1:] == ["map"] else sys.argv[1:] or cases
     header = ["Task", "Rows x columns", *TOOLS, "Speed-up", "Goal", "Worst residual"]
-    print_table(header, (compare(case, seen) for case in sys.argv[1:] or cases))
+    print_table(header, (compare(case, seen) for case in cases))
     print(", ".join(f"{tool} {version}" for tool, version in seen.items()))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reportgen.processes import Worker
+from reportgen.progress import Progress, silent
 from reportgen.report.folder.destination import Written
 from reportgen.report.folder.write import check_destination, write_folder
 from reportgen.settings import Settings
@@ -32,7 +33,7 @@ def run_pipeline(
     *,
     worker: Worker | None = None,
     cluster: AbstractContextManager[Executor] | None = None,
-    progress: Callable[[str], None] = lambda _: None,
+    progress: Progress = silent,
     check_data: "Callable[[Dataset], None]" = lambda _: None,
 ) -> Finished:
     """Without `out`, nothing is written. `worker` lays out the pages; `cluster` reads blocks."""

@@ -4,6 +4,7 @@ args <- commandArgs(TRUE)
 rows <- as.integer(args[2]); columns <- as.integer(args[3])
 numbers <- function(name, count) readBin(file.path(args[1], name), "double", count)
 x <- matrix(numbers("x", rows * columns), rows, columns, byrow = TRUE)
+if (mean(x != 0) < 0.1) x <- Matrix::Matrix(x, sparse = TRUE)
 y <- numbers("y", rows); folds <- numbers("folds", rows) + 1
 families <- c(regression = "gaussian", classes = "binomial", several = "multinomial", counts = "poisson")
 family <- families[[args[5]]]

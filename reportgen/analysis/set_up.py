@@ -44,6 +44,14 @@ def set_up(
     splits = split_rows(dataset, rows, settings, task.strata)
     task.check_training(splits.trains)
     parts = _calendar(dataset, rows, splits.trains, settings)
+    yearly = [
+        dataset.features[p.column].name
+        for p in parts
+        if p.cycle in ("season", "month") and p.first is None
+    ]
+    if dataset.times is not None and dataset.time and dataset.time.name in yearly:
+        first_year = np.unique(dataset.times[dataset.times < dataset.times.min() + 365])
+        splits = splits.with_lead(len(first_year), settings, task.strata)
     dataset = dataset_with(parts, dataset)
     rows = replace(rows, blocks=dataset.blocks)
     as_notebook = settings.textbook or (settings.degrees and not settings.splines)

@@ -28,11 +28,12 @@ from reportgen.analysis.explain.resampling import resample
 from reportgen.analysis.explain.shifts import shifts
 from reportgen.analysis.provenance import provenance
 from reportgen.analysis.search.budget import term_budget
-from reportgen.analysis.search.selection import Progress, evidence, select
+from reportgen.analysis.search.selection import evidence, select
 from reportgen.analysis.set_up import set_up
 from reportgen.data.dataset import Dataset
 from reportgen.engine.samples import Rows
 from reportgen.engine.threads import single_threaded_blas, thread_pool
+from reportgen.progress import Progress, silent
 from reportgen.records.outcome import Outcome
 from reportgen.records.results import Measurements
 from reportgen.records.scores import Source
@@ -43,7 +44,7 @@ from reportgen.settings import Settings
 def run_study(
     as_read: Dataset,
     settings: Settings,
-    progress: Progress = lambda _: None,
+    progress: Progress = silent,
     executor: Executor | None = None,
 ) -> Outcome:
     progress("Splitting and preparing")

@@ -33,6 +33,7 @@ from reportgen.engine.samples import Moments, Rows
 # are separated, weaker penalties only inflate the coefficients.
 WEAKEST = 0.05
 _BEFORE_LAST_STEP = 60  # on the tolerance, which is met before a step that shrinks the residual
+_LOOSEST = 1.5e-3  # beyond it, one step no longer comes close
 _MOST_IN_HESSIAN = 4000
 _STAGES = 5  # of a hundredfold weaker ridge, on the way to no penalty
 _SETTLED = 0.02  # the largest change of a linear part in one stage
@@ -250,7 +251,7 @@ class GlmProblem(Solver):
     def _path(self, alphas: Floats, l1_ratio: float, beta: Floats, tolerance: float) -> Fits:
         l1, l2 = alphas * l1_ratio, alphas * (1 - l1_ratio)
         strength = np.maximum(l1 / self.y_sd, l2 / self._variance)
-        tolerances = self.y_sd * tightened(_BEFORE_LAST_STEP * tolerance, strength)
+        tolerances = self.y_sd * tightened(min(_BEFORE_LAST_STEP * tolerance, _LOOSEST), strength)
         if isinstance(self._layout, Sparse):  # descent alone is slow to the last digits
             tolerances = np.maximum(tolerances, 1e-8 * self.y_sd)
         penalties, own = np.column_stack([l1, l2, tolerances]), self._penalized

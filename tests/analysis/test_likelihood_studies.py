@@ -252,3 +252,9 @@ def test_a_sample_and_sums_give_the_fit_to_every_row(kind, tmp_path, monkeypatch
         assert found.models[key].cv_loss == pytest.approx(model.cv_loss, rel=1e-3)
     far = [each.sweeps["ridge"].paths[0].cv_loss[0] for each in (found, exact)]
     assert far[0] == pytest.approx(far[1], rel=0.05)
+
+
+def test_refits_of_nearly_separated_classes_fit_better_as_the_penalty_falls():
+    results = study(HARD["separation"]).results
+    assert (np.diff(results.bias_variance.train_loss) < 0).all()
+    assert results.verdict == "no_clear_gain"  # the weakest penalty is the best

@@ -128,3 +128,19 @@ def test_the_script_refits_both_models(options, tmp_path):
     command = [sys.executable, folder / "reproduce.py", tmp_path / "sales.csv"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.stdout.count("This matches the report") == 2, done.stdout + done.stderr
+
+
+def test_folds_start_after_a_whole_season(daily):
+    assert (daily.outcome.assignment.folds[:365] == -2).all()
+    assert daily.results.unpenalized.cv_loss < 1.3 * 3**2
+
+
+def test_the_scaling_check_measures_the_waves(daily):
+    wave = np.sin(2 * np.pi * (sales()["date"][:584].dt.day_of_year - 1) / 365.25)
+    [found] = [each for each in daily.results.scaling.inputs if each.name == "date season sin 1"]
+    assert (found.before.mean, found.before.sd) == pytest.approx((wave.mean(), wave.std(ddof=0)))
+    slope = daily.results.unpenalized.coefficients[found.name]
+    assert (found.unscaled_coefficient, found.scaled_coefficient) == pytest.approx(
+        (slope, slope * found.before.sd)
+    )
+    assert daily.results.scaling.predictions_unchanged

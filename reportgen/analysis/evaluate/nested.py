@@ -7,10 +7,11 @@ import numpy as np
 from reportgen.analysis.evaluate.held_out import Predictions, predict_rows
 from reportgen.analysis.evaluate.refit import refit
 from reportgen.analysis.judgements import SMALL_TEST
-from reportgen.analysis.search.selection import Progress, select
+from reportgen.analysis.search.selection import select
 from reportgen.analysis.validate.partitions import FEWEST_UNITS, make_partitions
 from reportgen.analysis.validate.training import Training
 from reportgen.errors import InputError
+from reportgen.progress import Progress, silent
 from reportgen.records.results import Nested
 from reportgen.settings import Settings
 
@@ -44,8 +45,8 @@ def _nested_score(training: Training, settings: Settings, progress: Progress) ->
     [outer] = make_partitions(units, splits.train_units, None, outer_settings, task.strata, tested)
     predictions: list[Predictions] = []
     families, degrees = [], []
-    for number, fold in enumerate(outer.folds, 1):
-        progress(f"Choosing again in outer fold {number} of {len(outer.folds)}")
+    for number, fold in enumerate(outer.folds):
+        progress("Choosing again in each outer fold", number / len(outer.folds))
         own = units.among(np.flatnonzero(np.isin(outer.cells, outer.train_cells(fold))))
         if len(own) < FEWEST_UNITS:
             raise InputError(
@@ -55,7 +56,7 @@ def _nested_score(training: Training, settings: Settings, progress: Progress) ->
         partitions = make_partitions(units, own, None, settings, task.strata, tested)
         within = replace(splits, train_units=own, partitions=partitions)
         inner = Training(training.rows, within, training.options, task, settings)
-        selection = select(inner, settings, lambda _: None)
+        selection = select(inner, settings, silent)
         fitted, held = refit(inner, selection.chosen), np.isin(outer.cells, fold.valid)
         predictions += predict_rows(inner, held, {"chosen": (fitted.model, fitted.link)}).values()
         families.append(selection.family)

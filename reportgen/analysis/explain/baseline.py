@@ -39,13 +39,17 @@ def scaling_record(
     change: float | None,
     shuffled: bool = False,
 ) -> Scaling:
-    """From the unpenalized coefficients of the inputs, in their own units and standardized."""
-    encoder = fold.terms
-    before = np.column_stack([encoder.ranges, encoder.inputs.center, encoder.inputs.scale])
-    ends = (encoder.ranges - encoder.inputs.center[:, None]) / encoder.inputs.scale[:, None]
-    after = np.column_stack([ends, np.round([fold.problem.means, fold.problem.sd], 12).T + 0.0])
+    """From the unpenalized coefficients of the inputs, in their own units and as encoded."""
+    encoder, problem = fold.terms, fold.problem
+    # The encoder has standardized every input but a season's waves.
+    shift, spread = np.round([problem.means, problem.sd], 12) + 0.0
+    mean, sd = encoder.inputs.center + shift * encoder.inputs.scale, spread * encoder.inputs.scale
+    sd, scaled = np.where(spread > 0, sd, encoder.inputs.scale), scaled * spread
+    before = np.column_stack([encoder.ranges, mean, sd])
+    ends = (encoder.ranges - mean[:, None]) / sd[:, None]
+    after = np.column_stack([ends, np.zeros(len(sd)), spread > 0])
     names = encoder.input_names
-    ratio = float(encoder.inputs.scale.max() / encoder.inputs.scale.min())
+    ratio = float(sd.max() / sd.min())
     return Scaling(
         inputs=[
             ScaledInput(
@@ -59,8 +63,8 @@ def scaling_record(
                 names, *(each.tolist() for each in (before, after, unscaled, scaled)), strict=True
             )
         ],
-        widest=names[int(encoder.inputs.scale.argmax())],
-        narrowest=names[int(encoder.inputs.scale.argmin())],
+        widest=names[int(sd.argmax())],
+        narrowest=names[int(sd.argmin())],
         sd_ratio=ratio,
         matters=ratio > _RANGES_MATTER,
         prediction_change=change,

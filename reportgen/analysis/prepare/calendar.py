@@ -32,6 +32,7 @@ _FEWEST_DAYS: dict[Cycle, float] = {
     "season": 1.25 * YEAR,
     "month": 1.9 * YEAR,
 }
+_OF = {"weekday": "of the week", "hour": "of the day", "month": "of the year", "season": "waves"}
 _ROWS_PER_LEVEL = 5
 _MOST_DATES = 3
 
@@ -148,7 +149,8 @@ def features_with(
                 source, kind="category", levels=(*numbers, MISSING_LEVEL)
             )
             continue
-        name = f"{source.name} {part.cycle}"
+        repeats = part.cycle in words_of(source.name).split()
+        name = f"{source.name} {_OF[part.cycle] if repeats else part.cycle}"
         while any(rule.name == name for rule in rules):
             name += "'"
         levels += (MISSING_LEVEL,) * bool(levels)

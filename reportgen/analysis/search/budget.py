@@ -54,10 +54,7 @@ class Budget:
         if terms > term_budget(self._settings):
             return f"its {terms:,} terms exceed the budget of {term_budget(self._settings):,}"
         if work > 1:
-            return (
-                f"{self._fits:,} fits of its {terms:,} terms on {self._rows:,} rows would take "
-                f"{max(work, 1.1):,.1f} times the budget of work"
-            )
+            return f"its {terms:,} terms would take too long to fit on {self._rows:,} rows"
         return None
 
     def _room(self, beside: int) -> int:
@@ -101,7 +98,9 @@ class Budget:
             # A false alarm would cost seconds here, so it must recur in a fold's other sample.
             chance = training.listed(terms, 0, training.splits.partitions[0].folds[-1]).chance
         if chance > _CHANCE:
-            return PlannedTerms(whole, count, f"{excess}, and screening found none beyond chance")
+            return PlannedTerms(
+                whole, count, f"{excess}, and a quick search among them found none beyond chance"
+            )
         return PlannedTerms(terms, len(found.encoder.terms))
 
 

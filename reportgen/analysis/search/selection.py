@@ -1,7 +1,5 @@
 """The choice of degree, family and alpha, and the verdict. Only training rows reach this."""
 
-import itertools
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -15,11 +13,11 @@ from reportgen.analysis.validate.statistics import CvStatistics
 from reportgen.analysis.validate.training import TermSet, Training
 from reportgen.arrays import Floats
 from reportgen.engine.problem import Fits
+from reportgen.progress import Progress
 from reportgen.records.results import Comparison, Degree, DegreeScore, Evidence, Model, Verdict
 from reportgen.settings import Settings
 from reportgen.text import term_set_name
 
-Progress = Callable[[str], None]
 _UNPENALIZED = "unpenalized"
 
 
@@ -115,6 +113,9 @@ def select(training: Training, settings: Settings, progress: Progress) -> Select
     )
     # A lower typical loss is no help if the mean loss, which chooses, is higher.
     helped = regularization.better and models[penalized].cv_loss < models[plain_best].cv_loss
+    if helped and best[penalized].alpha == _weakest(paths[penalized], best[penalized]):
+        # It may win by being weaker still than what stands in for the unpenalized fit.
+        helped = not training.full(models[plain_best].terms).unpenalized(reported=True).separated
     verdict: Verdict = "helped" if helped else "no_clear_gain"
     if not signal.better:
         verdict, winner = "no_signal", "mean"
@@ -163,19 +164,19 @@ def evidence(selection: Selection, models: dict[str, Model], statistics: CvStati
     )
 
 
+def _weakest(paths: list[CvPath], candidate: Candidate) -> float:
+    return float(next(path.alphas[-1] for path in paths if path.penalty == candidate.penalty))
+
+
 def _rank(candidate: Candidate) -> float:
     return candidate.rank
 
 
 def _sweeps(training: Training, terms: TermSet, settings: Settings, progress: Progress) -> Sweeps:
-    repeats, full, done = training.folds(terms), training.full(terms), itertools.count()
+    repeats, full = training.folds(terms), training.full(terms)
     makers = [partial(each.__getitem__, own) for each in repeats for own in each.partition.folds]
 
-    def report() -> None:
-        fold = next(done) % len(makers) + 1
-        name = term_set_name(terms.degree, terms.splines)
-        progress(f"Cross-validating {name}: fold {fold} of {len(makers)}")
-
+    report = partial(progress, f"Cross-validating {term_set_name(terms.degree, terms.splines)}")
     # Folds in time order are fitted on the early rows only, as few as a tenth of them.
     all_rows = (lambda: full) if settings.time else None
     grids = plan_grids(full.problem, settings)
@@ -230,7 +231,7 @@ def _futile(
         return None
     first, *others = (min(each.values(), key=_rank).valid for each in found.values())
     if alone.skipped or planned[-1].skipped:
-        reason = "splines or products were skipped on their own"
+        reason = "it combines splines and products, of which one was skipped"
     elif all(
         gain <= error / 2 for gain, error in (statistics.gain(each, first) for each in others)
     ):

@@ -85,7 +85,7 @@ class Sweeps:
         statistics: CvStatistics,
         solver: Solver,
         baselines: bool = True,
-        fold_done: Callable[[], None] = lambda: None,
+        advanced: Callable[[float], None] = lambda share: None,
         all_rows: FoldMaker | None = None,
     ) -> None:
         """`solver` is that of all rows. With `all_rows`, training losses are those of its fit."""
@@ -95,7 +95,9 @@ class Sweeps:
         self._folds = [*folds, all_rows] if all_rows else folds
         self._trained = slice(len(folds) if all_rows else 0, None)
         self._pending, self._statistics = dict(grids), statistics
-        self._wants_baselines, self._fold_done = baselines, fold_done
+        self._wants_baselines, self._advanced = baselines, advanced
+        self._fitted: list[int] = []  # alphas, in each fold and stretch
+        self._planned = len(self._folds) * sum(map(len, grids.values()))
         self._least_alpha = solver.least_alpha
         # Near as many terms as rows, the last third of a path can cost ten times the rest.
         coefficients = solver.outputs * len(solver.unit)
@@ -186,7 +188,8 @@ class Sweeps:
             losses = [fold.losses(each) for each in fits]
             if with_baselines:
                 losses += [fold.losses(fold.mean()), fold.unpenalized_losses()]
-            self._fold_done()
+            self._fitted.append(sum(map(len, stretches.values())))
+            self._advanced(min(1.0, sum(self._fitted) / self._planned))
             return losses, max(f.optimality for f in fits), all(f.converged for f in fits)
 
         by_fold, worst, converged = zip(*in_parallel(in_fold, range(len(self._folds))), strict=True)

@@ -75,6 +75,7 @@ class Partition:
 class SamplingUnits:
     of_row: Integers  # codes from 0; in time order under --time
     kind: Literal["rows", "copies", "groups", "times"]
+    lead: int = 0  # times that a fold should see before it validates: a whole season
 
     def members(self, units: Integers) -> Integers:
         """The rows of these units; in the units' own order where each is one row."""
@@ -224,7 +225,10 @@ def _holdout(units: SamplingUnits, train: Integers, valid: Integers) -> Partitio
 
 def _in_time_order(units: SamplingUnits, train: Integers, folds: int) -> Partition:
     folds = max(2, min(folds, len(train) // 2 - 1))
-    numbers = _numbered(splitters.TimeSeriesSplit(folds).split(train), len(train), folds)[0] + 1
+    after_lead = len(train) - min(units.lead, int(0.8 * len(train)))
+    size = max(1, min(len(train) // (folds + 1), after_lead // folds))
+    splitter = splitters.TimeSeriesSplit(folds, test_size=size)
+    numbers = _numbered(splitter.split(train), len(train), folds)[0] + 1
     in_order = tuple(FoldCells((cell,), tuple(range(cell))) for cell in range(1, folds + 1))
     return Partition(units.spread(train, numbers), folds + 1, in_order)
 

@@ -1,6 +1,6 @@
 """Who trains, who tests, and in which folds: settled before anything is fitted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,16 @@ class Splits:
     @property
     def train_rows(self) -> int:
         return int(self.trains.sum())
+
+    def with_lead(self, lead: int, settings: Settings, strata: Strata) -> "Splits":
+        """The same training rows, whose folds in time order all start with so many times."""
+        if self.partitions[0].batched:
+            return self
+        units = replace(self.units, lead=lead)
+        made = partitions.make_partitions(
+            units, self.train_units, None, settings, strata, ~self.trains
+        )
+        return replace(self, units=units, partitions=made)
 
     def assignment(self, dataset: Dataset) -> Assignment:
         partition = self.partitions[0]

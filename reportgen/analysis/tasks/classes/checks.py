@@ -18,20 +18,26 @@ _FEWEST_TO_TELL = 5  # rows of a class
 def rare_class(case: Case) -> CheckResult:
     labels, results = case.dataset.target.levels, case.results
     rows = dict(zip(labels, results.class_rows or (), strict=True))
-    few = [f"{label} ({count})" for label, count in rows.items() if count < _FEW_ROWS]
+    few = [
+        f"{count} with {case.target} = {label}"
+        for label, count in rows.items()
+        if count < _FEW_ROWS
+    ]
     tested = set(case.dataset.y[~case.splits.trains].tolist())
     untested = [label for k, label in enumerate(labels) if tested and k not in tested]
     evidence = []
     if few:
         evidence.append(
-            f"The training rows hold very few of {listed(few)}, too few to learn or to score well."
+            f"The training rows include only {listed(few)}, too few to learn or to score well."
         )
         if min(rows.values()) < results.split.folds:
             evidence.append("Some folds have none to validate on.")
         if min(rows.values()) < 2:
             evidence.append("A fit that sees none of a class gives it the chance of half a row.")
     if untested:
-        evidence.append(f"The test rows hold none of {listed(untested, word='or')}.")
+        evidence.append(
+            f"The test rows include none with {case.target} = {listed(untested, word='or')}."
+        )
     if evidence:
         several = len(labels) > 2
         remedy = "Merge such a class with a related one, or collect" if several else "Collect"
@@ -41,8 +47,8 @@ def rare_class(case: Case) -> CheckResult:
         return f"Every class has at least {counted(rows[rarest], 'training row')}."
     return Concern(
         "info",
-        f"Only {share:.2%} of the training rows are {rarest}, so never predicting it is nearly "
-        "always right, and accuracy says little. The rows were not rebalanced, which would "
+        f"Only {share:.2%} of the training rows have {case.target} = {rarest}, so never predicting "
+        "that is nearly always right, and accuracy says little. The rows were not rebalanced, which would "
         "distort the probabilities.",
         "Judge by the AUC and the log loss, and set a threshold by what each kind of error costs.",
         [case.target],

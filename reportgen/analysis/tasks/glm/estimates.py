@@ -29,9 +29,9 @@ def likelihood_table(
     slopes = fits.coefficients.reshape(likelihood.outputs, -1) * problem.unit
     values = np.column_stack([fits.intercepts[0] - slopes @ problem.center, slopes])
     linear, weights = rows.with_offset(terms @ values.T), rows.row_weights
-    own = slice(first * len(kept), None)
+    block = slice(first * len(kept), None)
     covariance = inverse = np.linalg.pinv(
-        likelihood.hessian(terms, linear, weights)[own, own], 1e-14, True
+        likelihood.hessian(terms, linear, weights)[block, block], 1e-14, True
     )
     robust = design.clustered or rows.weights is not None or likelihood.code == POISSON
     decided = np.zeros(len(inverse), bool)
@@ -49,6 +49,8 @@ def likelihood_table(
         covariance = influence.T @ influence
     units = design.in_own_units[np.ix_(kept, kept)]
     each = np.kron(np.eye(likelihood.outputs - first), units)
-    errors = np.sqrt(np.maximum(np.einsum("ij,ij->i", each @ covariance, each), 0)) * ~decided
+    own, known = (np.einsum("ij,ij->i", each @ matrix, each) for matrix in (covariance, inverse))
+    # Robust errors from few rows can come out too small by chance.
+    errors = np.sqrt(np.maximum(own, known * (rows.weights is None))) * ~decided
     values = (values[first:] - first * values[0]) @ units.T
     return design.table(kept, values, errors.reshape(values.shape), robust, several)

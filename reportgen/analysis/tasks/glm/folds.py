@@ -21,6 +21,8 @@ from reportgen.engine.sparse_squares import SparseSquares
 
 _PIECE_CELLS = 60_000
 _MOST_FILLED = 0.1
+_FEWEST_SPARSE = 300
+_SQUARES_PER_ENTRY = 5000  # operations of a decomposition, for the cost of one entry in a sweep
 _MOST_ENTRIES = 1e7
 
 
@@ -67,10 +69,12 @@ def is_sparse(likelihood: Likelihood, partition: Partition, size: Size) -> bool:
     """Whether passes over the entries cost less than the work on a matrix of terms by terms."""
     entries = int(np.count_nonzero(partition.cells >= 0)) * size.filled
     coefficients = size.terms * likelihood.outputs
-    matrix = size.terms**3 / 5000 if likelihood.code == GAUSSIAN else 5.0 * coefficients**2
+    matrix = (
+        size.terms**3 / _SQUARES_PER_ENTRY if likelihood.code == GAUSSIAN else 5.0 * coefficients**2
+    )
     return (
         size.filled < _MOST_FILLED * size.terms
-        and size.terms > 300
+        and size.terms > _FEWEST_SPARSE
         and entries < min(matrix, _MOST_ENTRIES)
     )
 

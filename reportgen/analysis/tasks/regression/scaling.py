@@ -16,9 +16,10 @@ _COMPARED_ROWS = 2000
 
 def scaling_check(fold: MomentFold[Encoder], x: Floats, seed: int) -> Scaling:
     encoder = fold.terms
-    scaled = fold.unpenalized(reported=True).coefficients[0]
+    scaled = fold.unpenalized(reported=True).coefficients[0] * fold.problem.unit
+    sizes = encoder.inputs.scale / np.where(fold.problem.unit > 0, fold.problem.unit, 1)
     rows = fold.exact.compressed if fold.needs_qr else fold.ols.compressed()
-    unscaled = smallest_solution(replace(rows, x=rows.x * encoder.inputs.scale))
+    unscaled = smallest_solution(replace(rows, x=rows.x * sizes))
 
     x, wide = x[:_COMPARED_ROWS], len(scaled) >= fold.problem.count
     if wide:  # both fits pass through every training row, so compare them on others
