@@ -132,8 +132,10 @@ class Judgements:
         """One column of a large group only cancels against the others, so it is not read alone."""
         groups = [each.members or [each.column] for each in self.results.importance]
         leading = [name for names in groups if len(names) <= _LARGEST_READ for name in names]
+        alone = {names[0] for names in groups if len(names) == 1}
+        reliable = [name for name in self.reliable[:4] if name in alone]  # page one names them
         by_name = {each.column: each for each in self.results.effects}
-        names = dict.fromkeys([*self.results.data.kept, *leading[:TABLED_COLUMNS]])
+        names = dict.fromkeys([*self.results.data.kept, *leading[:TABLED_COLUMNS], *reliable])
         return [by_name[name] for name in names if name in by_name]
 
     @property
@@ -168,6 +170,13 @@ class Judgements:
     def unit_ratios_are_readable(self) -> bool:
         sizes = map(abs, self.results.chosen.coefficients.values())
         return max(sizes, default=0) < math.log(_LARGEST_RATIO)
+
+    @property
+    def terms_clearly_helped(self) -> bool:
+        """Some set up to the chosen one gained two standard errors; one suffices to be chosen."""
+        sets = self.results.term_sets
+        last = [each.term_set for each in sets].index(self.results.term_set)
+        return any(each.gain and each.gain > 2 * (each.gain_se or 0) for each in sets[: last + 1])
 
     def is_steady(self, selected: float) -> bool:
         return selected >= STEADY

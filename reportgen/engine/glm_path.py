@@ -14,11 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.engine.descent import MOST_ROUNDS, Workspace, drift_since, solve, workspace
+from reportgen.engine.descent import Workspace, drift_since, solve, workspace
 from reportgen.engine.glm_rows import Chunks, descend_on_rows, evaluate, gradient_of, hessian_of
 from reportgen.engine.jit import compiled, inner
 
 _MOST_STEPS = 200  # for one alpha
+_MOST_IDLE = 15  # steps in a row that lower the residual no further, as when only rounding is left
+_MOST_ROUNDS = 20  # of the kernel, for one step
 _MOST_SWEEPS = 100  # for one step
 _MOST_IN_HESSIAN = 3000  # of a working set
 _MOST_SKIPPED = 8
@@ -69,7 +71,7 @@ def follow_path(
         if last >= 1:
             _extrapolate(beta, path, penalties, last, at, l1)
         stalls = stalls and at % 8 > 0
-        worst, value, variance = 1e300, 1e300, 1.0
+        worst, value, variance, least, gained = 1e300, 1e300, 1.0, 1e300, 0
         for step in range(_MOST_STEPS):
             loss, variance = evaluate(rows, beta, members, gradient)
             loss += _correct(objective, beta, gradient)
@@ -91,6 +93,7 @@ def follow_path(
                 if len(wider):
                     members, current = wider, False
             before, worst = worst, _worst_residual(members, beta, gradient, l1, l2)
+            least, gained = (worst, step) if worst < 0.8 * least else (least, gained)
             # In passes over the rows, which BLAS outruns about tenfold.
             cost = 2.0 + len(members) * min(len(rows.y), 2) / 12.0
             wasted += (step > 0) * (1.0 if worst > tolerance else 0.3)
@@ -111,7 +114,7 @@ def follow_path(
                     current, renew, wasted, variance_then = True, False, 0.0, variance
                 strengths = lasso, ridge, aim, variance
                 _newton_step(hessian, work, objective, members, beta, gradient, strengths)
-            if worst <= tolerance:
+            if worst <= tolerance or step > gained + _MOST_IDLE:
                 break
         # The last step is too small to change the objective, but it trades loss for penalty.
         losses[at], residuals[at] = value - _penalty(beta, l1, l2), worst
@@ -291,7 +294,7 @@ def _newton_step(
             right[at] -= factor * hessian[pivot, at]
     for at in range(free, count):
         work.w[at - free], work.state[at - free] = beta[members[at]], right[at]
-    solve(work, lasso / variance, ridge / variance, tolerance / variance, MOST_ROUNDS, 0.5)
+    solve(work, lasso / variance, ridge / variance, tolerance / variance, _MOST_ROUNDS, 0.5)
     change = 0.0
     for at in range(free, count):  # from here on, `right` holds the moves
         right[at] = work.w[at - free] - beta[members[at]]

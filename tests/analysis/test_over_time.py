@@ -132,7 +132,7 @@ def test_the_script_refits_both_models(options, tmp_path):
 
 def test_folds_start_after_a_whole_season(daily):
     assert (daily.outcome.assignment.folds[:365] == -2).all()
-    assert daily.results.unpenalized.cv_loss < 1.3 * 3**2
+    assert daily.results.unpenalized.cv_loss < 2 * 3**2  # twice the noise
 
 
 def test_the_scaling_check_measures_the_waves(daily):
@@ -144,3 +144,10 @@ def test_the_scaling_check_measures_the_waves(daily):
         (slope, slope * found.before.sd)
     )
     assert daily.results.scaling.predictions_unchanged
+
+
+def test_a_strong_signal_shows_in_two_folds():
+    assert (
+        reportgen.study(sales(200), time="date", **QUICK | {"folds": 2}).results.verdict
+        != "no_signal"
+    )

@@ -36,7 +36,9 @@ def test_page_one_leads_with_the_error_as_a_share_and_a_naive_guess(rows, tested
     guesses = {"the last value": rows.sales.diff(), "a week ago": rows.sales.diff(7)}
     best = min(guesses, key=lambda name: rmse(guesses[name][160:]))
     page_one = prose(tested.results).partition("Contents")[0]
-    assert page_one.index(f"error of {percent(share)} of") < page_one.index("Regularization ")
+    assert page_one.index(f"error (RMSE) of {percent(share)} of") < page_one.index(
+        "Regularization "
+    )
     assert "2021-06-10 to 2021-07-19" in page_one
     assert f"{best}” does clearly worse (RMSE {written(rmse(guesses[best][160:]))})" in page_one
 

@@ -113,10 +113,12 @@ class Probe:
         return np.where(np.isnan(self._x[:, k]), self._summary.mean[k], self._x[:, k])
 
     def by_level(self, k: int) -> tuple[list[str], Floats, list[str]]:
-        """Against the first level that is common, and no gap. A season's are its mid-months."""
+        """Against the first level that is common, and no gap; or a season's lowest mid-month."""
         if k in self._encoder.options.seasons:
             days = [round((month + 0.5) * YEAR / 12) for month in range(12)]
-            return list(MONTHS), self._against(k, days)[1], []
+            effects = self._against(k, days)[1]
+            order = np.roll(np.arange(12), -effects[:, 0].argmin())
+            return [MONTHS[at] for at in order], effects[order] - effects[order[0]], []
         alone, counts = self._encoder.levels[k], self._summary.levels[k][0]
         real = [each for each in alone if self._encoder.level_name(k, each) != MISSING_LEVEL] or [
             *alone

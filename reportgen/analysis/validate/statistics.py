@@ -56,7 +56,9 @@ class CvStatistics:
         sizes = np.bincount(
             units.of_row[validated], None if weights is None else weights[validated]
         )
-        independent = 0 if units.kind == "times" else float(sizes.sum() ** 2 / (sizes @ sizes))
+        independent = float(sizes.sum() ** 2 / (sizes @ sizes))
+        if units.kind == "times":  # never independent, so the gain must be over half of the loss
+            independent = min(2 * _BEYOND_NOISE, int(validated.sum()))
         return cls(
             method, shares / shares.sum(), len(valid), overlap, floor, independent, least_dispersion
         )

@@ -78,6 +78,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "three_digits": _typeset(lambda value: numbers.number(value, 3)),
     "moment": numbers.moment,
     "hundredths": _typeset(numbers.hundredths),
+    "signed": _typeset(lambda value: numbers.fixed(value, 2)),
     "exp": numbers.exponential,
     "literal": numbers.literal,
     "literal_ratio": numbers.literal_ratio,

@@ -190,5 +190,5 @@ def _found(at: Confusion) -> str:
         return ""
     return (
         f"At a threshold of {number(at.threshold, 2)}, of 100 true cases it finds "
-        f"{per_hundred(sensitivity.value)}; false alarms: {per_hundred(alarms)}"
+        f"{per_hundred(sensitivity.value)}, with {per_hundred(alarms)} false alarms"
     )

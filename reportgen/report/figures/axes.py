@@ -171,7 +171,7 @@ def feature(axes: Axes, kind: str, values: Sequence[float]) -> None:
         low, high = min(values), max(values)
         places = np.linspace(low, high, 2 * max(2, min(6, int(length(axes, "x") / 0.7))) + 1)[1::2]
         step = (high - low) / len(places)
-        unit = "Y" if step > 700 else "M" if step > 45 else "D" if step > 1 else "m"
+        unit = "Y" if step > 700 else "M" if step > 31 else "D" if step > 1 else "m"
         # Each tick stands where its year, month or day begins.
         marked = np.round(places * 1440).astype("datetime64[m]").astype(f"datetime64[{unit}]")
         first = 0 if unit != "m" else len("2020-" if high - low > 1 else "2020-01-01 ")

@@ -48,8 +48,8 @@ def rare_class(case: Case) -> CheckResult:
     return Concern(
         "info",
         f"Only {share:.2%} of the training rows have {case.target} = {rarest}, so never predicting "
-        "that is nearly always right, and accuracy says little. The rows were not rebalanced, which would "
-        "distort the probabilities.",
+        "that is nearly always right, and accuracy says little. The rows were not rebalanced, "
+        "which would distort the probabilities.",
         "Judge by the AUC and the log loss, and set a threshold by what each kind of error costs.",
         [case.target],
     )
