@@ -72,7 +72,7 @@ def run_study(
 
     held = test.chosen if test else validated
     source: Source = "test" if test else "out_of_fold"
-    timed = over_time(dataset, training, source, held, spread, settings.seed)
+    timed = over_time(as_read, training, source, held, spread, settings.seed)
     model, saved = saved_model(as_read, chosen, fitted, spread), None
     if on_all := refit_on_all_rows(training, selection.chosen, settings):
         model, saved = saved_model(as_read, chosen, on_all[0], spread, model), on_all[1]

@@ -47,5 +47,6 @@ class OverTime(Record, frozen=True, kw_only=True):
     # Where rows share a time: the columns that say which earlier row is a row's own. Without
     # any, the earlier value is the mean of that time's rows.
     matched_by: list[str]
+    averaged: bool = False  # so it is here
     typical: float | None  # the mean of the actual values, if none is negative
     error_share: float | None  # the RMSE over that

@@ -57,7 +57,7 @@ def test_refusals(frame, message):
     ],
 )
 def test_sound_studies(frame):
-    assert_sound(reportgen.study(frame, target="y"))
+    assert_sound(reportgen.study(frame, target="y", task="regression"))
 
 
 def test_a_huge_offset_loses_nothing():

@@ -151,3 +151,17 @@ def test_a_strong_signal_shows_in_two_folds():
         reportgen.study(sales(200), time="date", **QUICK | {"folds": 2}).results.verdict
         != "no_signal"
     )
+
+
+def test_a_column_of_clock_times_is_the_hour_of_its_date():
+    frame = sales(480, "h")
+    frame["y"] += 25 * (frame["date"].dt.hour == 8)
+    logged = frame.assign(
+        date=frame["date"].dt.strftime("%Y-%m-%d"), at=frame["date"].dt.strftime("%H:%M:%S")
+    )
+    results = reportgen.study(logged, time="date", **QUICK).results
+    assert next(e.levels for e in results.effects if e.column == "at")["8"] == pytest.approx(
+        25, abs=4
+    )
+    for naive, lag in zip(results.over_time.naive, (1, 24), strict=True):
+        assert naive.rmse == pytest.approx(np.sqrt(np.mean(frame["y"].diff(lag)[-96:] ** 2)))

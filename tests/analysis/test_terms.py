@@ -98,7 +98,7 @@ def test_products_past_the_budget_are_screened():
 def test_a_folds_terms_owe_nothing_to_its_validation_rows(frame, terms):
     def first_fold(frame):
         settings = Settings.parse({"target": "y"})
-        folds = set_up(load_dataset(frame, settings), settings).folds(terms)[0]
+        folds = set_up(load_dataset(frame, settings), settings)[1].folds(terms)[0]
         return folds[folds.partition.folds[0]].terms.stored(), folds.partition.cells == 0
 
     before, validates = first_fold(frame)

@@ -99,6 +99,7 @@ def test_a_report_without_its_pdf_is_a_failure_that_the_next_batch_retries(tmp_p
     (tmp_path / "weasyprint.py").write_text("raise OSError('no Pango')")
     paths = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
     data, without_pango = save(tmp_path / "a.csv"), os.environ | {"PYTHONPATH": paths}
+    without_pango["REPORTGEN_BROWSER"] = str(tmp_path / "no-browser")
     batch = start(data, "--degrees", 1, "--brief", "-o", out, env=without_pango)
     assert "Pango" in batch.communicate()[1] and batch.returncode == 1
     study = studies(out)["a"]

@@ -1,6 +1,6 @@
 """Held-out predictions along time, and beside the target's own earlier values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any
 
@@ -65,16 +65,18 @@ def over_time(
     if dataset.times is None or not dataset.time:
         return None
     outcomes = training.task.outcomes(own, spread)
-    times, weights = dataset.times[own.rows], training.rows.weights_of(own.rows)
+    moments = _with_hours(dataset, training, dataset.times)
+    times, weights = moments[own.rows], training.rows.weights_of(own.rows)
     held = _Held(times, weights, training.task.losses(own), outcomes, dataset.task != "classes")
     periods = _stretches(times, int(np.clip(len(times) // _PERIOD_ROWS, 1, _PERIODS)))
     quarters = _stretches(times, int(np.clip(len(np.unique(times)) // _BLOCKS, 1, 4)))
     naive: list[Naive] = []
     matched_by: list[str] = []
-    typical = error_share = None
+    typical, error_share, averaged = None, None, False
     if outcomes and held.has_units:
-        matched_by, series = _series(dataset, training)
-        earlier = _earlier_values(dataset.times, series, dataset.y, dataset.time.kind == "date")
+        matched_by, series = _series(dataset, training, moments)
+        averaged = pd.MultiIndex.from_arrays([series[own.rows], times]).duplicated().mean() > 0.05
+        earlier = _earlier_values(moments, series, dataset.y, dataset.time.kind == "date")
         naive = [
             found
             for lag, values in earlier.items()
@@ -92,9 +94,20 @@ def over_time(
         latest=held.period(quarters == quarters.max()),
         naive=naive,
         matched_by=matched_by,
+        averaged=bool(averaged),
         typical=typical,
         error_share=error_share,
     )
+
+
+def _with_hours(dataset: Dataset, training: Training, times: Floats) -> Floats:
+    """Loggers write the day in one column and its hour in another."""
+    hours = [p for p in training.options.calendar if p.cycle == "hour" and p.first is not None]
+    if len(hours) != 1 or (times % 1).any() or not dataset.time or dataset.time.kind != "date":
+        return times
+    as_read = replace(training.rows, blocks=dataset.blocks)
+    values = as_read.gather(np.ones(len(times), bool), itemgetter(np.s_[:, [hours[0].column]]))
+    return times + np.nan_to_num(values[:, 0] - (hours[0].first or 0)) / 24
 
 
 def _stretches(times: Floats, most: int) -> Integers:
@@ -124,9 +137,9 @@ def _timeline(held: _Held, outcomes: Outcomes) -> Timeline:
     )
 
 
-def _series(dataset: Dataset, training: Training) -> tuple[list[str], Integers]:
+def _series(dataset: Dataset, training: Training, moments: Floats) -> tuple[list[str], Integers]:
     """The columns that tell apart the rows of one time, and each row's series by them."""
-    times, trains = training.splits.units.of_row, training.splits.trains
+    times, trains = np.unique(moments, return_inverse=True)[1], training.splits.trains
     series, names = np.zeros(len(times), np.int64), []
 
     def distinct(codes: Integers) -> int:
@@ -138,7 +151,7 @@ def _series(dataset: Dataset, training: Training) -> tuple[list[str], Integers]:
     if columns := list(training.options.level_counts)[:_MOST_KEYS]:
         codes = training.rows.gather(np.ones(len(times), bool), itemgetter(np.s_[:, columns]))
         keys |= {
-            dataset.features[k].name: own.astype(np.int64) + 1
+            training.options.features[k].name: own.astype(np.int64) + 1
             for k, own in zip(columns, codes.T, strict=True)
         }
     while keys and found < 0.95 * trains.sum():

@@ -39,7 +39,10 @@ _MOST_DATES = 3
 
 def may_have_parts(features: Sequence[ColumnRule]) -> bool:
     named = re.compile("|".join(_NAMES.values()))
-    return any(rule.kind == "date" or named.fullmatch(words_of(rule.name)) for rule in features)
+    return any(
+        rule.kind == "date" or rule.clock or named.fullmatch(words_of(rule.name))
+        for rule in features
+    )
 
 
 def parts_of(
@@ -50,7 +53,7 @@ def parts_of(
         part
         for k, rule in enumerate(features)
         if rule.kind == "numeric" and words_of(rule.name) not in map(words_of, spared)
-        for part in _plainly_a_cycle(k, rule.name, x[:, k])
+        for part in _plainly_a_cycle(k, rule, x[:, k])
     ]
     dates = [k for k, rule in enumerate(features) if rule.kind == "date"][:_MOST_DATES]
     for k in dates:
@@ -62,10 +65,12 @@ def parts_of(
     return tuple(found)
 
 
-def _plainly_a_cycle(k: int, name: str, values: Floats) -> Iterator[CalendarPart]:
-    """By its name, and by going all the way round about evenly, as a duration does not."""
+def _plainly_a_cycle(k: int, rule: ColumnRule, values: Floats) -> Iterator[CalendarPart]:
+    """By its name or its clock times, and by going all the way round about evenly, as a duration does not."""
+    is_clock = rule.clock == "hours"
+    values = np.floor(values) if is_clock else values
     for cycle, pattern in _NAMES.items():
-        if re.fullmatch(pattern, words_of(name)):
+        if cycle == "hour" if is_clock else re.fullmatch(pattern, words_of(rule.name)):
             seen, counts = np.unique(values[~np.isnan(values)], return_counts=True)
             length = len(_LEVELS[cycle])
             fits = len(seen) and seen[0] >= 0 and seen[-1] <= length and np.ptp(seen) < length
@@ -128,6 +133,7 @@ def with_parts(parts: Sequence[CalendarPart], x: Floats) -> Floats:
     for part in parts:
         values, gap = x[:, part.column], len(_LEVELS.get(part.cycle, ())) or np.nan
         known = ~np.isnan(values)
+        values = values if part.first is None else np.floor(values)
         if part.first is None:
             extended[:, place] = np.where(known, _codes(part.cycle, np.nan_to_num(values)), gap)
             place += 1

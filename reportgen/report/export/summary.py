@@ -170,9 +170,13 @@ def _over_time(results: Results) -> list[str]:
     said = []
     if along and along.error_share is not None:
         said.append(f"The RMSE is {percent(along.error_share)} of the mean value.")
-    if naive := judged.best_naive:
+    if along and (naive := judged.best_naive):
+        whose = (
+            f" for each {listed(along.matched_by)}" * bool(along.matched_by)
+            + " (a mean)" * along.averaged
+        )
         said.append(
-            f"The same as {EARLIER_VALUES[naive.lag]}, for reference: "
+            f"The same as {EARLIER_VALUES[naive.lag]}{whose}, for reference: "
             f"RMSE {number(naive.rmse)}{_REFERENCE_DID[judged.favours(naive)]}"
         )
     return [" ".join(said)] if said else []
