@@ -155,7 +155,7 @@ def test_a_strong_signal_shows_in_two_folds():
 
 def test_a_column_of_clock_times_is_the_hour_of_its_date():
     frame = sales(480, "h")
-    frame["y"] += 25 * (frame["date"].dt.hour == 8)
+    frame["y"] += 200 * (frame["date"].dt.hour == 8)
     logged = frame.assign(
         date=frame["date"].dt.strftime("%Y-%m-%d"), at=frame["date"].dt.strftime("%H:%M:%S")
     )

@@ -66,7 +66,7 @@ def parts_of(
 
 
 def _plainly_a_cycle(k: int, rule: ColumnRule, values: Floats) -> Iterator[CalendarPart]:
-    """By its name or its clock times, and by going all the way round about evenly, as a duration does not."""
+    """By its name or its clock times, and by going most of the way round."""
     is_clock = rule.clock == "hours"
     values = np.floor(values) if is_clock else values
     for cycle, pattern in _NAMES.items():
