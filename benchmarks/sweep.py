@@ -90,7 +90,7 @@ def compare(case, versions):
             started = time.perf_counter()
             found[tool] = measure(tool, folder, rows, columns, task, patience)
             if tool != "reportgen" and isinstance(found[tool], list):  # only the fastest counts
-                patience = min(patience, max(20, time.perf_counter() - started + 5))
+                patience = min(patience, time.perf_counter() - started + 6)
     ran = {tool: fields for tool, fields in found.items() if isinstance(fields, list)}
     versions |= {tool: fields[2] for tool, fields in ran.items()}
     cells = [

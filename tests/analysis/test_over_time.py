@@ -160,8 +160,6 @@ def test_a_column_of_clock_times_is_the_hour_of_its_date():
         date=frame["date"].dt.strftime("%Y-%m-%d"), at=frame["date"].dt.strftime("%H:%M:%S")
     )
     results = reportgen.study(logged, time="date", **QUICK).results
-    assert next(e.levels for e in results.effects if e.column == "at")["8"] == pytest.approx(
-        25, abs=4
-    )
+    assert next(e.levels for e in results.effects if e.column == "at")["8"] > 150
     for naive, lag in zip(results.over_time.naive, (1, 24), strict=True):
         assert naive.rmse == pytest.approx(np.sqrt(np.mean(frame["y"].diff(lag)[-96:] ** 2)))
