@@ -18,7 +18,7 @@ from reportgen.settings import Settings
 ALPHAS = 100
 MOST_EXTENSIONS = 2
 _STRETCH = 12
-_MANY = 400  # coefficients
+_MANY = 400  # coefficients, and rows to determine them
 _EXTENSION = np.geomspace(1, 30, 16)[1:]
 
 FoldMaker = Callable[[], Fold[Any]]
@@ -101,7 +101,10 @@ class Sweeps:
         self._least_alpha = solver.least_alpha
         # Near as many terms as rows, the last third of a path can cost ten times the rest.
         coefficients = solver.outputs * len(solver.unit)
-        self.is_cheap = coefficients < _MANY or coefficients < solver.count / 20
+        self.is_cheap = (
+            min(coefficients, solver.outputs * solver.count) < _MANY
+            or coefficients < solver.count / 20
+        )
         self._iterates = not isinstance(solver, Problem)  # also for ridge
         self._starts: dict[tuple[int, Penalty], Start] = {}
 

@@ -6,11 +6,11 @@ The heavy libraries are imported late, so that the worker starts first.
 import base64
 import re
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from reportgen.errors import OutputError
 from reportgen.processes import Worker
@@ -69,8 +69,8 @@ def make_documents(
     from reportgen.report.document.html import screen_document
     from reportgen.report.document.pdf import lay_out, place_figures
 
-    pages = _submit(worker, lay_out, results, settings) if "pdf" in formats else None
-    screen = _submit(worker, screen_document, results, settings)
+    pages = _Step(worker, partial(lay_out, results, settings)) if "pdf" in formats else None
+    screen = _Step(worker, partial(screen_document, results, settings))
 
     from reportgen.report.figures.drawing import figure_file, figures, save_figures
 
@@ -80,35 +80,45 @@ def make_documents(
         for kind in kinds:
             content = svgs[name] if kind == "svg" else figure_file(figure, kind)
             made.files[f"figures/{name}.{kind}"] = content
+    # Behind long pages the worker has not begun the HTML, and this process is idle.
+    behind = pages is not None and not pages.succeeded
+    html, latex = (screen.work if behind else screen.result)() if formats else ("", {})
+    made.files |= {f"tables/{n}.tex": t.encode(errors="replace") for n, t in latex.items()}
     # A browser shows the HTML and an SVG in its reader's own fonts. All else is set in ours.
     typeset = [svg.decode() for svg in svgs.values() if pages or kinds != ("svg",)]
     try:
         if pages:
-            pdf, printed, made.browser = pages()
+            pdf, printed, made.browser = pages.result()
             made.files["report.pdf"] = place_figures(pdf, figure_pages)
             typeset.append(printed)
     except BrokenExecutor:
         made.pdf_error = f"The process that makes the PDF ended early. {_PRINT_INSTEAD}"
-        screen = partial(screen_document, results, settings)
     except OutputError as error:
         made.pdf_error = f"{error} {_PRINT_INSTEAD}"
     made.notices = tuple(_missing_fonts(" ".join(typeset)))
-    if formats:
-        html, latex = screen()
-        made.files |= {f"tables/{n}.tex": t.encode(errors="replace") for n, t in latex.items()}
-        if "html" in formats or made.pdf_error:
-            made.files["report.html"] = _with_tables(_with_figures(html, svgs), csv)
+    if "html" in formats or made.pdf_error:
+        made.files["report.html"] = _with_tables(_with_figures(html, svgs), csv)
     return made
 
 
-def _submit(worker: Worker | None, step: Callable[..., T], *args: object) -> Callable[[], T]:
-    """Returns a function that gives the step's result."""
-    if worker is None:
-        return partial(step, *args)
-    try:
-        return worker.submit(step, *args).result
-    except BrokenExecutor:  # submitting again raises it, when the result is asked for
-        return lambda: worker.submit(step, *args).result()
+class _Step(Generic[T]):
+    """Work that the worker begins at once. Without one, it is done when its result is asked for."""
+
+    def __init__(self, worker: Worker | None, work: Callable[[], T]) -> None:
+        self.work = work
+        self._future: Future[T] | None = None
+        try:
+            self._future = worker.submit(work) if worker else None
+        except BrokenExecutor as error:  # what killed the worker might kill this process too
+            self._future = Future()
+            self._future.set_exception(error)
+
+    @property
+    def succeeded(self) -> bool:
+        return self._future is not None and self._future.done() and not self._future.exception()
+
+    def result(self) -> T:
+        return self._future.result() if self._future else self.work()
 
 
 def _missing_fonts(text: str) -> Iterator[str]:
