@@ -11,9 +11,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 from recipes import categories, correlated
 from sklearn.model_selection import KFold
 from tables import print_table
@@ -61,15 +63,22 @@ def measure(tool, folder, rows, columns, task, patience):
     runs = 5 if rows * columns < 1e5 else 1
     command = [*TOOLS[tool], folder, str(rows), str(columns), str(runs), task]
     try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=patience)
+        worker = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     except FileNotFoundError:
         return "missing"
+    try:
+        printed, errors = worker.communicate(timeout=patience)
     except subprocess.TimeoutExpired:
-        return f"over {patience:.0f} s"
-    if done.returncode:
-        absent = "No module named" in done.stderr or "no package called" in done.stderr
-        return "missing" if absent else "failed"
-    return done.stdout.splitlines()[-1].split()
+        for process in [*worker.children(recursive=True), worker]:  # or they slow the next tool
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        worker.communicate()
+        return "stopped"
+    if worker.returncode:
+        return (
+            "missing" if "No module named" in errors or "no package called" in errors else "failed"
+        )
+    return printed.splitlines()[-1].split()
 
 
 def compare(case, versions):

@@ -18,7 +18,7 @@ from reportgen.engine.expansion import Expansion
 from reportgen.engine.glm_path import Objective, follow_path
 from reportgen.engine.glm_rows import Chunks
 from reportgen.engine.lapack import argument_memory
-from reportgen.engine.layout import Chunked, Sparse, SparseTerms
+from reportgen.engine.layout import NOT_ROUNDED, Chunked, Sparse, SparseTerms
 from reportgen.engine.likelihood import MULTINOMIAL, POISSON, Likelihood
 from reportgen.engine.problem import (
     SWEEP_TOLERANCE,
@@ -34,6 +34,7 @@ from reportgen.engine.samples import Moments, Rows
 WEAKEST = 0.05
 _BEFORE_LAST_STEP = 60  # on the tolerance, which is met before a step that shrinks the residual
 _LOOSEST = 1.5e-3  # beyond it, one step no longer comes close
+_FINEST_ROUNDED = 1e-7  # tolerance, far above what single precision does to a mean over the rows
 _MOST_IN_HESSIAN = 4000
 _STAGES = 5  # of a hundredfold weaker ridge, on the way to no penalty
 _SETTLED = 0.02  # the largest change of a linear part in one stage
@@ -309,7 +310,9 @@ class GlmProblem(Solver):
             np.empty((len(penalties), beta.size)),
             np.empty((2, len(penalties))),
         )
-        rows = Chunks(self.likelihood.code, *z.arrays, *self._given, *scratch)
+        rough = self._tall and penalties[:, 2].min() >= _FINEST_ROUNDED * self.y_sd
+        rounded = z.rounded if rough and isinstance(z, Chunked) else NOT_ROUNDED
+        rows = Chunks(self.likelihood.code, *z.arrays, rounded, *self._given, *scratch)
         follow_path(rows, objective, penalties, beta.flatten(), path, losses, residuals)
         return path.reshape(len(path), *beta.shape), losses, residuals
 

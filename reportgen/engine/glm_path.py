@@ -63,12 +63,18 @@ def follow_path(
     current, renew, stalls, wasted = tall, False, False, 0.0
     accepted_loss, variance_then = 1e300, 0.0
     at, last = 0, -1
-    last_beta, last_gradient, last_loss = beta.copy(), gradient.copy(), 0.0
+    # The last three visits, the latest first: their places, and their coefficients and gradients.
+    visits, visited = np.zeros(3, np.int64) - 1, np.zeros((3, 2, len(beta)))
+    last_beta, last_gradient, last_loss, last_variance = visited[0, 0], visited[0, 1], 0.0, 1.0
     while at < len(penalties):
         lasso, ridge, tolerance = penalties[at, 0], penalties[at, 1], penalties[at, 2]
         for a in objective.members[free:]:
             l1[a], l2[a] = lasso, ridge + objective.ridge[a]
-        if last >= 1:
+        if tall and visits[2] >= 0:
+            _foresee(beta, gradient, visited, visits, at)
+            strengths = lasso, ridge, 0.1 * tolerance, last_variance
+            _newton_step(hessian, work, objective, members, beta, gradient, strengths)
+        elif last >= 1:
             _extrapolate(beta, path, penalties, last, at, l1)
         stalls = stalls and at % 8 > 0
         worst, value, variance, least, gained = 1e300, 1e300, 1.0, 1e300, 0
@@ -140,8 +146,25 @@ def follow_path(
             at,
             accepted_loss,
         )
+        visits[2], visits[1], visits[0], last_variance = visits[1], visits[0], last, variance
         for a in range(len(beta)):
+            for k in range(2):
+                visited[2, k, a], visited[1, k, a] = visited[1, k, a], visited[0, k, a]
             last_beta[a], last_gradient[a] = accepted[a], gradient[a]
+
+
+@inner
+def _foresee(beta: Floats, gradient: Floats, visited: Floats, visits: Any, at: int) -> None:
+    """Both along the parabola through the last three visits, which keeps them nearly a pair."""
+    for a in range(len(beta)):
+        beta[a] = gradient[a] = 0.0
+    for k in range(3):
+        weight = 1.0
+        for other in range(3):
+            weight *= (at - visits[other]) / (visits[k] - visits[other]) if other != k else 1.0
+        for a in range(len(beta)):
+            beta[a] += weight * visited[k, 0, a]
+            gradient[a] += weight * visited[k, 1, a]
 
 
 @inner

@@ -23,6 +23,7 @@ class Chunks(NamedTuple):
     starts: Any
     places: Any
     values: Floats
+    rounded: Any  # `z` in single precision, which `evaluate` reads instead; may be empty
     y: Floats  # outputs by chunks by rows
     weight: Floats  # chunks by rows, with the sum 1
     offset: Floats
@@ -35,7 +36,16 @@ class Chunks(NamedTuple):
 @inner
 def evaluate(rows: Chunks, beta: Floats, members: Any, gradient: Floats) -> tuple[float, float]:
     """The negative log-likelihood and the mean variance; fills in minus the members' gradient."""
-    z, mean, residual = rows.z, rows.mean, rows.residual
+    if len(rows.rounded):
+        return _evaluate(rows, rows.rounded, beta, members, gradient)
+    return _evaluate(rows, rows.z, beta, members, gradient)
+
+
+@inner
+def _evaluate(
+    rows: Chunks, z: Any, beta: Floats, members: Any, gradient: Floats
+) -> tuple[float, float]:
+    mean, residual = rows.mean, rows.residual
     starts, places, values = rows.starts, rows.places, rows.values
     width, size = z.shape[1], mean.shape[2]
     loss, variance = 0.0, 0.0

@@ -5,6 +5,7 @@ The last term is the intercept's. Rows of no weight may follow the real ones.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,8 @@ from reportgen.engine.problem import EPSILON, real_eigenvalues
 
 _CHUNK = 256
 _PIECE_CELLS = 200_000
+_CACHED_CELLS = 200_000
+NOT_ROUNDED = np.empty((0, 0, 0), np.float32)
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,11 @@ class Chunked:
     @property
     def arrays(self) -> tuple[Floats, Any, Any, Floats]:
         return self.z, np.empty(0, np.uint64), np.empty(0, np.uint32), np.empty(0)
+
+    @cached_property
+    def rounded(self) -> Any:
+        """A pass over terms that outgrow the cache waits for memory, and this halves the wait."""
+        return self.z.astype(np.float32) if self.z.size > _CACHED_CELLS else NOT_ROUNDED
 
     def times(self, beta: Floats) -> Floats:
         """Rows by outputs, from outputs by terms."""
