@@ -4,6 +4,7 @@ READY := .venv/.ready
 DATA ?= $(wildcard ../shared/data)
 SETS ?= $(wildcard ../shared/sets)
 PEERS := benchmarks/.cache
+SWEEP := PATH="$(CURDIR)/$(PEERS)/r/bin:$$PATH" ADELIE_PYTHON=$(PEERS)/adelie/bin/python $(BIN)/python benchmarks/sweep.py
 
 .PHONY: demo test lint wheel-check lowest bench stats pictures
 
@@ -29,9 +30,10 @@ lowest:  ## Run the tests on the oldest versions that pyproject.toml admits
 	build/lowest/bin/uv pip install -q --python build/lowest/bin/python --resolution lowest-direct -e ".[dev]"
 	build/lowest/bin/python -m pytest -n 2 -q
 
-bench: $(READY)  ## About half an hour, on an otherwise idle machine
+bench: $(READY)  ## About an hour, on an otherwise idle machine
 	sh benchmarks/install-peers.sh $(PEERS)
-	PATH="$(CURDIR)/$(PEERS)/r/bin:$$PATH" ADELIE_PYTHON=$(PEERS)/adelie/bin/python $(BIN)/python benchmarks/sweep.py
+	$(SWEEP)
+	$(SWEEP) map
 	$(BIN)/python benchmarks/end_to_end.py
 	$(BIN)/python benchmarks/features.py
 	$(BIN)/python benchmarks/batch.py
@@ -41,6 +43,7 @@ stats: $(READY)  ## The simulations; with the public data sets, also their accur
 	$(BIN)/python benchmarks/statistics_check.py $(if $(DATA),--data $(DATA))
 	$(BIN)/python benchmarks/drift.py
 	$(if $(SETS),$(BIN)/python benchmarks/accuracy.py $(SETS))
+	$(if $(SETS),$(BIN)/python benchmarks/accuracy.py $(SETS) --task classes --splits 3)
 	$(BIN)/python benchmarks/audit.py $(if $(DATA),--data $(DATA)) $(if $(SETS),--sets $(SETS))
 
 pictures: $(READY)  ## Redraw the README's pictures

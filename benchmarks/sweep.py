@@ -46,6 +46,7 @@ MAP = [
     "counts:200000x30:0.95",
 ]
 PATIENCE = 150
+START_UP = 6  # seconds, at most, to import a tool and read the data
 TOOLS = {
     "reportgen": [sys.executable, PEERS / "sweep_worker.py", "reportgen"],
     "glmnet": [os.environ.get("RSCRIPT", "Rscript"), PEERS / "glmnet.R"],
@@ -99,7 +100,7 @@ def compare(case, versions):
             started = time.perf_counter()
             found[tool] = measure(tool, folder, rows, columns, task, patience)
             if tool != "reportgen" and isinstance(found[tool], list):  # only the fastest counts
-                patience = min(patience, time.perf_counter() - started + 6)
+                patience = min(patience, time.perf_counter() - started + START_UP)
     ran = {tool: fields for tool, fields in found.items() if isinstance(fields, list)}
     versions |= {tool: fields[2] for tool, fields in ran.items()}
     cells = [
@@ -107,7 +108,9 @@ def compare(case, versions):
         for tool in TOOLS
     ]
     ours = ran.pop("reportgen")
-    ratio = min((float(fields[0]) for fields in ran.values()), default=PATIENCE) / float(ours[0])
+    ratio = min((float(fields[0]) for fields in ran.values()), default=PATIENCE - START_UP) / float(
+        ours[0]
+    )
     goal = f"{GOALS[task].get(case.partition(':')[2], 2)}x"
     return [
         task,

@@ -84,8 +84,9 @@ class GlmProblem(Solver):
             self._correction = scaled.times(1 / self.weight)
             self._convex = self._correction.convex(np.column_stack(around).ravel())
         few = self.outputs * len(self._movable) <= min(_MOST_IN_HESSIAN, rows.count / 2)
-        self._tall = isinstance(self._layout, Chunked) and (few or bool(whole))
-        self._hessian = self._null_hessian(design) if self._tall else np.empty((0, 0))
+        self._tall, self._hessian = False, np.empty((0, 0))
+        if isinstance(self._layout, Chunked) and (few or whole):
+            self._tall, self._hessian = True, self._null_hessian(self._layout)
         self._axes: tuple[Floats, Floats, Chunked | Sparse] | None = None
         self._settle_free_terms()
 
@@ -139,14 +140,13 @@ class GlmProblem(Solver):
         targets = np.ascontiguousarray(likelihood.targets(y).T).reshape(-1, chunks, size)
         self._given = targets, weights.reshape(chunks, size), offset.reshape(chunks, size)
 
-    def _null_hessian(self, design: Floats) -> Floats:
+    def _null_hessian(self, layout: Chunked) -> Floats:
         """Its rows differ only by their offset, so the outputs share one product."""
         likelihood, weights = self.likelihood, self._given[1].ravel()
         means, outputs = likelihood.means(self._null), range(self.outputs)
         first = likelihood.covariance(means, 0, 0)
-        design *= np.sqrt(weights * first / first[0])[:, None]
         between = [[likelihood.covariance(means[:1], k, j)[0] for j in outputs] for k in outputs]
-        hessian = np.kron(between, design.T @ design)
+        hessian = np.kron(between, layout.products(weights * first / first[0]))
         return (hessian + (self._convex.bend if self._convex else 0)) / self._variance
 
     def _settle_free_terms(self) -> None:

@@ -60,8 +60,11 @@ class Chunked:
 
     @classmethod
     def of(cls, design: Floats, size: int) -> Self:
-        by_chunk = design.reshape(len(design) // size, size, -1)
-        return cls(np.ascontiguousarray(by_chunk.swapaxes(1, 2)))
+        """Turns each chunk where it lies, so `design` is spent. Fresh memory is the slower part."""
+        z = design.reshape(len(design) // size, design.shape[1], size)
+        for chunk in z:
+            chunk[:] = chunk.reshape(size, design.shape[1]).T.copy()
+        return cls(z)
 
     @property
     def arrays(self) -> tuple[Floats, Any, Any, Floats]:
@@ -82,6 +85,14 @@ class Chunked:
 
     def norms(self) -> Floats:
         return np.sqrt(np.einsum("cji,cji->j", self.z, self.z))
+
+    def products(self, weights: Floats) -> Floats:
+        """Terms by terms, summed over the rows."""
+        total, own = np.zeros((2, self.z.shape[1], self.z.shape[1]))
+        for chunk, roots in zip(self.z, np.sqrt(weights).reshape(len(self.z), -1), strict=True):
+            scaled = chunk * roots
+            total += np.matmul(scaled, scaled.T, out=own)
+        return total
 
     def turned(self, own: Flags, others: Flags) -> tuple[Floats, Floats, "Chunked"]:
         """The variances and principal axes of some terms, and those axes before the others."""

@@ -101,11 +101,9 @@ class Sweeps:
         self._least_alpha = solver.least_alpha
         # Near as many terms as rows, the last third of a path can cost ten times the rest.
         coefficients = solver.outputs * len(solver.unit)
-        self.is_cheap = (
-            min(coefficients, solver.outputs * solver.count) < _MANY
-            or coefficients < solver.count / 20
-        )
         self._iterates = not isinstance(solver, Problem)  # also for ridge
+        size = coefficients if self._iterates else min(coefficients, solver.count)
+        self.is_cheap = size < _MANY or coefficients < solver.count / 20
         self._starts: dict[tuple[int, Penalty], Start] = {}
 
     @property
