@@ -61,10 +61,14 @@ def thread_pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(thread_count(), thread_name_prefix=_PREFIX)
 
 
+def inside_pool() -> bool:
+    return threading.current_thread().name.startswith(_PREFIX)
+
+
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """The results in order. Inside another parallel call, the work stays on its thread."""
     items = list(items)
-    if min(len(items), thread_count()) < 2 or threading.current_thread().name.startswith(_PREFIX):
+    if min(len(items), thread_count()) < 2 or inside_pool():
         return [work(item) for item in items]
     with thread_pool() as pool:
         return list(pool.map(work, items))

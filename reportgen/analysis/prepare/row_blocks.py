@@ -11,7 +11,7 @@ import numpy as np
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.data.dataset import Block
 from reportgen.engine.samples import Rows
-from reportgen.engine.threads import in_parallel, single_threaded_blas, thread_pool
+from reportgen.engine.threads import in_parallel, inside_pool, single_threaded_blas, thread_pool
 from reportgen.errors import InputError
 
 Result = TypeVar("Result")
@@ -88,6 +88,8 @@ class RowBlocks:
             yield from map(partial(_on_block, work), jobs)
         elif self.executor is not None:
             yield from self.executor.map(partial(_on_worker, work), jobs)
+        elif inside_pool():  # a pool for each fold would hold folds times threads blocks at once
+            yield from map(partial(_on_block, work), jobs)
         else:
             with thread_pool() as pool:
                 yield from pool.map(partial(_on_block, work), jobs)
