@@ -1,6 +1,6 @@
 """Models to measure the chosen one against, which are never chosen themselves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,7 @@ _MOST_TEST_ROWS = 50_000
 class Boosted:
     rows: int
     linear: Floats  # for the test rows
+    smearing: tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ def score_with_references(
         models["kept_only"] = kept.model, kept.link
     if isinstance(boosted, Boosted):
         tested = np.flatnonzero(~training.splits.trains)
-        others["boosting"] = refits[selection.family].link.predictions(tested, boosted.linear)
+        link = replace(refits[selection.family].link, smearing=boosted.smearing)
+        others["boosting"] = link.predictions(tested, boosted.linear)
     test = final_test(training, models, selection.family, others, validated)
     return test, _record(training, selection, boosted, kept, test)
 
@@ -77,7 +79,7 @@ def boost(training: Training) -> Boosted | str:
         if isinstance(predict, str):
             return predict
         linear = predict(training.rows.gather(held, encoder.encode)[:, present])
-    return Boosted(rows.count, linear)
+        return Boosted(rows.count, linear, training.task.smearing(rows, predict))
 
 
 def _fit_kept(training: Training, selection: Selection) -> KeptFit | None:

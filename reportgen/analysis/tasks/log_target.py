@@ -1,6 +1,7 @@
 """Regression on the logarithm of the target, and the way back."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -55,6 +56,9 @@ class LogTarget(Regression):
         labels = trains.astype(np.int8) - 1
         weight, *ratios = training.rows.reduce(labels, measure, total, sum(model.slopes.shape))[0]
         return BackTransform(bounds, tuple((np.array(ratios) / weight).tolist()))
+
+    def smearing(self, rows: Rows, predict: Callable[[Floats], Floats]) -> tuple[float, ...]:
+        return (float(np.average(np.exp(rows.y - predict(rows.x)), weights=rows.weights)),)
 
     def test(
         self,

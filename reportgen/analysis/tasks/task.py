@@ -89,6 +89,10 @@ class Task(ABC):
     def boosted(self, rows: Rows, options: dict[str, int]) -> Callable[[Floats], Floats] | str:
         """Gradient boosting, which predicts the linear part. Or why there is none."""
 
+    def smearing(self, rows: Rows, predict: Callable[[Floats], Floats]) -> tuple[float, ...]:
+        """`Link.smearing` for a reference model that was fitted on these rows."""
+        return ()
+
     # Costs, in about the operations that they take
 
     @abstractmethod
