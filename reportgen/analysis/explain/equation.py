@@ -34,19 +34,22 @@ def _contrasts(fitted: Refit) -> dict[str, dict[str, float]]:
     per_input = slopes[: encoder.factors]
     if encoder.components is not None:
         per_input = per_input @ encoder.components
+    # A product with another column is 0 at that column's mean. Only these have products within one.
+    curved = len(slopes) > encoder.factors and (encoder.options.textbook or encoder.options.pca)
     found = {}
-    for column, alone in encoder.levels.items():
-        own = encoder.inputs.column == column
-        if per_input[own].any():
-            levels = [*alone, -1] if column in encoder.pooled else list(alone)
-            x = np.full((len(levels), len(encoder.options.features)), -1.0)
-            x[:, column] = levels
-            inputs = np.vstack([encoder.standardize(x) * own, np.zeros(len(own))])
-            *effects, average = (encoder.from_inputs(inputs) @ slopes).tolist()
-            names = [encoder.level_name(column, level) for level in levels]
-            found[encoder.options.features[column].name] = {
-                name: effect - average for name, effect in zip(names, effects, strict=True)
-            }
+    for column, levels, span, own in encoder.level_inputs():
+        if not per_input[span].any():
+            continue
+        effects = own @ per_input[span]
+        if curved:
+            inputs = np.zeros((len(levels) + 1, len(per_input)))
+            inputs[:-1, span] = own
+            predicted = encoder.from_inputs(inputs) @ slopes
+            effects = predicted[:-1] - predicted[-1]
+        names = [encoder.level_name(column, level) for level in levels]
+        found[encoder.options.features[column].name] = dict(
+            zip(names, effects.tolist(), strict=True)
+        )
     return found
 
 

@@ -4,7 +4,7 @@ Everything here is learned from one fold's training rows. The second standardiza
 is the engine's.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -223,6 +223,13 @@ class Encoder:
         inputs /= self.inputs.scale
         np.copyto(inputs, 0.0, where=np.isnan(inputs))
         return inputs
+
+    def level_inputs(self) -> Iterator[tuple[int, list[int], slice, Floats]]:
+        """Each category's column, levels, place among the inputs, and those inputs by level."""
+        for column, span, table in self._indicators:
+            levels = [*self.levels[column], *[POOL] * (column in self.pooled)]
+            centred = table[levels] - self.inputs.center[span]
+            yield column, levels, span, centred / self.inputs.scale[span]
 
     @cached_property
     def _indicators(self) -> list[tuple[int, slice, Floats]]:
