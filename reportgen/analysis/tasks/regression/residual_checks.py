@@ -11,6 +11,8 @@ from reportgen.arrays import Floats, Integers
 _FEWEST_ROWS = 30
 _RARE = 0.001
 _SMALL_CORRELATION = 0.15
+_ENOUGH_PAIRS = 500  # for a small correlation to be clear
+_FARTHEST_NEIGHBOUR = 5
 
 
 def _residuals(case: Case) -> Floats:
@@ -111,16 +113,25 @@ def uneven_spread(case: Case) -> CheckResult:
     )
 
 
+def _neighbours(case: Case, units: Integers) -> Integers:
+    """Which of these rising units lie close to the next. Those of a sample are mostly far apart."""
+    trains = np.zeros(len(case.splits.units.of_row), bool)
+    trains[case.splits.train_units] = True
+    gaps = np.diff(trains.cumsum()[units])
+    reach = min(np.sort(gaps)[:_ENOUGH_PAIRS].max(initial=1), _FARTHEST_NEIGHBOUR)
+    return np.flatnonzero(gaps <= reach)
+
+
 def order_dependence(case: Case) -> CheckResult:
     residuals = _residuals(case)
     if not _has_errors(case) or case.splits.units.kind == "groups":
         return None
-    units = case.splits.units.of_row[case.validated.rows]
     # One row for each time, or each set of copies, in their order.
-    ranks = stats.rankdata(residuals[np.unique(units, return_index=True)[1]])
-    if len(ranks) < _FEWEST_ROWS:
+    units, first = np.unique(case.splits.units.of_row[case.validated.rows], return_index=True)
+    ranks, near = stats.rankdata(residuals[first]), _neighbours(case, units)
+    if len(near) < _FEWEST_ROWS:
         return None
-    r = _clear_correlation(ranks[1:], ranks[:-1])
+    r = _clear_correlation(ranks[near + 1], ranks[near])
     if r <= 0:
         return "Neighbouring rows do not have clearly similar errors."
     if case.splits.units.kind == "times":
