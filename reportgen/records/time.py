@@ -24,6 +24,7 @@ class Period(Record, frozen=True, kw_only=True):
     loss: float  # the task's, as the folds measure it
     rmse: float | None  # in the target's own units; None for classes
     bias: Estimated | None  # actual less predicted; None for several classes
+    brier: float | None = None  # of two classes
 
 
 class Naive(Record, frozen=True, kw_only=True):

@@ -116,6 +116,18 @@ def test_a_late_shift_is_a_finding(daily):
     assert shifted.results.over_time.latest.bias.value == pytest.approx(10, abs=2)
 
 
+@pytest.mark.parametrize(("rise", "severity"), [(0.15, "info"), (0.4, "warning")])
+def test_a_late_shift_of_two_classes_is_weighed_against_the_brier_score(rise, severity):
+    step = np.arange(3000)
+    x = np.random.default_rng(0).integers(2, size=3000)
+    chance = 0.2 + 0.3 * x + rise * (step >= 2850)
+    frame = pd.DataFrame({"step": step, "x": x, "y": step * 0.618034 % 1 < chance})
+    found = reportgen.study(frame, time="step", features=["x"], refit=False, **QUICK)
+    errors = (frame["y"] - found.predict_proba(frame).iloc[:, 1])[2850:]
+    assert found.results.over_time.latest.brier == pytest.approx(np.mean(errors**2))
+    assert "recent_bias" in codes(found, severity)
+
+
 @pytest.mark.parametrize("options", [{"degrees": [2], "splines": True}, {"task": "counts"}])
 def test_the_script_refits_both_models(options, tmp_path):
     frame = sales().round({"y": 0}).assign(hour=np.arange(730) % 24)

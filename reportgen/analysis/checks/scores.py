@@ -14,7 +14,7 @@ from reportgen.text import counted, term_set_name
 _LOSES_TO_THE_MEAN = 1.05, 1.3
 _LOSES_TO_UNPENALIZED = 1.5, 2.0
 _FEW_ROWS = 10
-_LARGE_BIAS = 0.4  # of the RMSE
+_LARGE_BIAS = 0.4  # of the RMSE, which for two classes is the root of the Brier score
 _ALWAYS = 2.0  # against the mean, however few the rows
 
 
@@ -99,10 +99,14 @@ def recent_bias(case: Case) -> CheckResult:
     if bias.interval[0] <= 0 <= bias.interval[1]:
         return f"In {rows}, the predictions are not clearly too high or too low."
     way, size = "low" if bias.value > 0 else "high", abs(bias.value)
-    amount = figure(size) if timed.latest.rmse else f"{100 * size:.2g} percentage points"
-    low, high = sorted(abs(end) * (1 if timed.latest.rmse else 100) for end in bias.interval)
+    rmse, is_share = (
+        timed.latest.rmse or (timed.latest.brier or 0) ** 0.5,
+        timed.latest.rmse is None,
+    )
+    amount = f"{100 * size:.2g} percentage points" if is_share else figure(size)
+    low, high = sorted(abs(end) * (100 if is_share else 1) for end in bias.interval)
     return Concern(
-        "warning" if size > _LARGE_BIAS * (timed.latest.rmse or 0) else "info",
+        "warning" if size > _LARGE_BIAS * rmse else "info",
         f"In {rows}, the tested model's predictions run too {way}, by {amount} on average (95% "
         f"interval: {figure(low)} to {figure(high)}). Later rows may be off in the same way.",
         "The saved model was refitted with these rows, which may close only part of the gap. "

@@ -44,13 +44,15 @@ class _Held:
     def period(self, own: Flags) -> Period:
         rows = Clustered(self.weights[own], _stretches(self.times[own], _BLOCKS))
         errors = self.outcomes.actual - self.outcomes.predicted if self.outcomes else None
+        rmse = None if errors is None else self.rmse(errors, own)
         return Period(
             start=float(self.times[own].min()),
             end=float(self.times[own].max()),
             rows=int(own.sum()),
             loss=float(rows.shares @ self.losses[own]),
-            rmse=self.rmse(errors, own) if errors is not None and self.has_units else None,
+            rmse=rmse if self.has_units else None,
             bias=None if errors is None else rows.mean(errors[own]),
+            brier=None if rmse is None or self.has_units else rmse**2,
         )
 
 
