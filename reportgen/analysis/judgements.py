@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from reportgen.records.effects import Effect, Importance
 from reportgen.records.results import Comparison, Finding, Results, TestComparison
+from reportgen.records.scores import CountFit
 from reportgen.records.time import Naive
 
 ILL_CONDITIONED = 30
@@ -18,6 +19,10 @@ _READABLE_MSE = 1e-3, 1e5
 _SUITS_ONE_UNIT = 0.3, 300  # standard deviations
 _LARGEST_RATIO = 1000
 _ROUNDING = 1e-13  # of the mean model's loss
+
+
+def is_overdispersed(fit: CountFit | None) -> bool:
+    return bool(fit and fit.variance_ratio.interval and fit.variance_ratio.interval[0] > 1)
 
 
 @dataclass(frozen=True)
@@ -149,8 +154,7 @@ class Judgements:
 
     @property
     def overdispersed(self) -> bool:
-        fit = self.results.count_fit
-        return bool(fit and fit.variance_ratio.interval and fit.variance_ratio.interval[0] > 1)
+        return is_overdispersed(self.results.count_fit)
 
     @property
     def best_naive(self) -> Naive | None:

@@ -9,7 +9,7 @@ from reportgen.analysis.checks.case import Case, CheckResult, Concern
 from reportgen.analysis.evaluate.held_out import Diagnostics, Link, Outcomes, Predictions
 from reportgen.analysis.evaluate.uncertainty import Clustered
 from reportgen.analysis.explain.describe import residuals
-from reportgen.analysis.judgements import PREDICTION_LEVEL
+from reportgen.analysis.judgements import PREDICTION_LEVEL, is_overdispersed
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import refuse_extreme
 from reportgen.analysis.tasks.counts.dispersion import (
@@ -32,7 +32,7 @@ from reportgen.records.results import Shift, Validation
 from reportgen.records.scores import CountFit, CountScores, Dispersion, Estimated, Interval, Source
 from reportgen.settings import Settings
 
-_OVERDISPERSED = 1.25
+_LARGE_VARIANCE_RATIO = 1.25
 _LARGEST = 1e12
 
 
@@ -52,10 +52,10 @@ def overdispersion(case: Case) -> CheckResult:
     found = (
         f"Out of fold, the counts vary {ratio.value:,.2f} times as much as a Poisson model expects"
     )
-    if ratio.value < _OVERDISPERSED or not ratio.interval or ratio.interval[0] <= 1:
+    if not is_overdispersed(case.results.count_fit):
         return f"{found}: no clear overdispersion."
     return Concern(
-        "warning",
+        "warning" if ratio.value >= _LARGE_VARIANCE_RATIO else "info",
         f"{found}. The predicted means still hold, and the prediction intervals and standard "
         "errors here allow for it.",
         "Do not take intervals or p-values from a plain Poisson fit. A missing feature is a "
