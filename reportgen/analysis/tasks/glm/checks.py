@@ -37,19 +37,18 @@ def separation(case: Case) -> CheckResult:
 
 
 def _pure_levels(case: Case, is_counts: bool) -> dict[str, str]:
-    """Indicators whose rows lack a class, or any count above 0, and their columns."""
-    encoder, y = case.training.encoder, case.training.rows.y[case.training.sample.index]
-    needed = (y > 0)[:, None] if is_counts else y[:, None] == np.unique(y)
-    found = {}
-    for column, alone in encoder.levels.items():
-        for level in alone:
-            if (own := case.sample.x[:, column] == level).any() and not needed[own].any(
-                axis=0
-            ).all():
-                found[f"{case.feature(column)}={encoder.level_name(column, level)}"] = case.feature(
-                    column
-                )
-    return found
+    """Indicators whose training rows lack a class, or any count above 0, and their columns."""
+    training, y = case.training, case.training.rows.y
+    if not training.encoder.levels:
+        return {}
+    labels = np.where(case.splits.trains, (y > 0) - 1 if is_counts else y, -1).astype(np.int8)
+    summaries = training.summarize(labels).values()
+    return {
+        f"{case.feature(column)}={training.encoder.level_name(column, level)}": case.feature(column)
+        for column, alone in training.encoder.levels.items()
+        for level in alone
+        if not all(each.levels[column][0, level] for each in summaries)
+    }
 
 
 def few_events(case: Case) -> CheckResult:
