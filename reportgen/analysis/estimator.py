@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
@@ -52,7 +52,7 @@ class _RegularizedCV(BaseEstimator):
         source = RowBlocks((Block(0, len(y), lambda: X),), y.astype(np.float64), weights)
         with warnings.catch_warnings():  # a fold may lack a class
             warnings.filterwarnings("ignore", "The least populated class")
-            splits = list(check_cv(cv, y, classifier=is_classifier(self)).split(X, y, groups))
+            splits = list(self._splitter(cv, y, groups).split(X, y, groups))
         likelihood = likelihood and replace(likelihood, weights_are_rows=True)
         with single_threaded_blas():
             full, folds = array_folds(source, splits, likelihood)
@@ -69,10 +69,18 @@ class _RegularizedCV(BaseEstimator):
             message = "Some fits stopped short of the solver's tolerance; see `optimality_`."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         self.family_, self.l1_ratio_ = best.penalty.family, best.penalty.lasso_share
-        self.alpha_, self.optimality_ = float(best.alphas[at]), sweeps.optimality
+        self.alpha_ = float(best.alphas[at])
+        self.optimality_ = max(sweeps.optimality, fits.optimality)
         model = full.linear_model(fits)
         shift = model.slopes @ full.terms(np.zeros(X.shape[1]))
         return replace(model, intercepts=model.intercepts + shift), float(best.valid[:, at].mean())
+
+    def _splitter(self, cv: Any, y: Floats | Integers, groups: Any) -> Any:
+        if groups is None or not isinstance(cv, numbers.Integral):
+            return check_cv(cv, y, classifier=is_classifier(self))
+        if (count := len(np.unique(groups))) < 2:
+            raise InputError("groups holds only one group, and folds need two or more.")
+        return (StratifiedGroupKFold if is_classifier(self) else GroupKFold)(min(int(cv), count))
 
     def _at_most(self, folds: int) -> Any:
         return min(self.cv, folds) if isinstance(self.cv, numbers.Integral) else self.cv
@@ -93,7 +101,7 @@ class RegularizedRegressionCV(RegressorMixin, _RegularizedCV):
     ----------
     cv : int, splitter or iterable of (train, test) indices
         As in scikit-learn: a number gives that many unshuffled folds, or one for each row if the
-        rows are fewer.
+        rows are fewer. With `groups`, those folds keep each group whole.
     l1_ratios : sequence of float or None
         Elastic net's shares of lasso penalty, from 0 to 1, as scikit-learn takes them. None gives
         0.1, 0.5 and 0.9 on the standardized target, so that its units do not matter.

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from oracle import estimator, numeric_frame
@@ -9,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from reportgen import RegularizedLogisticCV, RegularizedPoissonCV, RegularizedRegressionCV
+from reportgen.analysis.search.penalty import Penalty
 
 FRAME = numeric_frame(80, 10)
 X, Y = FRAME.drop(columns="y"), FRAME["y"]
@@ -39,6 +42,32 @@ def test_any_splitter_gives_scikit_learns_score(cv, groups):
     )
     assert ours.cv_mse_ == pytest.approx(-scores.mean(), rel=1e-4)
     np.testing.assert_allclose(ours.predict(X), theirs.fit(X, Y).predict(X), rtol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("kind", "y", "splitter"),
+    [
+        (RegularizedRegressionCV, Y, ms.GroupKFold(4)),
+        (RegularizedPoissonCV, Y.abs().round(), ms.GroupKFold(4)),
+        (RegularizedLogisticCV, Y.gt(10), ms.StratifiedGroupKFold(4)),
+    ],
+)
+def test_a_number_of_folds_keeps_groups_whole(kind, y, splitter):
+    groups = np.arange(80) % 4
+    ours = kind(cv=10, n_alphas=5).fit(X, y, groups=groups)
+    expected = kind(cv=list(splitter.split(X, y, groups)), n_alphas=5).fit(X, y)
+    [score] = [name for name in vars(ours) if name.startswith("cv_")]
+    assert getattr(ours, score) == getattr(expected, score)
+    with pytest.raises(ValueError, match="only one group"):
+        kind().fit(X, y, groups=np.zeros(80))
+
+
+def test_optimality_includes_the_final_fit(monkeypatch):
+    fit_one = Penalty.fit_one
+    monkeypatch.setattr(
+        Penalty, "fit_one", lambda *args, **named: replace(fit_one(*args, **named), optimality=0.5)
+    )
+    assert RegularizedRegressionCV(cv=2, n_alphas=5).fit(X, Y).optimality_ == 0.5
 
 
 def test_it_works_in_a_pipeline_under_cross_validation():
