@@ -1,3 +1,4 @@
+import re
 import shlex
 
 import numpy as np
@@ -8,11 +9,13 @@ from oracle import ROOT, codes, folds_of, numeric_frame
 
 import reportgen
 from reportgen.analysis.checks import CHECKS
+from reportgen.analysis.judgements import Judgements
 from reportgen.analysis.tasks.classes.task import Classes
 from reportgen.analysis.tasks.counts.task import Counts
 from reportgen.analysis.tasks.regression.task import Regression
 from reportgen.cli import cli
 from reportgen.engine import descent
+from reportgen.settings import Settings
 
 CLEAN = numeric_frame(300, 5)
 Y, ROWS = CLEAN["y"], np.arange(300)
@@ -117,3 +120,43 @@ def test_no_remedy_splits_by_a_column_with_gaps():
     assert (
         finding(study(dated.assign(day=dated["day"].where(ROWS > 3))), "time_order").command is None
     )
+
+
+@pytest.mark.parametrize("code", ["count_target", "skewed_target"])
+def test_a_test_row_changes_no_remedy_but_withholds_a_command_that_would_fail(code):
+    frame = FAULTS[code]
+    before = study(frame, task="regression")
+    spoiled = frame.assign(y=frame["y"].where(folds_of(before)[1][0] != ROWS, -0.5))
+    after = finding(study(spoiled, task="regression"), code)
+    assert after.remedy == finding(before, code).remedy
+    assert finding(before, code).command and not after.command
+
+
+def test_alike_neighbours_are_found_in_a_sample_of_the_rows():
+    rng = np.random.default_rng(0)
+    x, noise = rng.standard_normal((2, 150_001))
+    frame = pd.DataFrame({"x": x, "y": x + noise + np.roll(noise, 1)})
+    found = study(frame, folds=2, test_size=0)
+    # Only rows side by side share noise, at a rank correlation of 6 / pi * asin(1 / 4).
+    r = re.search(r"correlation ([\d.]+)\)", finding(found, "order_dependence").message)[1]
+    assert float(r) == pytest.approx(0.483, abs=0.05)
+
+
+def test_a_level_is_called_pure_only_if_all_its_training_rows_are():
+    rng = np.random.default_rng(0)
+    site = np.repeat(["none", "one", "rest"], [50, 50, 29_900])
+    frame = pd.DataFrame({"site": site, "y": (site == "rest") & (rng.random(30_000) < 0.5)})
+    sampled = np.random.default_rng(Settings().seed).choice(30_000, 20_000, replace=False)
+    frame.loc[np.setdiff1d(np.arange(50, 100), sampled)[0], "y"] = True
+    message = finding(study(frame, folds=2, test_size=0), "separation").message
+    assert "site=none" in message and "site=one" not in message
+
+
+def test_slight_overdispersion_is_called_so_by_the_finding_and_the_text_alike():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal(4000)
+    y = rng.negative_binomial(np.exp(1 + x / 3) / 0.15, 1 / 1.15)
+    found = study(pd.DataFrame({"x": x, "y": y}), task="counts", folds=3)
+    assert found.results.count_fit.variance_ratio.value == pytest.approx(1.15, abs=0.07)
+    assert Judgements(found.results).overdispersed
+    assert finding(found, "overdispersion").severity == "info"

@@ -4,6 +4,7 @@ import numpy as np
 
 from reportgen.analysis.checks.case import Case, CheckResult, Concern
 from reportgen.analysis.prepare.row_blocks import thin
+from reportgen.arrays import Floats
 from reportgen.text import counted
 
 _SKEWED = 1.5
@@ -24,8 +25,8 @@ def two_valued_target(case: Case) -> CheckResult:
 
 
 def count_target(case: Case) -> CheckResult:
-    y = case.dataset.y
-    whole = y.min() >= 0 and (y == y.round()).all() and len(np.unique(case.sample.y)) > 2
+    y = case.dataset.y[case.splits.trains]
+    whole = _are_counts(y) and len(np.unique(case.sample.y)) > 2
     # Ratings and ages are whole numbers too, but do not crowd toward 0.
     if not (whole and y.min() <= 1 and np.median(y) <= 30 and case.results.profile.skewness > 0.5):
         return None
@@ -35,8 +36,14 @@ def count_target(case: Case) -> CheckResult:
         "predict less than 0, and takes no account of larger counts varying more.",
         "If it counts events, study it as counts. --exposure names the time or size at risk.",
         [case.target],
-        case.rerun(task="counts", log_target=False, also=(), family=None),
+        case.rerun(task="counts", log_target=False, also=(), family=None)
+        if _are_counts(case.dataset.y)  # or the command would be refused
+        else None,
     )
+
+
+def _are_counts(y: Floats) -> bool:
+    return bool(y.min() >= 0 and (y == y.round()).all())
 
 
 def skewed_target(case: Case) -> CheckResult:
@@ -45,7 +52,7 @@ def skewed_target(case: Case) -> CheckResult:
         return None
     if abs(skewness) <= _SKEWED:
         return f"The target is not strongly skewed (skewness {round(skewness, 1) + 0.0})."
-    can_log = skewness > 0 and case.dataset.y.min() > 0
+    can_log = skewness > 0 and case.dataset.y[case.splits.trains].min() > 0
     return Concern(
         "warning",
         f"{case.target} has a long tail of {'high' if skewness > 0 else 'low'} values (skewness "
@@ -54,7 +61,7 @@ def skewed_target(case: Case) -> CheckResult:
         if can_log
         else "Look at the MAE beside the RMSE, or transform the target in the file.",
         [case.target],
-        case.rerun(log_target=True) if can_log else None,
+        case.rerun(log_target=True) if can_log and case.dataset.y.min() > 0 else None,
     )
 
 
