@@ -15,6 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from reportgen.analysis.array_folds import array_folds
+from reportgen.analysis.judgements import NEGLIGIBLE_LOSS
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import RowBlocks
 from reportgen.analysis.search.sweep import Sweeps, lowest, plan_grids
@@ -57,7 +58,8 @@ class _RegularizedCV(BaseEstimator):
         with single_threaded_blas():
             full, folds = array_folds(source, splits, likelihood)
             problem, shares = full.problem, np.full(len(folds), 1 / len(folds))
-            statistics = CvStatistics("folds", shares, len(folds), 0, 1e-13 * problem.y_sd**2)
+            floor = NEGLIGIBLE_LOSS * problem.y_sd**2
+            statistics = CvStatistics("folds", shares, len(folds), 0, floor)
             grids = plan_grids(problem, settings, int(self.n_alphas))
             sweeps = Sweeps(folds, grids, statistics, problem, baselines=False)
             sweeps.run(whole=sweeps.is_cheap)

@@ -14,11 +14,11 @@ PREDICTION_LEVEL = 0.9
 SMALL_TEST = 30  # rows
 GROUPED = 0.8  # the average size of the correlations between two groups that become one
 TABLED_COLUMNS = 8  # the most important, whose effects are listed
+NEGLIGIBLE_LOSS = 1e-13  # of the mean model's: any less is rounding
 _LARGEST_READ = 4
 _READABLE_MSE = 1e-3, 1e5
 _SUITS_ONE_UNIT = 0.3, 300  # standard deviations
 _LARGEST_RATIO = 1000
-_ROUNDING = 1e-13  # of the mean model's loss
 
 
 def is_overdispersed(fit: CountFit | None) -> bool:
@@ -31,7 +31,7 @@ class Judgements:
 
     def is_exact(self, model: str) -> bool:
         models = self.results.models
-        return models[model].cv_loss <= _ROUNDING * models["mean"].cv_loss
+        return models[model].cv_loss <= NEGLIGIBLE_LOSS * models["mean"].cv_loss
 
     @property
     def overfitting(self) -> str:

@@ -75,7 +75,7 @@ def forecast(model: SavedModel, x: Floats, exposure: Floats | None = None) -> Fo
     )
     prediction, probabilities, lower, upper = own.predicted, None, None, None
     if model.interval:
-        lower, upper = interval_ends(model.interval, own.held, prediction)
+        lower, upper = interval_ends(model.interval, own.clipped, prediction)
         lower = lower if model.smearing is None else np.maximum(lower, 0)
     elif model.dispersion:
         prediction = prediction * (1 if exposure is None else exposure)

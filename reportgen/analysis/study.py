@@ -60,7 +60,7 @@ def run_study(
     refits = refit_all(training, selection)
     family, fitted, sample = selection.family, refits[selection.family], training.sample
     validated = out_of_fold(training, selection.chosen, fitted.link, sample.index, sample.x)
-    spread = task.spread(validated, constant=family == "mean")
+    spread = task.error_model(validated, constant=family == "mean")
     test, reference = score_with_references(
         training, selection, refits, boosted.result(), validated
     )

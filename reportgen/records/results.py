@@ -1,8 +1,8 @@
 """The result of a study: every number that the documents show, as results.json holds it.
 
 No number here is NaN or infinite; one that is undefined is None. Training and CV losses are the
-task's, on `Results.scale`. Only scores, `TestComparison`, `Residuals`, `Validation` and findings
-see test rows. With several classes, a coefficient is named "class: term".
+task's, on `Results.scale`. Test rows enter only the data's record, the scores and diagnostics on them,
+`OverTime`, `Saved` and findings. With several classes, a coefficient is named "class: term".
 """
 
 from typing import Any, Literal
@@ -33,7 +33,7 @@ Scale = Literal["own", "log"]  # the target's own units, or their natural logari
 class Provenance(Record, frozen=True, kw_only=True):
     command: str  # reruns the study; holds file names but no folders
     seed: int
-    settings: dict[str, Any]  # every setting but out, templates, format, open, strict and quiet
+    settings: dict[str, Any]  # those that bear on the numbers
     versions: dict[str, str]
 
 
@@ -153,7 +153,7 @@ class Degree(OfTerms, frozen=True, kw_only=True):
     repeated: int = 0  # further powers and products, which only repeat others in the training rows
     skipped: str | None  # completes "Degree 3 was skipped: ..."
     scores: dict[str, DegreeScore]  # unpenalized and by family, each at its best alpha
-    # Against the choice among simpler terms: the fall in CV MSE, and its corrected standard error.
+    # Against the choice among simpler terms: the fall in CV loss, and its corrected standard error.
     gain: float | None = None
     gain_se: float | None = None
 
@@ -248,7 +248,7 @@ class Comparison(Record, frozen=True, kw_only=True):
 
     model: str
     reference: str
-    ratio: float  # typical MSE of model over reference (geometric mean across folds)
+    ratio: float  # typical loss of model over reference (geometric mean across folds)
     ratio_interval: Interval  # 90%, two-sided: below 1 throughout exactly when `better`
     better: bool  # one-sided, at 5%
     wins: int  # folds in which the model had the lower error
@@ -374,7 +374,7 @@ class LearningCurve(WithLosses, frozen=True, kw_only=True):
     train_loss: Series
     cv_loss: Series
     cv_se: Series
-    last_gain: float  # relative fall in validation MSE from about half the rows to all
+    last_gain: float  # relative fall in validation loss from about half the rows to all
     still_falling: bool
 
 

@@ -99,10 +99,8 @@ def recent_bias(case: Case) -> CheckResult:
     if bias.interval[0] <= 0 <= bias.interval[1]:
         return f"In {rows}, the predictions are not clearly too high or too low."
     way, size = "low" if bias.value > 0 else "high", abs(bias.value)
-    rmse, is_share = (
-        timed.latest.rmse or (timed.latest.brier or 0) ** 0.5,
-        timed.latest.rmse is None,
-    )
+    is_share = timed.latest.rmse is None
+    rmse = timed.latest.rmse or (timed.latest.brier or 0) ** 0.5
     amount = f"{100 * size:.2g} percentage points" if is_share else figure(size)
     low, high = sorted(abs(end) * (100 if is_share else 1) for end in bias.interval)
     return Concern(

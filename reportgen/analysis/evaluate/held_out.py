@@ -13,10 +13,13 @@ from reportgen.analysis.validate.partitions import FoldCells
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.engine.threads import in_parallel
+from reportgen.records.model import IntervalRule
 from reportgen.records.results import Residuals, TestComparison
-from reportgen.records.scores import AnyScores, Classification, CountFit, Interval
+from reportgen.records.scores import AnyScores, Classification, CountFit, Dispersion, Interval
 
 _MOST_FOLDS = 500  # of leave-one-out's, refitted for their residuals
+
+ErrorModel = IntervalRule | Dispersion | None  # how new rows lie around their predictions
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Link:
         """Whether the linear part is a log of odds or of a rate."""
         return False
 
-    def bounded(self, linear: Floats) -> Floats:
+    def clip(self, linear: Floats) -> Floats:
         return linear.clip(*self.bounds) if self.bounds else linear
 
     def __call__(self, linear: Floats) -> Floats:
@@ -41,20 +44,20 @@ class Link:
     def predictions(self, rows: Integers, linear: Floats) -> "Predictions":
         """From rows by outputs. A single output loses that axis."""
         linear = linear.reshape(len(rows), -1) if self.outputs > 1 else linear.reshape(-1)
-        return Predictions(rows, linear, self.bounded(linear), self(linear))
+        return Predictions(rows, linear, self.clip(linear), self(linear))
 
 
 @dataclass(frozen=True)
 class Predictions:
     rows: Integers  # numbers in the dataset, rising
     linear: Floats
-    held: Floats  # the linear part, within its bounds
+    clipped: Floats  # the linear part, within its bounds
     predicted: Floats
 
     @property
     def bounded(self) -> Integers:
         """The rows on which the bounds acted."""
-        return self.rows[(self.held != self.linear).reshape(len(self.rows), -1).any(axis=1)]
+        return self.rows[(self.clipped != self.linear).reshape(len(self.rows), -1).any(axis=1)]
 
     @classmethod
     def join(cls, parts: Sequence["Predictions"]) -> "Predictions":
@@ -66,7 +69,7 @@ class Predictions:
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class ActualVsPredicted:
     """What happened beside what was predicted, in the target's own units."""
 
     actual: Floats

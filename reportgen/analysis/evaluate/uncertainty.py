@@ -57,7 +57,9 @@ class Clustered:
             variance := self.variance(shares * (flags - value))
         ):
             trials = np.clip(value * (1 - value) / variance, trials, 1 / (shares @ shares))
-        pull = Z**2 / trials
-        reach = float(np.sqrt(pull * (value * (1 - value) + pull / 4)))
-        low, high = (float((value + pull / 2 + side) / (1 + pull)) for side in (-reach, reach))
+        shrinkage = Z**2 / trials
+        reach = float(np.sqrt(shrinkage * (value * (1 - value) + shrinkage / 4)))
+        low, high = (
+            float((value + shrinkage / 2 + side) / (1 + shrinkage)) for side in (-reach, reach)
+        )
         return Estimated(value=value, interval=(min(max(low, 0), value), max(min(high, 1), value)))

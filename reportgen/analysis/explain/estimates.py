@@ -19,6 +19,7 @@ _SPARE_ROWS = 8
 _FEWEST_CLUSTERS = 8
 _FEWEST_WITH_LEVEL = 3
 _ALIASED = 1e-11  # of a term's variance, that earlier terms leave
+_FULL_LEVERAGE = 1e-8  # from 1
 TOO_FEW = "the rows are too few for so many terms"
 
 
@@ -131,6 +132,15 @@ def independent_terms(products: Floats) -> tuple[list[int], Floats]:
             factor[k, k:] = left / np.sqrt(left[0])
             kept.append(k)
     return kept, factor[np.ix_(kept, kept)]
+
+
+def hc3(leverage: Floats, rows: Floats, to_estimates: Floats, sds: Floats) -> tuple[Floats, Flags]:
+    """HC3's divisor of each residual, and the estimates that a row of leverage 1 decides.
+
+    `rows @ to_estimates` is each row's effect on the estimates, whose plain errors are `sds`.
+    """
+    effects = np.abs(rows[1 - leverage < _FULL_LEVERAGE] @ to_estimates)
+    return np.maximum(1 - leverage, _FULL_LEVERAGE), (effects > 1e-6 * sds).any(axis=0)
 
 
 def _within_few_clusters(training: Training, encoder: Encoder, clusters: Integers) -> Flags:

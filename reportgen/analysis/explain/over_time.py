@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.analysis.evaluate.held_out import Outcomes, Predictions
+from reportgen.analysis.evaluate.held_out import ActualVsPredicted, ErrorModel, Predictions
 from reportgen.analysis.evaluate.loss_intervals import LossSums
 from reportgen.analysis.evaluate.uncertainty import Clustered
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.data.dataset import Dataset
-from reportgen.records.model import IntervalRule
-from reportgen.records.scores import Dispersion, Source
+from reportgen.records.scores import Source
 from reportgen.records.time import Naive, OverTime, Period, Timeline
 
 _POINTS = 500
@@ -35,7 +34,7 @@ class _Held:
     times: Floats
     weights: Floats
     losses: Floats
-    outcomes: Outcomes | None
+    pairs: ActualVsPredicted | None
     has_units: bool
 
     def rmse(self, errors: Floats, own: Flags) -> float:
@@ -43,7 +42,7 @@ class _Held:
 
     def period(self, own: Flags) -> Period:
         rows = Clustered(self.weights[own], _stretches(self.times[own], _BLOCKS))
-        errors = self.outcomes.actual - self.outcomes.predicted if self.outcomes else None
+        errors = self.pairs.actual - self.pairs.predicted if self.pairs else None
         rmse = None if errors is None else self.rmse(errors, own)
         return Period(
             start=float(self.times[own].min()),
@@ -61,37 +60,37 @@ def over_time(
     training: Training,
     source: Source,
     own: Predictions,
-    spread: IntervalRule | Dispersion | None,
+    error_model: ErrorModel,
     seed: int,
 ) -> OverTime | None:
     if dataset.times is None or not dataset.time:
         return None
-    outcomes = training.task.outcomes(own, spread)
+    pairs = training.task.actual_vs_predicted(own, error_model)
     moments = _with_hours(dataset, training, dataset.times)
     times, weights = moments[own.rows], training.rows.weights_of(own.rows)
-    held = _Held(times, weights, training.task.losses(own), outcomes, dataset.task != "classes")
+    held = _Held(times, weights, training.task.losses(own), pairs, dataset.task != "classes")
     periods = _stretches(times, int(np.clip(len(times) // _PERIOD_ROWS, 1, _PERIODS)))
     quarters = _stretches(times, int(np.clip(len(np.unique(times)) // _BLOCKS, 1, 4)))
     naive: list[Naive] = []
     matched_by: list[str] = []
     typical, error_share, averaged = None, None, False
-    if outcomes and held.has_units:
+    if pairs and held.has_units:
         matched_by, series = _series(dataset, training, moments)
         averaged = pd.MultiIndex.from_arrays([series[own.rows], times]).duplicated().mean() > 0.05
         earlier = _earlier_values(moments, series, dataset.y, dataset.time.kind == "date")
         naive = [
             found
             for lag, values in earlier.items()
-            if (found := _naive(lag, values[own.rows], held, outcomes, training, own.rows, seed))
+            if (found := _naive(lag, values[own.rows], held, pairs, training, own.rows, seed))
         ]
-        if outcomes.actual.min() >= 0 < outcomes.actual.max():
-            typical = float(np.average(outcomes.actual, weights=weights))
-            error_share = held.rmse(outcomes.actual - outcomes.predicted, weights > 0) / typical
+        if pairs.actual.min() >= 0 < pairs.actual.max():
+            typical = float(np.average(pairs.actual, weights=weights))
+            error_share = held.rmse(pairs.actual - pairs.predicted, weights > 0) / typical
     return OverTime(
         column=dataset.time.name,
         is_date=dataset.time.kind == "date",
         source=source,
-        timeline=_timeline(held, outcomes) if outcomes else None,
+        timeline=_timeline(held, pairs) if pairs else None,
         periods=[held.period(periods == k) for k in range(periods.max() + 1)],
         latest=held.period(quarters == quarters.max()),
         naive=naive,
@@ -118,7 +117,7 @@ def _stretches(times: Floats, most: int) -> Integers:
     return place * min(most, len(distinct)) // len(distinct)
 
 
-def _timeline(held: _Held, outcomes: Outcomes) -> Timeline:
+def _timeline(held: _Held, pairs: ActualVsPredicted) -> Timeline:
     # Single classes are only 0 or 1, so their shares need several rows.
     points = _stretches(
         held.times, _POINTS if held.has_units else int(np.clip(len(held.times) // 20, 2, 40))
@@ -128,11 +127,11 @@ def _timeline(held: _Held, outcomes: Outcomes) -> Timeline:
     def means(values: Floats) -> list[float]:
         return (np.bincount(points, held.weights * values) / totals).tolist()
 
-    lower, upper = map(means, outcomes.ends) if outcomes.ends else (None, None)
+    lower, upper = map(means, pairs.ends) if pairs.ends else (None, None)
     return Timeline(
         times=means(held.times),
-        actual=means(outcomes.actual),
-        predicted=means(outcomes.predicted),
+        actual=means(pairs.actual),
+        predicted=means(pairs.predicted),
         lower=lower,
         upper=upper,
         rows_per_point=len(points) / len(totals),
@@ -190,14 +189,14 @@ def _naive(
     lag: Any,
     values: Floats,
     held: _Held,
-    outcomes: Outcomes,
+    pairs: ActualVsPredicted,
     training: Training,
     rows: Integers,
     seed: int,
 ) -> Naive | None:
     if (known := ~np.isnan(values)).mean() < 0.5:
         return None
-    errors = outcomes.actual - outcomes.predicted, outcomes.actual - values
+    errors = pairs.actual - pairs.predicted, pairs.actual - values
     units = training.splits.units.for_resampling(rows[known])
     sums = LossSums((each[known] ** 2 for each in errors), held.weights[known], units, seed, True)
     return Naive(

@@ -8,10 +8,15 @@ from functools import partial
 import numpy as np
 from msgspec import structs
 
-from reportgen.analysis.evaluate.held_out import Diagnostics, FinalTest, Link, Predictions
+from reportgen.analysis.evaluate.held_out import (
+    Diagnostics,
+    ErrorModel,
+    FinalTest,
+    Link,
+    Predictions,
+)
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.tasks.regression.task import Regression
-from reportgen.analysis.tasks.task import Spread
 from reportgen.analysis.validate.partitions import SamplingUnits
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Floats, Integers
@@ -28,7 +33,7 @@ _MARGIN = math.log(2)
 @dataclass(frozen=True)
 class BackTransform(Link):
     def __call__(self, linear: Floats) -> Floats:
-        return np.exp(self.bounded(linear)) * np.array(self.smearing)
+        return np.exp(self.clip(linear)) * np.array(self.smearing)
 
 
 class LogTarget(Regression):
@@ -91,9 +96,13 @@ class LogTarget(Regression):
         return self._own_units.score(validated.rows, validated.predicted)
 
     def validation(
-        self, tested: Predictions, spread: Spread, units: SamplingUnits, shifts: list[Shift]
+        self,
+        tested: Predictions,
+        error_model: ErrorModel,
+        units: SamplingUnits,
+        shifts: list[Shift],
     ) -> Validation:
-        return self._own_units.validation(tested, spread, units, shifts)
+        return self._own_units.validation(tested, error_model, units, shifts)
 
     def diagnostics(self, validated: Predictions, units: SamplingUnits) -> Diagnostics:
         return self._own_units.diagnostics(validated, units)
@@ -103,7 +112,7 @@ class LogTarget(Regression):
 
 
 def _as_logs(predictions: Predictions) -> Predictions:
-    return replace(predictions, predicted=predictions.held)
+    return replace(predictions, predicted=predictions.clipped)
 
 
 def _ratio_sums(model: LinearModel, bounds: Interval, rows: Rows) -> Floats:

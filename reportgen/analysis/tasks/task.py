@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analysis.checks.case import Case, CheckResult
-from reportgen.analysis.evaluate.held_out import Diagnostics, FinalTest, Link, Outcomes, Predictions
+from reportgen.analysis.evaluate.held_out import (
+    ActualVsPredicted,
+    Diagnostics,
+    ErrorModel,
+    FinalTest,
+    Link,
+    Predictions,
+)
 from reportgen.analysis.evaluate.uncertainty import Clustered
 from reportgen.analysis.explain.estimates import TableDesign
 from reportgen.analysis.prepare.basis import Basis
@@ -25,12 +32,9 @@ from reportgen.engine.samples import Rows
 from reportgen.errors import InputError
 from reportgen.records.effects import Estimates
 from reportgen.records.keys import KEYS
-from reportgen.records.model import IntervalRule
 from reportgen.records.results import Nested, Scale, Scaling, Shift, Validation
-from reportgen.records.scores import AnyScores, Dispersion
+from reportgen.records.scores import AnyScores
 from reportgen.settings import Settings
-
-Spread = IntervalRule | Dispersion | None  # of new rows around their predictions
 
 
 class Task(ABC):
@@ -140,15 +144,21 @@ class Task(ABC):
         """For a study without test rows."""
 
     @abstractmethod
-    def spread(self, validated: Predictions, constant: bool) -> Spread: ...
+    def error_model(self, validated: Predictions, constant: bool) -> ErrorModel: ...
 
     @abstractmethod
-    def outcomes(self, own: Predictions, spread: Spread) -> Outcomes | None:
+    def actual_vs_predicted(
+        self, own: Predictions, error_model: ErrorModel
+    ) -> ActualVsPredicted | None:
         """None where a row has no single number."""
 
     @abstractmethod
     def validation(
-        self, tested: Predictions, spread: Spread, units: SamplingUnits, shifts: list[Shift]
+        self,
+        tested: Predictions,
+        error_model: ErrorModel,
+        units: SamplingUnits,
+        shifts: list[Shift],
     ) -> Validation: ...
 
     # Explaining

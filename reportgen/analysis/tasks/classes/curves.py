@@ -112,12 +112,12 @@ def _slope(events: Flags, linear: Floats, rows: Clustered) -> Estimated | None:
     if fits.separated:
         return None
     means = expit(problem.linear_parts(fits)[: len(events), 0])
-    pull = rows.weights * means * (1 - means)
+    working_weights = rows.weights * means * (1 - means)
     centred, value = (
-        linear - pull @ linear / pull.sum(),
+        linear - working_weights @ linear / working_weights.sum(),
         float(fits.coefficients[0, 0] * problem.unit[0]),
     )
-    return _with_interval(value, centred / (pull @ centred**2), events, means, rows)
+    return _with_interval(value, centred / (working_weights @ centred**2), events, means, rows)
 
 
 def _intercept(events: Flags, linear: Floats, rows: Clustered) -> Estimated:

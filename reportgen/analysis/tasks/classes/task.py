@@ -6,7 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen.analysis.evaluate.held_out import Diagnostics, Link, Outcomes, Predictions
+from reportgen.analysis.evaluate.held_out import (
+    ActualVsPredicted,
+    Diagnostics,
+    ErrorModel,
+    Link,
+    Predictions,
+)
 from reportgen.analysis.evaluate.uncertainty import Clustered
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.tasks.classes import checks as class_checks
@@ -14,7 +20,6 @@ from reportgen.analysis.tasks.classes.curves import best_threshold, confusion, c
 from reportgen.analysis.tasks.classes.scores import brier_scores, by_class, judged, score
 from reportgen.analysis.tasks.glm import checks as glm_checks
 from reportgen.analysis.tasks.glm.task import GlmTask
-from reportgen.analysis.tasks.task import Spread
 from reportgen.analysis.validate.partitions import SamplingUnits, Strata
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
@@ -134,13 +139,23 @@ class Classes(GlmTask):
             )
         )
 
-    def spread(self, validated: Predictions, constant: bool) -> None:
+    def error_model(self, validated: Predictions, constant: bool) -> None:
         """The probabilities say it all."""
 
-    def outcomes(self, own: Predictions, spread: Spread) -> Outcomes | None:
-        return None if self.outputs else Outcomes(self.response[own.rows], own.predicted, None)
+    def actual_vs_predicted(
+        self, own: Predictions, error_model: ErrorModel
+    ) -> ActualVsPredicted | None:
+        return (
+            None
+            if self.outputs
+            else ActualVsPredicted(self.response[own.rows], own.predicted, None)
+        )
 
     def validation(
-        self, tested: Predictions, spread: Spread, units: SamplingUnits, shifts: list[Shift]
+        self,
+        tested: Predictions,
+        error_model: ErrorModel,
+        units: SamplingUnits,
+        shifts: list[Shift],
     ) -> Validation:
         return Validation(shifts=shifts)

@@ -6,7 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.analysis.checks.case import Case, CheckResult, Concern
-from reportgen.analysis.evaluate.held_out import Diagnostics, Link, Outcomes, Predictions
+from reportgen.analysis.evaluate.held_out import (
+    ActualVsPredicted,
+    Diagnostics,
+    ErrorModel,
+    Link,
+    Predictions,
+)
 from reportgen.analysis.evaluate.uncertainty import Clustered
 from reportgen.analysis.explain.describe import residuals
 from reportgen.analysis.judgements import PREDICTION_LEVEL, is_overdispersed
@@ -20,7 +26,6 @@ from reportgen.analysis.tasks.counts.dispersion import (
 )
 from reportgen.analysis.tasks.glm import checks as glm_checks
 from reportgen.analysis.tasks.glm.task import GlmTask
-from reportgen.analysis.tasks.task import Spread
 from reportgen.analysis.validate.partitions import SamplingUnits
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Floats, Integers
@@ -43,7 +48,7 @@ class ToRates(Link):
         return True
 
     def __call__(self, linear: Floats) -> Floats:
-        return np.exp(self.bounded(linear))
+        return np.exp(self.clip(linear))
 
 
 def overdispersion(case: Case) -> CheckResult:
@@ -132,16 +137,20 @@ class Counts(GlmTask):
     ) -> CountScores:
         return score(self.response[own.rows], self._means(own), self._weights_of(own.rows), loss)
 
-    def spread(self, validated: Predictions, constant: bool = False) -> Dispersion:
+    def error_model(self, validated: Predictions, constant: bool = False) -> Dispersion:
         return fit_dispersion(self.response[validated.rows], self._means(validated))
 
-    def outcomes(self, own: Predictions, spread: Spread) -> Outcomes:
-        assert isinstance(spread, Dispersion)
+    def actual_vs_predicted(self, own: Predictions, error_model: ErrorModel) -> ActualVsPredicted:
+        assert isinstance(error_model, Dispersion)
         means = self._means(own)
-        return Outcomes(self.response[own.rows], means, interval_ends(spread, means))
+        return ActualVsPredicted(self.response[own.rows], means, interval_ends(error_model, means))
 
-    def _coverage(self, own: Predictions, spread: Spread, units: SamplingUnits) -> Estimated:
-        return self._clustered(own.rows, units).share(self.outcomes(own, spread).inside)
+    def _coverage(
+        self, own: Predictions, error_model: ErrorModel, units: SamplingUnits
+    ) -> Estimated:
+        return self._clustered(own.rows, units).share(
+            self.actual_vs_predicted(own, error_model).inside
+        )
 
     def _examine(
         self, source: Source, own: Predictions, validated: Predictions, units: SamplingUnits
@@ -149,7 +158,7 @@ class Counts(GlmTask):
         counts, means, dispersion = (
             self.response[own.rows],
             self._means(own),
-            self.spread(validated),
+            self.error_model(validated),
         )
         starts, known = bin_starts(counts), self._means(validated)
         pearson = (self.response[validated.rows] - known) ** 2 / np.maximum(
@@ -177,10 +186,14 @@ class Counts(GlmTask):
         return Diagnostics(residuals(source, counts, means), count_fit=fit)
 
     def validation(
-        self, tested: Predictions, spread: Spread, units: SamplingUnits, shifts: list[Shift]
+        self,
+        tested: Predictions,
+        error_model: ErrorModel,
+        units: SamplingUnits,
+        shifts: list[Shift],
     ) -> Validation:
         bias = self._clustered(tested.rows, units).mean(self.errors(tested)[:, 0])
-        coverage = self._coverage(tested, spread, units)
+        coverage = self._coverage(tested, error_model, units)
         return Validation(
             bias=bias.value,
             bias_interval=bias.interval,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.analysis.explain.estimates import TOO_FEW, TableDesign, independent_terms
+from reportgen.analysis.explain.estimates import TOO_FEW, TableDesign, hc3, independent_terms
 from reportgen.analysis.validate.statistics import sums_by
 from reportgen.engine.glm import GlmProblem
 from reportgen.engine.likelihood import POISSON, Likelihood
@@ -38,12 +38,11 @@ def likelihood_table(
     if robust:
         means = likelihood.means(linear)
         residuals = (likelihood.targets(rows.y) - means)[:, first:] * weights[:, None]
-        if not (several or design.grouped):  # as HC3 does
-            pull = weights * likelihood.covariance(means, 0, 0)
-            slack = 1 - pull * np.einsum("ij,ij->i", terms @ inverse, terms)
-            reach = np.abs(terms[slack < 1e-8] @ inverse) * np.sqrt(pull[slack < 1e-8, None])
-            decided = (reach > 1e-6 * np.sqrt(inverse.diagonal())).any(axis=0)
-            residuals /= np.maximum(slack, 1e-8)[:, None]
+        if not (several or design.grouped):
+            weighted = terms * np.sqrt(weights * likelihood.covariance(means, 0, 0))[:, None]
+            leverage = np.einsum("ij,ij->i", weighted @ inverse, weighted)
+            divisors, decided = hc3(leverage, weighted, inverse, np.sqrt(inverse.diagonal()))
+            residuals /= divisors[:, None]
         scores = (residuals[:, :, None] * terms[:, None]).reshape(rows.count, -1)
         influence = sums_by(design.clusters, scores, design.count) @ inverse
         covariance = influence.T @ influence

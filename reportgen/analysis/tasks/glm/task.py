@@ -87,7 +87,7 @@ class GlmTask(Task):
 
     def _with_offset(self, predictions: Predictions) -> Floats:
         """Rows by outputs."""
-        linear = predictions.held.reshape(len(predictions.rows), -1)
+        linear = predictions.clipped.reshape(len(predictions.rows), -1)
         return linear if self.offset is None else linear + self.offset[predictions.rows, None]
 
     def losses(self, predictions: Predictions) -> Floats:

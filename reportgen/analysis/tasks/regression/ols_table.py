@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import linalg
 
-from reportgen.analysis.explain.estimates import TOO_FEW, TableDesign, independent_terms
+from reportgen.analysis.explain.estimates import TOO_FEW, TableDesign, hc3, independent_terms
 from reportgen.analysis.validate.statistics import sums_by
 from reportgen.arrays import Floats, Integers
 from reportgen.records.effects import Estimates
@@ -38,22 +38,16 @@ def ols_table(design: TableDesign) -> Estimates | str:
     whiten = np.zeros((width, len(kept)))
     whiten[kept] = linalg.solve_triangular(factor, np.eye(len(kept)))
     slopes = whiten @ (sums @ whiten)
-    to_estimates, clustered, grouped = (
-        (design.in_own_units @ whiten)[kept],
-        design.clustered,
-        design.grouped,
-    )
-    by_cluster, squares = (
-        np.zeros((design.count * clustered, len(kept))),
-        np.zeros((len(kept),) * 2),
-    )
-    decided = np.zeros(len(kept), bool)
+    to_estimates, clustered = (design.in_own_units @ whiten)[kept], design.clustered
+    by_cluster = np.zeros((design.count * clustered, len(kept)))
+    squares = np.zeros((len(kept), len(kept)))
+    decided, sds = np.zeros(len(kept), bool), np.linalg.norm(to_estimates, axis=1)
     for own, terms, y in pieces():
         scores = terms @ whiten
-        slack = 1 - np.einsum("ij,ij->i", scores, scores)
-        reach = np.abs(scores[slack < 1e-8] @ to_estimates.T)
-        decided |= (reach > 1e-6 * np.linalg.norm(to_estimates, axis=1)).any(axis=0)
-        scores *= ((y - terms @ slopes) / (1 if grouped else np.maximum(slack, 1e-8)))[:, None]
+        leverage = np.einsum("ij,ij->i", scores, scores)
+        divisors, by_one_row = hc3(leverage, scores, to_estimates.T, sds)
+        decided |= by_one_row
+        scores *= ((y - terms @ slopes) / (1 if design.grouped else divisors))[:, None]
         if clustered:
             by_cluster += sums_by(design.clusters[own], scores, design.count)
         else:

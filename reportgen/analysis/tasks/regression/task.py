@@ -4,11 +4,19 @@ from collections.abc import Callable
 
 import numpy as np
 
-from reportgen.analysis.evaluate.held_out import Diagnostics, FinalTest, Link, Outcomes, Predictions
+from reportgen.analysis.evaluate.held_out import (
+    ActualVsPredicted,
+    Diagnostics,
+    ErrorModel,
+    FinalTest,
+    Link,
+    Predictions,
+)
 from reportgen.analysis.evaluate.loss_intervals import LossSums
 from reportgen.analysis.explain.baseline import converted_scaling
 from reportgen.analysis.explain.describe import residuals
 from reportgen.analysis.explain.estimates import TableDesign
+from reportgen.analysis.judgements import NEGLIGIBLE_LOSS
 from reportgen.analysis.prepare.basis import Basis
 from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.linear_model import LinearModel
@@ -21,7 +29,7 @@ from reportgen.analysis.tasks.regression.ols_table import ols_table
 from reportgen.analysis.tasks.regression.scaling import scaling_check
 from reportgen.analysis.tasks.regression.scores import dominant_rows, score
 from reportgen.analysis.tasks.regression.validation import validation
-from reportgen.analysis.tasks.task import Spread, Task
+from reportgen.analysis.tasks.task import Task
 from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned, Size
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits
 from reportgen.analysis.validate.training import Training
@@ -56,7 +64,7 @@ class Regression(Task):
         self._needs_moments = any(FAMILIES[key].on_request for key in settings.families)
 
     def negligible_loss(self, trains: Flags) -> float:
-        return 1e-13 * float(self.response[trains].var()) or 1e-200
+        return NEGLIGIBLE_LOSS * float(self.response[trains].var()) or 1e-200
 
     def fold_factory(
         self, rows: RowBlocks, partition: Partition, size: Size, shared: Basis | Learned | None
@@ -126,7 +134,7 @@ class Regression(Task):
             residuals("out_of_fold", self.response[validated.rows], validated.predicted)
         )
 
-    def spread(self, validated: Predictions, constant: bool) -> IntervalRule:
+    def error_model(self, validated: Predictions, constant: bool) -> IntervalRule:
         predicted, actual = validated.linear, self.response[validated.rows]
         if constant:  # the folds' predictions differ, but not in level
             predicted = np.full(len(predicted), predicted.mean())
@@ -137,7 +145,7 @@ class Regression(Task):
         return (self.response[predictions.rows] - predictions.linear) ** 2
 
     def errors(self, validated: Predictions) -> Floats:
-        return (self.response[validated.rows] - validated.held)[:, None]
+        return (self.response[validated.rows] - validated.clipped)[:, None]
 
     def screening(self, rows: Rows) -> Screening:
         targets, weights = rows.y[:, None], rows.row_weights[:, None]
@@ -167,17 +175,25 @@ class Regression(Task):
     def estimates(self, design: TableDesign) -> Estimates | str:
         return ols_table(design)
 
-    def outcomes(self, own: Predictions, spread: Spread) -> Outcomes:
-        assert isinstance(spread, IntervalRule)
-        ends = interval_ends(spread, own.held, own.predicted)
-        return Outcomes(self.observed(own.rows)[:, 0], own.predicted, ends)
+    def actual_vs_predicted(self, own: Predictions, error_model: ErrorModel) -> ActualVsPredicted:
+        assert isinstance(error_model, IntervalRule)
+        ends = interval_ends(error_model, own.clipped, own.predicted)
+        return ActualVsPredicted(self.observed(own.rows)[:, 0], own.predicted, ends)
 
     def validation(
-        self, tested: Predictions, spread: Spread, units: SamplingUnits, shifts: list[results.Shift]
+        self,
+        tested: Predictions,
+        error_model: ErrorModel,
+        units: SamplingUnits,
+        shifts: list[results.Shift],
     ) -> results.Validation:
-        assert isinstance(spread, IntervalRule)
+        assert isinstance(error_model, IntervalRule)
         return validation(
-            tested, self.response[tested.rows], self._clustered(tested.rows, units), spread, shifts
+            tested,
+            self.response[tested.rows],
+            self._clustered(tested.rows, units),
+            error_model,
+            shifts,
         )
 
     def scaling(self, fold: Fold[Encoder], x: Floats) -> results.Scaling:

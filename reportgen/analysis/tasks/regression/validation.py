@@ -18,7 +18,7 @@ def validation(
     shifts: list[Shift],
 ) -> Validation:
     shares, bias = clustered.shares, clustered.mean(actual - tested.predicted)
-    x, y = tested.held, np.log(actual) if rule.scale == "log" else actual
+    x, y = tested.clipped, np.log(actual) if rule.scale == "log" else actual
     slope = slope_interval = None
     if np.ptp(x) > 1e-12 * np.abs(x).max():
         x, y = x - shares @ x, y - shares @ y
@@ -28,7 +28,7 @@ def validation(
             slope, along * (y - slope * x) / np.maximum(1 - leverage, 1e-8)
         )
 
-    lower, upper = interval_ends(rule, tested.held, tested.predicted)
+    lower, upper = interval_ends(rule, tested.clipped, tested.predicted)
     coverage = clustered.share((lower <= actual) & (actual <= upper))
     return Validation(
         bias=bias.value,
