@@ -6,7 +6,6 @@ import numpy as np
 
 from reportgen.analysis.checks.case import Case, CheckResult, Concern, figure
 from reportgen.analysis.evaluate.held_out import FinalTest
-from reportgen.records.scores import Scores
 from reportgen.text import counted, term_set_name
 
 # Ratios of RMSEs that count as a loss: where the paired interval is clear of 0, and where it is
@@ -30,7 +29,7 @@ def worse_than_baseline(case: Case) -> CheckResult:
     varies = np.ptp(case.dataset.y[case.test.chosen.rows]) > 0
     for scored, scale in ((case.test.logs, " on the log scale"), (case.test, "")):
         for key, name in names.items():
-            if scored and (varies or key == "mean") and _loses(scored, chosen, key):
+            if scored and (varies or key == "mean") and _loses(case, scored, key):
                 own, other = (scored.scores[k].error for k in (chosen, key))
                 return Concern(
                     "serious",
@@ -44,14 +43,14 @@ def worse_than_baseline(case: Case) -> CheckResult:
     return f"On the test rows, the chosen model does not clearly lose to {' or to '.join(others)}."
 
 
-def _loses(scored: FinalTest, chosen: str, baseline: str) -> bool:
+def _loses(case: Case, scored: FinalTest, baseline: str) -> bool:
+    task = case.training.task
     # As roots of mean losses, which the limits are for.
     own, other, mean = (
-        each.error if isinstance(each, Scores) else each.error**0.5
-        for each in map(scored.scores.__getitem__, (chosen, baseline, "mean"))
+        scored.scores[key].error ** (1 if task.error_is_root else 0.5)
+        for key in (case.results.chosen.family, baseline, "mean")
     )
-    # Among well-separated classes, a bolder fit has a far smaller loss and is no more right.
-    if own <= (1e-3 if isinstance(scored.scores[chosen], Scores) else 0.4) * mean:
+    if own <= task.unbeatable * mean:
         return False
     if_clear, regardless = _LOSES_TO_THE_MEAN if baseline == "mean" else _LOSES_TO_UNPENALIZED
     if len(scored.chosen.rows) < _FEW_ROWS:
@@ -65,7 +64,7 @@ def test_far_from_cv(case: Case) -> CheckResult:
     if not case.test or rows < 2:
         return None
     test, losses = (case.test.logs or case.test).scores[chosen.family], task.losses(case.validated)
-    power = 2 if isinstance(test, Scores) else 1
+    power = 2 if task.error_is_root else 1
     if min(test.error**power, chosen.cv_loss) <= case.training.statistics.floor:
         return None
     # On the log of the loss. The test rows' spread counts only as far as validation rows show it.

@@ -93,7 +93,7 @@ class LogTarget(Regression):
         )
 
     def out_of_fold(self, validated: Predictions) -> Scores | None:
-        return self._own_units.score(validated.rows, validated.predicted)
+        return self._own_units.score(validated)
 
     def validation(
         self,

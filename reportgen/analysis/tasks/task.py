@@ -1,8 +1,9 @@
-"""The seam. The rest of the analysis says "loss", and never asks which task it has."""
+"""All of the fitting and scoring that depends on the kind of target."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from reportgen.analysis.evaluate.held_out import (
     Link,
     Predictions,
 )
+from reportgen.analysis.evaluate.loss_intervals import LossSums
 from reportgen.analysis.evaluate.uncertainty import Clustered
 from reportgen.analysis.explain.estimates import TableDesign
 from reportgen.analysis.prepare.basis import Basis
@@ -33,16 +35,20 @@ from reportgen.errors import InputError
 from reportgen.records.effects import Estimates
 from reportgen.records.keys import KEYS
 from reportgen.records.results import Nested, Scale, Scaling, Shift, Validation
-from reportgen.records.scores import AnyScores
+from reportgen.records.scores import AnyScores, Interval
 from reportgen.settings import Settings
 
 
 class Task(ABC):
     checks: ClassVar[Sequence[Callable[[Case], CheckResult]]]
+    error_is_root: ClassVar[bool] = False  # of the mean loss, as the RMSE is
     # For findings:
     error_name: ClassVar[str]
     unpenalized_name: ClassVar[str] = "the unpenalized fit"
     mean_name: ClassVar[str] = "the mean"
+    # A root loss under this share of the mean model's loses to no baseline. Among well-separated
+    # classes, a bolder fit has a far smaller loss and is no more right.
+    unbeatable: ClassVar[float] = 0.4
 
     scale: Scale = "own"
     outputs: Sequence[str] = ()  # their labels, where a fit has several
@@ -117,23 +123,68 @@ class Task(ABC):
     def losses(self, predictions: Predictions) -> Floats:
         """Each row's, as the folds measure it."""
 
+    def _scored_losses(self, predictions: Predictions) -> Floats:
+        """Each row's, as the scores measure it."""
+        return self.losses(predictions)
+
     @abstractmethod
+    def _score(
+        self,
+        own: Predictions,
+        rows: Clustered | None,
+        interval: Interval | None,
+        validated: Predictions | None,
+    ) -> AnyScores:
+        """The `interval` is the error's. Other scores have none unless the `rows` are given."""
+
+    def _sums(self, rows: Clustered, held: list[Predictions]) -> LossSums:
+        losses = map(self._scored_losses, held)
+        span = float(np.ptp(self.response)) if self.error_is_root else math.inf
+        return LossSums(losses, rows.weights, rows.units, self._seed, self.error_is_root, span)
+
     def test(
         self,
         held: dict[str, Predictions],
         chosen: str,
         units: SamplingUnits,
         validated: Predictions,
-    ) -> FinalTest: ...
+    ) -> FinalTest:
+        rows, known = self._clustered(held[chosen].rows, units), self._scored_losses(validated)
+        sums, scores = self._sums(rows, list(held.values())), {}
+        for at, (key, each) in enumerate(held.items()):
+            alike = self.error_is_root or key != "mean"  # its losses spread as the validated do
+            interval = sums.interval(at, known if alike else None)
+            scores[key] = self._score(each, rows, interval, validated if alike else None)
+        errors = {key: each.error for key, each in scores.items()}
+        diagnostics = self._test_diagnostics(held[chosen], held["mean"], validated, units)
+        return FinalTest(held[chosen], scores, sums.comparisons(errors, chosen, units), diagnostics)
 
     @abstractmethod
+    def _test_diagnostics(
+        self, own: Predictions, mean: Predictions, validated: Predictions, units: SamplingUnits
+    ) -> Diagnostics: ...
+
     def nested(
         self,
         outer: list[Predictions],
         families: list[str],
         degrees: list[int],
         units: SamplingUnits,
-    ) -> Nested: ...
+    ) -> Nested:
+        joined = Predictions.join(outer)
+        rows = self._clustered(joined.rows, units)
+        scores = self._score(joined, rows, self._sums(rows, [joined]).interval(0), None)
+        fold_loss = [
+            float(np.average(self._scored_losses(each), weights=self._weights_of(each.rows)))
+            for each in outer
+        ]
+        return Nested(
+            fold_loss=fold_loss, families=families, degrees=degrees, **self._in_nested(scores)
+        )
+
+    def _in_nested(self, scores: AnyScores) -> dict[str, Any]:
+        """The fields of `Nested` that store them."""
+        return {"scores": scores}
 
     @abstractmethod
     def out_of_fold(self, validated: Predictions) -> AnyScores | None:

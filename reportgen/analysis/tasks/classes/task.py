@@ -103,7 +103,7 @@ class Classes(GlmTask):
         self,
         own: Predictions,
         rows: Clustered | None,
-        loss: Interval | None,
+        interval: Interval | None,
         validated: Predictions | None,
     ) -> ClassScores:
         known = (
@@ -112,7 +112,7 @@ class Classes(GlmTask):
             else None
         )
         alone = rows or Clustered(self._weights_of(own.rows), np.arange(len(own.rows)))
-        intervals = (loss, known, self._seed) if rows else None
+        intervals = (interval, known, self._seed) if rows else None
         return score(
             self._codes[own.rows], by_class(own.predicted), self.losses(own), alone, intervals
         )

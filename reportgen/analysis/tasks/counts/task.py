@@ -132,10 +132,12 @@ class Counts(GlmTask):
         self,
         own: Predictions,
         rows: Clustered | None,
-        loss: Interval | None,
+        interval: Interval | None,
         validated: Predictions | None,
     ) -> CountScores:
-        return score(self.response[own.rows], self._means(own), self._weights_of(own.rows), loss)
+        return score(
+            self.response[own.rows], self._means(own), self._weights_of(own.rows), interval
+        )
 
     def error_model(self, validated: Predictions, constant: bool = False) -> Dispersion:
         return fit_dispersion(self.response[validated.rows], self._means(validated))

@@ -5,9 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.evaluate.held_out import Diagnostics, FinalTest, Predictions
-from reportgen.analysis.evaluate.loss_intervals import LossSums
-from reportgen.analysis.evaluate.uncertainty import Clustered
+from reportgen.analysis.evaluate.held_out import Diagnostics, Predictions
 from reportgen.analysis.explain.baseline import converted_scaling
 from reportgen.analysis.explain.estimates import TableDesign
 from reportgen.analysis.prepare.basis import Basis
@@ -19,7 +17,7 @@ from reportgen.analysis.tasks.glm.sampled import Anchors, glm_folds, sample_size
 from reportgen.analysis.tasks.task import Task
 from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned, Size
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits
-from reportgen.arrays import Flags, Floats, Integers
+from reportgen.arrays import Flags, Floats
 from reportgen.data.dataset import Dataset
 from reportgen.engine.glm import GlmProblem
 from reportgen.engine.likelihood import Likelihood
@@ -27,8 +25,8 @@ from reportgen.engine.samples import Rows
 from reportgen.errors import InputError
 from reportgen.families import FAMILIES
 from reportgen.records.effects import Estimates
-from reportgen.records.results import Nested, Scaling
-from reportgen.records.scores import AnyScores, Interval, Source
+from reportgen.records.results import Scaling
+from reportgen.records.scores import AnyScores, Source
 from reportgen.settings import Settings
 
 
@@ -100,66 +98,14 @@ class GlmTask(Task):
         return self.likelihood.targets(self.response[validated.rows]) - means
 
     @abstractmethod
-    def _score(
-        self,
-        own: Predictions,
-        rows: Clustered | None,
-        loss: Interval | None,
-        validated: Predictions | None,
-    ) -> AnyScores:
-        """Without intervals, unless the `rows` are given."""
-
-    @abstractmethod
     def _examine(
         self, source: Source, own: Predictions, validated: Predictions, units: SamplingUnits
     ) -> Diagnostics: ...
 
-    def _sums(self, rows: Clustered, held: list[Predictions]) -> LossSums:
-        return LossSums(map(self.losses, held), rows.weights, rows.units, self._seed)
-
-    def test(
-        self,
-        held: dict[str, Predictions],
-        chosen: str,
-        units: SamplingUnits,
-        validated: Predictions,
-    ) -> FinalTest:
-        rows, known = self._clustered(held[chosen].rows, units), self.losses(validated)
-        sums = self._sums(rows, list(held.values()))
-        scores = {
-            key: self._score(
-                each,
-                rows,
-                sums.interval(at, None if key == "mean" else known),
-                None if key == "mean" else validated,
-            )
-            for at, (key, each) in enumerate(held.items())
-        }
-        comparisons = sums.comparisons(
-            {key: each.error for key, each in scores.items()}, chosen, units
-        )
-        return FinalTest(
-            held[chosen], scores, comparisons, self._examine("test", held[chosen], validated, units)
-        )
-
-    def nested(
-        self,
-        outer: list[Predictions],
-        families: list[str],
-        degrees: list[int],
-        units: SamplingUnits,
-    ) -> Nested:
-        joined = Predictions.join(outer)
-        rows = self._clustered(joined.rows, units)
-        return Nested(
-            fold_loss=[self._mean_loss(each.rows, self.losses(each)) for each in outer],
-            families=families,
-            degrees=degrees,
-            scores=self._score(joined, rows, self._sums(rows, [joined]).interval(0), None),
-        )
-
-    def _mean_loss(self, rows: Integers, losses: Floats) -> float:
-        return float(np.average(losses, weights=self._weights_of(rows)))
+    def _test_diagnostics(
+        self, own: Predictions, mean: Predictions, validated: Predictions, units: SamplingUnits
+    ) -> Diagnostics:
+        return self._examine("test", own, validated, units)
 
     def out_of_fold(self, validated: Predictions) -> AnyScores:
         return self._score(validated, None, None, None)

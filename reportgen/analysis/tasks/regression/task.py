@@ -1,6 +1,7 @@
 """Regression with squared error."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -8,11 +9,10 @@ from reportgen.analysis.evaluate.held_out import (
     ActualVsPredicted,
     Diagnostics,
     ErrorModel,
-    FinalTest,
     Link,
     Predictions,
 )
-from reportgen.analysis.evaluate.loss_intervals import LossSums
+from reportgen.analysis.evaluate.uncertainty import Clustered
 from reportgen.analysis.explain.baseline import converted_scaling
 from reportgen.analysis.explain.describe import residuals
 from reportgen.analysis.explain.estimates import TableDesign
@@ -33,19 +33,20 @@ from reportgen.analysis.tasks.task import Task
 from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned, Size
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits
 from reportgen.analysis.validate.training import Training
-from reportgen.arrays import Flags, Floats, Integers
+from reportgen.arrays import Flags, Floats
 from reportgen.data.dataset import Dataset
 from reportgen.engine.samples import Rows
 from reportgen.families import FAMILIES
 from reportgen.records import results
 from reportgen.records.effects import Estimates
 from reportgen.records.model import IntervalRule
-from reportgen.records.scores import Scores
+from reportgen.records.scores import AnyScores, Interval, Scores
 from reportgen.settings import Settings
 
 
 class Regression(Task):
     error_name, unpenalized_name = "RMSE", "OLS"
+    error_is_root, unbeatable = True, 1e-3
     checks = (
         target_checks.few_directions,
         target_checks.two_valued_target,
@@ -76,55 +77,32 @@ class Regression(Task):
     def link(self, model: LinearModel, training: Training) -> Link:
         return Link()
 
-    def score(self, rows: Integers, predicted: Floats) -> Scores:
-        return score(self.response[rows], predicted, self._weights_of(rows))
+    def _scored_losses(self, predictions: Predictions) -> Floats:
+        return (self.response[predictions.rows] - predictions.predicted) ** 2
 
-    def _sums(self, rows: Integers, predicted: list[Floats], units: SamplingUnits) -> LossSums:
-        squares = ((each - self.response[rows]) ** 2 for each in predicted)
-        codes, span = units.for_resampling(rows), float(np.ptp(self.response))
-        return LossSums(squares, self._weights_of(rows), codes, self._seed, True, span)
+    def score(self, own: Predictions, interval: Interval | None = None) -> Scores:
+        return score(self.response[own.rows], own.predicted, self._weights_of(own.rows), interval)
 
-    def test(
+    def _score(
         self,
-        held: dict[str, Predictions],
-        chosen: str,
-        units: SamplingUnits,
-        validated: Predictions,
-    ) -> FinalTest:
-        rows, own = held[chosen].rows, held[chosen].predicted
-        actual, weights = self.response[rows], self._weights_of(rows)
-        sums = self._sums(rows, [each.predicted for each in held.values()], units)
-        known = (self.response[validated.rows] - validated.predicted) ** 2
-        scores = {
-            key: score(actual, each.predicted, weights, sums.interval(at, known))
-            for at, (key, each) in enumerate(held.items())
-        }
-        comparisons = sums.comparisons(
-            {key: each.rmse for key, each in scores.items()}, chosen, units
-        )
-        dominant = dominant_rows(
-            self._dataset.rows[rows], actual, own, held["mean"].predicted, weights
-        )
-        diagnostics = Diagnostics(residuals("test", actual, own, dominant))
-        return FinalTest(held[chosen], scores, comparisons, diagnostics)
+        own: Predictions,
+        rows: Clustered | None,
+        interval: Interval | None,
+        validated: Predictions | None,
+    ) -> Scores:
+        return self.score(own, interval)
 
-    def nested(
-        self,
-        outer: list[Predictions],
-        families: list[str],
-        degrees: list[int],
-        units: SamplingUnits,
-    ) -> results.Nested:
-        joined = Predictions.join(outer)
-        overall = self.score(joined.rows, joined.predicted)
-        return results.Nested(
-            fold_loss=[self.score(each.rows, each.predicted).mse for each in outer],
-            families=families,
-            degrees=degrees,
-            mse=overall.mse,
-            rmse=overall.rmse,
-            rmse_interval=self._sums(joined.rows, [joined.predicted], units).interval(0),
-        )
+    def _test_diagnostics(
+        self, own: Predictions, mean: Predictions, validated: Predictions, units: SamplingUnits
+    ) -> Diagnostics:
+        actual, weights = self.response[own.rows], self._weights_of(own.rows)
+        numbers = self._dataset.rows[own.rows]
+        dominant = dominant_rows(numbers, actual, own.predicted, mean.predicted, weights)
+        return Diagnostics(residuals("test", actual, own.predicted, dominant))
+
+    def _in_nested(self, scores: AnyScores) -> dict[str, Any]:
+        assert isinstance(scores, Scores)
+        return {"mse": scores.mse, "rmse": scores.rmse, "rmse_interval": scores.rmse_interval}
 
     def out_of_fold(self, validated: Predictions) -> Scores | None:
         return None
