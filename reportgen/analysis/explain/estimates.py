@@ -7,7 +7,8 @@ from operator import itemgetter
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from reportgen.analysis.prepare.encoder import POOL, Encoder
+from reportgen.analysis.prepare.encoder import Encoder
+from reportgen.analysis.prepare.inputs import POOL
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.records.data import MISSING_LEVEL

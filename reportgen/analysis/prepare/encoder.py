@@ -8,23 +8,29 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from reportgen.analysis.prepare import calendar, polynomial, splines
 from reportgen.analysis.prepare.column_summary import ColumnSummary
+from reportgen.analysis.prepare.inputs import (
+    PLACEHOLDER,
+    POOL,
+    Inputs,
+    OneInput,
+    gap_indicators,
+    level_indicators,
+    level_shares,
+    numbers,
+    waves,
+)
 from reportgen.analysis.prepare.polynomial import Term
 from reportgen.analysis.prepare.support import Support
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.engine.samples import Rows
 from reportgen.records.data import MISSING_LEVEL, ColumnRule
-from reportgen.records.model import CalendarPart, Hinge, Input, Preparation
-
-POOL = -1
-MOST_LEVELS = 200
-_WAVES = (1, -1, 2, -2, 3, -3, 4, -4)
-_FEWEST_GAPS = 5  # for an indicator
+from reportgen.records.model import CalendarPart, Hinge, Preparation
 
 
 @dataclass(frozen=True)
@@ -59,28 +65,6 @@ def min_level_rows(train_rows: int) -> int:
     return min(10, max(2, train_rows // 200))
 
 
-class Inputs(NamedTuple):
-    """Numeric columns and indicators, in the order of their columns. Each field is an array."""
-
-    column: Integers
-    is_indicator: Flags
-    level: Integers  # a category's indicator's
-    center: Floats  # also the fill for a gap
-    scale: Floats
-    low: Floats  # the training range
-    high: Floats
-    two_valued: Flags  # or a wave: it has no powers or splines
-    is_gap: Flags  # the indicator of a numeric column's gaps
-    wave: Integers  # as in `Input`
-
-    @classmethod
-    def of(cls, rows: Sequence[tuple[Any, ...]]) -> Self:
-        return cls(*map(np.array, zip(*rows, strict=True)))
-
-    def take(self, index: Integers | Flags) -> "Inputs":
-        return Inputs._make(field[index] for field in self)
-
-
 @dataclass(frozen=True)
 class Encoder:
     """A learned preparation. Calling it turns coded rows into terms."""
@@ -94,49 +78,23 @@ class Encoder:
     components: Floats | None = None
     component_ranges: Floats | None = None
     term_bounds: Floats | None = None  # on the powers and products
+    empty: bool = False  # nothing varies in these rows
 
     @classmethod
     def learn(cls, summary: ColumnSummary, options: EncoderOptions) -> Self:
         """The inputs. `with_degree` then gives the terms."""
-        scale = np.sqrt(summary.squares / summary.weight)
-        usable = (summary.low < summary.high) & (scale > 0)
-        usable[[*summary.levels, *options.seasons]] = False
-        count, spread = len(scale), (summary.mean, scale, summary.low, summary.high)
-        plain = np.zeros(count, bool), np.zeros(count, int)
-        numbers = Inputs(np.arange(count), *plain, *spread, summary.two_valued, *plain).take(usable)
-        others: list[tuple[Any, ...]] = [
-            (column, False, 0, 0.0, 1.0, -1, 1, True, False, wave)
-            for column in options.seasons
-            for wave in _WAVES
-        ]
+        varying, others = numbers(summary, options.seasons), waves(options.seasons)
         levels, pooled = {}, []
-        for column, (rows, weights) in summary.levels.items():
-            needed = options.min_level_rows
-            if len(rows) > MOST_LEVELS:  # a cut by count treats tied levels alike
-                needed = max(needed, np.sort(rows)[-MOST_LEVELS - 1] + 1)
-            alone = rows >= needed
-            shares = {int(level): weights[level] for level in np.flatnonzero(alone)}
-            levels[column] = tuple(shares)
-            if rows[~alone].any():
-                pooled.append(column)
-                shares = {POOL: weights[~alone].sum(), **shares}
-            for level in list(shares)[len(shares) <= 2 :]:
-                share = shares[level] / summary.weight
-                others.append(
-                    (column, True, level, share, np.sqrt(share - share**2), 0, 1, True, False, 0)
-                )
-        gappy = np.flatnonzero((summary.gaps[0] >= _FEWEST_GAPS) & (summary.present > 0))
-        distinct = gappy[np.unique(summary.gaps[:, gappy], axis=1, return_index=True)[1]]
-        for column in () if options.textbook else distinct:
-            share = 1 - summary.present[column] / summary.weight
-            others.append((column, True, 0, share, np.sqrt(share - share**2), 0, 1, True, True, 0))
-        if not others and not usable.any():  # nothing varies: one input that the engine will ignore
-            others.append((0, False, 0, 0.0, np.inf, 0, 0, True, False, 0))
-        inputs = numbers
-        if others:
-            inputs = Inputs._make(map(np.concatenate, zip(numbers, Inputs.of(others), strict=True)))
-        order = np.argsort(inputs.column, kind="stable")
-        return cls(inputs.take(order), levels, tuple(pooled), options)
+        for column in summary.levels:
+            shares = level_shares(summary, column, options.min_level_rows)
+            levels[column] = tuple(level for level in shares if level != POOL)
+            pooled += [column] * (POOL in shares)
+            others += level_indicators(column, shares)
+        if not options.textbook:
+            others += gap_indicators(summary)
+        empty = not (others or len(varying.column))
+        inputs = varying.joined([PLACEHOLDER] if empty else others)
+        return cls(inputs, levels, tuple(pooled), options, empty=empty)
 
     def with_components(self, rows: Rows) -> Self:
         from sklearn.decomposition import PCA
@@ -156,11 +114,11 @@ class Encoder:
 
     def possible_hinges(self, x: Floats, among: Integers, knots: int) -> list[Hinge]:
         """From some of the training rows."""
-        numbers = among[~self.inputs.two_valued[among]]
-        columns = np.sort(x[:, self.inputs.column[numbers]].T)
+        bendable = among[~self.inputs.two_valued[among]]
+        columns = np.sort(x[:, self.inputs.column[bendable]].T)
         return [
             hinge
-            for at, values in zip(numbers.tolist(), columns, strict=True)
+            for at, values in zip(bendable.tolist(), columns, strict=True)
             for hinge in splines.hinges_of(
                 at, values[~np.isnan(values)], self.inputs.low[at], knots
             )
@@ -211,10 +169,10 @@ class Encoder:
             codes = np.minimum(x[:, column], len(table) - 1).astype(np.intp)
             encoded[:, span] = table[codes]
         encoded[:, self.inputs.is_gap] = np.isnan(encoded[:, self.inputs.is_gap])
-        if len(waves := np.flatnonzero(self.inputs.wave)):
-            turns = self.inputs.wave[waves]
-            angles = 2 * np.pi / calendar.YEAR * encoded[:, waves] * np.abs(turns)
-            encoded[:, waves] = np.where(turns > 0, np.sin(angles), np.cos(angles))
+        if len(seasonal := np.flatnonzero(self.inputs.wave)):
+            turns = self.inputs.wave[seasonal]
+            angles = 2 * np.pi / calendar.YEAR * encoded[:, seasonal] * np.abs(turns)
+            encoded[:, seasonal] = np.where(turns > 0, np.sin(angles), np.cos(angles))
         return encoded
 
     def standardize(self, x: Floats) -> Floats:
@@ -262,10 +220,6 @@ class Encoder:
         return np.column_stack([self.inputs.low, self.inputs.high]).astype(float)
 
     @property
-    def empty(self) -> bool:
-        return bool(np.isinf(self.inputs.scale[0]))
-
-    @property
     def factors(self) -> int:
         return len(self.inputs.column if self.components is None else self.components)
 
@@ -304,20 +258,17 @@ class Encoder:
     def level_name(self, column: int, level: int) -> str:
         return "(other)" if level == POOL else self.options.features[column].levels[level]
 
+    def _input_name(self, own: OneInput) -> str:
+        name = self.options.features[own.column].name
+        if own.wave:
+            return f"{name} {'sin' if own.wave > 0 else 'cos'} {abs(own.wave)}"
+        if own.is_gap:
+            return f"{name}={MISSING_LEVEL}"
+        return f"{name}={self.level_name(own.column, own.level)}" if own.is_indicator else name
+
     @cached_property
     def input_names(self) -> list[str]:
-        return [
-            self.options.features[column].name
-            + (
-                f"={MISSING_LEVEL if is_gap else self.level_name(column, level)}"
-                if is_indicator
-                else ""
-            )
-            + f" {'sin' if wave > 0 else 'cos'} {abs(wave)}" * bool(wave)
-            for column, is_indicator, level, is_gap, wave in zip(
-                *self.inputs[:3], *self.inputs[-2:], strict=True
-            )
-        ]
+        return [self._input_name(each) for each in self.inputs]
 
     @property
     def factor_names(self) -> list[str]:
@@ -341,12 +292,9 @@ class Encoder:
         return intercept + shift, np.append(plain, bends)
 
     def stored(self) -> Preparation:
-        inputs = (
-            Inputs._make(each) for each in zip(*(f.tolist() for f in self.inputs), strict=True)
-        )
         return Preparation(
             calendar=self.options.calendar,
-            inputs=tuple(map(_stored_input, self.input_names, inputs)),
+            inputs=tuple(map(OneInput.stored, self.inputs, self.input_names)),
             levels=self.levels,
             pooled=self.pooled,
             min_level_rows=self.options.min_level_rows,
@@ -361,23 +309,8 @@ class Encoder:
 
     @classmethod
     def restore(cls, stored: Preparation, features: Sequence[ColumnRule]) -> Self:
-        inputs = [
-            (
-                k.column,
-                k.gap or k.level is not None,
-                k.level or 0,
-                k.center,
-                k.scale,
-                k.low,
-                k.high,
-                False,
-                k.gap,
-                k.wave,
-            )
-            for k in stored.inputs
-        ]
         return cls(
-            inputs=Inputs.of(inputs),
+            inputs=Inputs.of([OneInput.restore(each) for each in stored.inputs]),
             levels=stored.levels,
             pooled=stored.pooled,
             options=EncoderOptions(
@@ -392,20 +325,6 @@ class Encoder:
             component_ranges=None if stored.bounds is None else np.array(stored.bounds),
             term_bounds=np.array(stored.term_bounds) if stored.term_bounds else None,
         )
-
-
-def _stored_input(name: str, own: Any) -> Input:
-    return Input(
-        name=name,
-        column=own.column,
-        level=own.level if own.is_indicator and not own.is_gap else None,
-        gap=own.is_gap,
-        wave=own.wave,
-        center=own.center,
-        scale=own.scale,
-        low=float(own.low),
-        high=float(own.high),
-    )
 
 
 def _rows(matrix: Floats | None) -> Any:
