@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.analysis.evaluate.held_out import ActualVsPredicted, ErrorModel, Predictions
+from reportgen.analysis.evaluate.evaluation import Evaluation
+from reportgen.analysis.evaluate.held_out import ActualVsPredicted
 from reportgen.analysis.evaluate.loss_intervals import LossSums
 from reportgen.analysis.evaluate.uncertainty import Clustered
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.data.dataset import Dataset
-from reportgen.records.scores import Source
 from reportgen.records.time import Naive, OverTime, Period, Timeline
 
 _POINTS = 500
@@ -56,16 +56,12 @@ class _Held:
 
 
 def over_time(
-    dataset: Dataset,
-    training: Training,
-    source: Source,
-    own: Predictions,
-    error_model: ErrorModel,
-    seed: int,
+    dataset: Dataset, training: Training, evaluation: Evaluation, seed: int
 ) -> OverTime | None:
     if dataset.times is None or not dataset.time:
         return None
-    pairs = training.task.actual_vs_predicted(own, error_model)
+    own = evaluation.test.chosen if evaluation.test else evaluation.validated
+    pairs = training.task.actual_vs_predicted(own, evaluation.error_model)
     moments = _with_hours(dataset, training, dataset.times)
     times, weights = moments[own.rows], training.rows.weights_of(own.rows)
     held = _Held(times, weights, training.task.losses(own), pairs, dataset.task != "classes")
@@ -89,7 +85,7 @@ def over_time(
     return OverTime(
         column=dataset.time.name,
         is_date=dataset.time.kind == "date",
-        source=source,
+        source="test" if evaluation.test else "out_of_fold",
         timeline=_timeline(held, pairs) if pairs else None,
         periods=[held.period(periods == k) for k in range(periods.max() + 1)],
         latest=held.period(quarters == quarters.max()),
