@@ -30,6 +30,21 @@ def test_effects_are_those_of_predict(settings):
     np.testing.assert_allclose(curve.prediction, [average(dose=x) for x in curve.x])
 
 
+@pytest.mark.parametrize(
+    "settings", [{}, {"textbook": True}, {"pca": 3}, {"pca": 3, "degrees": 1}], ids=str
+)
+def test_contrasts_are_those_of_predict_with_other_columns_at_their_means(settings):
+    frame = mixed_frame(120)[["age", "site", "y"]]
+    frame.loc[:1, "site"] = ["moon", "mars"]
+    options = {"degrees": 2, "family": "ridge", "test_size": 0, "folds": 3} | settings
+    study = reportgen.study(frame, **options)
+    sites = ["north", "south", "west", "moon"]
+    made = study.predict(pd.DataFrame({"age": frame["age"].mean(), "site": sites}))
+    found = study.results.chosen.contrasts["site"]
+    assert list(found) == [*sites[:3], "(other)"]
+    np.testing.assert_allclose(np.diff(list(found.values())), np.diff(made))
+
+
 def test_the_band_holds_a_curve_that_the_terms_can_express():
     held = []
     for seed in range(12):
