@@ -1,8 +1,8 @@
 """The result of a study: every number that the documents show, as results.json holds it.
 
 No number here is NaN or infinite; one that is undefined is None. Training and CV losses are the
-task's, on `Results.scale`. Test rows enter only the data's record, the scores and diagnostics on them,
-`OverTime`, `Saved` and findings. With several classes, a coefficient is named "class: term".
+task's, on `Results.scale`. Test rows enter only the data's record, the scores and diagnostics on
+them, `OverTime`, `Saved` and findings. With several classes, a coefficient is named "class: term".
 """
 
 from typing import Any, Literal
@@ -71,7 +71,7 @@ class Profile(Record, frozen=True, kw_only=True):
     strengths: dict[str, float]  # every feature, the strongest first
     correlation_columns: list[str]  # the (at most 15) strongest numeric features
     correlations: list[Series]
-    strongest_pair: tuple[str, str, float] | None  # among all numeric features
+    strongest_pair: tuple[str, str, float] | None  # of numeric features; of many, the strongest
 
 
 class Split(Record, frozen=True, kw_only=True):

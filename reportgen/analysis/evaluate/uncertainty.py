@@ -59,7 +59,6 @@ class Clustered:
             trials = np.clip(value * (1 - value) / variance, trials, 1 / (shares @ shares))
         shrinkage = Z**2 / trials
         reach = float(np.sqrt(shrinkage * (value * (1 - value) + shrinkage / 4)))
-        low, high = (
-            float((value + shrinkage / 2 + side) / (1 + shrinkage)) for side in (-reach, reach)
-        )
+        middle = value + shrinkage / 2
+        low, high = (float((middle + side) / (1 + shrinkage)) for side in (-reach, reach))
         return Estimated(value=value, interval=(min(max(low, 0), value), max(min(high, 1), value)))

@@ -145,11 +145,9 @@ class Classes(GlmTask):
     def actual_vs_predicted(
         self, own: Predictions, error_model: ErrorModel
     ) -> ActualVsPredicted | None:
-        return (
-            None
-            if self.outputs
-            else ActualVsPredicted(self.response[own.rows], own.predicted, None)
-        )
+        if self.outputs:
+            return None
+        return ActualVsPredicted(self.response[own.rows], own.predicted, None)
 
     def validation(
         self,

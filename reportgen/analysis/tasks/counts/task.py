@@ -150,9 +150,8 @@ class Counts(GlmTask):
     def _coverage(
         self, own: Predictions, error_model: ErrorModel, units: SamplingUnits
     ) -> Estimated:
-        return self._clustered(own.rows, units).share(
-            self.actual_vs_predicted(own, error_model).inside
-        )
+        inside = self.actual_vs_predicted(own, error_model).inside
+        return self._clustered(own.rows, units).share(inside)
 
     def _examine(
         self, source: Source, own: Predictions, validated: Predictions, units: SamplingUnits
