@@ -71,7 +71,7 @@ class Profile(Record, frozen=True, kw_only=True):
     strengths: dict[str, float]  # every feature, the strongest first
     correlation_columns: list[str]  # the (at most 15) strongest numeric features
     correlations: list[Series]
-    strongest_pair: tuple[str, str, float] | None  # of numeric features; of many, the strongest
+    strongest_pair: tuple[str, str, float] | None  # among the 1,500 strongest numeric features
 
 
 class Split(Record, frozen=True, kw_only=True):

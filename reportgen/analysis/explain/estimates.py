@@ -141,7 +141,8 @@ def hc3(leverage: Floats, rows: Floats, to_estimates: Floats, sds: Floats) -> tu
     `rows @ to_estimates` is each row's effect on the estimates, whose plain errors are `sds`.
     """
     effects = np.abs(rows[1 - leverage < _FULL_LEVERAGE] @ to_estimates)
-    return np.maximum(1 - leverage, _FULL_LEVERAGE), (effects > 1e-6 * sds).any(axis=0)
+    decided = np.count_nonzero(effects > 1e-6 * sds, axis=0) > 0
+    return np.maximum(1 - leverage, _FULL_LEVERAGE), decided
 
 
 def _within_few_clusters(training: Training, encoder: Encoder, clusters: Integers) -> Flags:

@@ -30,9 +30,8 @@ def likelihood_table(
     values = np.column_stack([fits.intercepts[0] - slopes @ problem.center, slopes])
     linear, weights = rows.with_offset(terms @ values.T), rows.row_weights
     block = slice(first * len(kept), None)
-    covariance = inverse = np.linalg.pinv(
-        likelihood.hessian(terms, linear, weights)[block, block], 1e-14, True
-    )
+    hessian = likelihood.hessian(terms, linear, weights)[block, block]
+    covariance = inverse = np.asarray(np.linalg.pinv(hessian, 1e-14, True), np.float64)
     robust = design.clustered or rows.weights is not None or likelihood.code == POISSON
     decided = np.zeros(len(inverse), bool)
     if robust:
