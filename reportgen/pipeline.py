@@ -51,8 +51,10 @@ def run_pipeline(
             worker.kill()
             worker = None
         from reportgen.analysis.study import run_study
+        from reportgen.engine.jit import on_compiling
 
-        outcome = run_study(dataset, settings, progress, executor)
+        with on_compiling(lambda: progress("Compiling the solver, which is kept for later runs")):
+            outcome = run_study(dataset, settings, progress, executor)
     if not out:
         return Finished(dataset, outcome, None)
     progress("Writing the report")

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.engine.jit import compiled, inner
+from reportgen.engine.jit import allocating, compiled, inner
 from reportgen.engine.lapack import (
     argument_memory,
     cross_products,
@@ -75,7 +75,7 @@ def descend(
     return path, states, residuals
 
 
-@inner
+@allocating
 def workspace(
     rows: Floats,
     diagonal: Floats,
@@ -104,7 +104,7 @@ def workspace(
         state_step=np.empty(width),
         matrix=np.empty(largest * largest),
         gathered=np.empty((gathered, width)),
-        gram=np.zeros((outer, width)),
+        gram=np.empty((outer, width)),  # seldom used, and cleared then
         in_gram=np.zeros(terms),
         memory=memory,
     )
@@ -314,6 +314,9 @@ def _factorize(work: Workspace, count: int, l2: float, direct: bool) -> bool:
                 work.gathered[a, i] = rows[active[a], i]
         cross_products(work.gathered, count, matrix, work.memory)
     else:
+        for a in range(0 if work.in_gram.any() else width):
+            for b in range(width):
+                work.gram[a, b] = 0.0
         for j in range(len(rows)):
             change = (work.w[j] != 0.0) - work.in_gram[j]
             work.in_gram[j] += change

@@ -17,14 +17,14 @@ from reportgen.engine.samples import Rows
 
 @dataclass(frozen=True)
 class Expansion:
-    """The summed negative log-likelihood, as constant - tilt' b + b' bend b / 2.
+    """The summed negative log-likelihood, as constant - first_order' b + b' second_order b / 2.
 
     b holds each output's slopes and then its intercept.
     """
 
     constant: float
-    tilt: Floats
-    bend: Floats
+    first_order: Floats
+    second_order: Floats
 
     @classmethod
     def of(cls, likelihood: Likelihood, rows: Rows, around: Floats) -> Self:
@@ -41,9 +41,11 @@ class Expansion:
         )
         at_zero = likelihood.losses(rows.y, linear) / likelihood.loss_factor
         at_zero += ((residuals + bent / 2) * around).sum(axis=1)
-        tilt = ((residuals + bent).T * weights) @ design
+        first_order = ((residuals + bent).T * weights) @ design
         return cls(
-            float(weights @ at_zero), tilt.ravel(), likelihood.hessian(design, linear, weights)
+            float(weights @ at_zero),
+            first_order.ravel(),
+            likelihood.hessian(design, linear, weights),
         )
 
     @classmethod
@@ -53,25 +55,27 @@ class Expansion:
         )
 
     def times(self, factor: float) -> Self:
-        return type(self)(factor * self.constant, factor * self.tilt, factor * self.bend)
+        return type(self)(
+            factor * self.constant, factor * self.first_order, factor * self.second_order
+        )
 
     def mapped(self, matrix: Floats, offset: Floats) -> Self:
         """For the columns `matrix @ row + offset`."""
         one = np.block([[matrix, offset[:, None]], [np.zeros(matrix.shape[1]), 1]])
-        each = np.kron(np.eye(len(self.tilt) // one.shape[1]), one)
-        return type(self)(self.constant, each @ self.tilt, each @ self.bend @ each.T)
+        each = np.kron(np.eye(len(self.first_order) // one.shape[1]), one)
+        return type(self)(self.constant, each @ self.first_order, each @ self.second_order @ each.T)
 
     def __call__(self, coefficients: Floats) -> Floats:
-        return self.constant + ((coefficients @ self.bend / 2 - self.tilt) * coefficients).sum(
-            axis=1
-        )
+        return self.constant + (
+            (coefficients @ self.second_order / 2 - self.first_order) * coefficients
+        ).sum(axis=1)
 
     def convex(self, around: Floats) -> Self:
-        """Without its downward bends, but with the same value and slope at these coefficients."""
-        values, vectors = np.linalg.eigh(self.bend)
+        """Without its negative curvature, but with the same value and slope at `around`."""
+        values, vectors = np.linalg.eigh(self.second_order)
         lift = (vectors * np.maximum(-values, 0)) @ vectors.T
         return type(self)(
             self.constant + float(around @ lift @ around) / 2,
-            self.tilt + lift @ around,
-            self.bend + lift,
+            self.first_order + lift @ around,
+            self.second_order + lift,
         )

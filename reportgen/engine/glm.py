@@ -17,6 +17,7 @@ from reportgen.arrays import Flags, Floats
 from reportgen.engine.expansion import Expansion
 from reportgen.engine.glm_path import Objective, follow_path
 from reportgen.engine.glm_rows import Chunks
+from reportgen.engine.gram import LARGE, real_eigenvalues
 from reportgen.engine.lapack import argument_memory
 from reportgen.engine.layout import NOT_ROUNDED, Chunked, Sparse, SparseTerms
 from reportgen.engine.likelihood import MULTINOMIAL, POISSON, Likelihood
@@ -24,7 +25,6 @@ from reportgen.engine.problem import (
     SWEEP_TOLERANCE,
     Fits,
     Solver,
-    real_eigenvalues,
     tightened,
 )
 from reportgen.engine.samples import Moments, Rows
@@ -73,6 +73,7 @@ class GlmProblem(Solver):
             self._layout = Chunked.of(design, self._given[1].shape[1])
         self._movable = np.append(self.unit > 0, True)
         self._ridge = np.zeros(len(self._movable))
+        self.kernel_size = self.outputs * len(self.unit)
         self._correction = self._convex = None
         if whole:
             scaled = whole.correction.mapped(np.diag(self.unit), -self.center * self.unit)
@@ -147,7 +148,7 @@ class GlmProblem(Solver):
         first = likelihood.covariance(means, 0, 0)
         between = [[likelihood.covariance(means[:1], k, j)[0] for j in outputs] for k in outputs]
         hessian = np.kron(between, layout.products(weights * first / first[0]))
-        return (hessian + (self._convex.bend if self._convex else 0)) / self._variance
+        return (hessian + (self._convex.second_order if self._convex else 0)) / self._variance
 
     def _settle_free_terms(self) -> None:
         """Those that separate the classes on their own get the weakest ridge."""
@@ -209,7 +210,9 @@ class GlmProblem(Solver):
         gradient = self._layout.against(errors * self._given[1].reshape(-1, 1))
         if self._convex:
             beta = self._packed(self._alone).ravel()
-            gradient += (self._convex.tilt - self._convex.bend @ beta).reshape(gradient.shape)
+            gradient += (self._convex.first_order - self._convex.second_order @ beta).reshape(
+                gradient.shape
+            )
         return float(np.abs(gradient[:, self._penalized]).max(initial=0))
 
     @property
@@ -218,10 +221,10 @@ class GlmProblem(Solver):
         return self._variance * spread or 1.0
 
     def _principal_axes(self) -> tuple[Floats, Floats, Chunked | Sparse]:
-        """As `Chunked.turned`, of the penalized terms. With a Hessian, nothing need be turned."""
+        """Of the penalized terms: variances, axes, and rows that are rotated unless it is tall."""
         own = self._penalized
         if self._axes is None and isinstance(self._layout, Chunked) and not self._tall:
-            self._axes = self._layout.turned(own, self._movable & ~own)
+            self._axes = self._layout.on_principal_axes(own, self._movable & ~own)
         elif self._axes is None:
             products = self._hessian[np.ix_(*[np.flatnonzero(own)] * 2)]
             self._axes = *real_eigenvalues(products), self._layout
@@ -249,15 +252,25 @@ class GlmProblem(Solver):
             beta[:, :-1] = start.reshape(self.outputs, -1)
         return self._path(alphas, l1_ratio, beta * self._movable, tolerance)
 
+    def _fits_ridge_on_axes(self, weakest: float) -> bool:
+        """Large tables near as wide as long cost more to decompose than to fit as they are.
+
+        Below `least_alpha`, only the axes keep a fit from straying where the rows do not hold it.
+        """
+        if self._tall or isinstance(self._layout, Sparse):
+            return False
+        terms = len(self.unit)
+        costly = min(terms, self.count) >= LARGE and terms < 3 * self.count
+        return not costly or weakest < self.least_alpha or self._axes is not None
+
     def _path(self, alphas: Floats, l1_ratio: float, beta: Floats, tolerance: float) -> Fits:
         l1, l2 = alphas * l1_ratio, alphas * (1 - l1_ratio)
         strength = np.maximum(l1 / self.y_sd, l2 / self._variance)
         tolerances = self.y_sd * tightened(min(_BEFORE_LAST_STEP * tolerance, _LOOSEST), strength)
-        if isinstance(self._layout, Sparse):  # descent alone is slow to the last digits
-            tolerances = np.maximum(tolerances, 1e-8 * self.y_sd)
+        tolerances = np.maximum(tolerances, self._layout.least_tolerance * self.y_sd)
         penalties, own = np.column_stack([l1, l2, tolerances]), self._penalized
         free = self._movable & ~own
-        if l1_ratio or self._tall or isinstance(self._layout, Sparse):
+        if l1_ratio or not self._fits_ridge_on_axes(alphas[-1]):
             path, losses, residuals = self._solve(
                 self._layout, own, free, self._ridge, penalties, beta
             )
@@ -265,10 +278,10 @@ class GlmProblem(Solver):
             _, axes, z = self._principal_axes()
             rank = np.arange(axes.shape[1] + free.sum()) < axes.shape[1]
             ridge = np.append(np.zeros(axes.shape[1]), self._ridge[free])
-            turned = np.hstack([beta[:, own] @ axes, beta[:, free]])
-            turned, losses, residuals = self._solve(z, rank, ~rank, ridge, penalties, turned)
+            rotated = np.hstack([beta[:, own] @ axes, beta[:, free]])
+            rotated, losses, residuals = self._solve(z, rank, ~rank, ridge, penalties, rotated)
             path = np.zeros((len(alphas), *beta.shape))
-            path[..., own], path[..., free] = turned[..., rank] @ axes.T, turned[..., ~rank]
+            path[..., own], path[..., free] = rotated[..., rank] @ axes.T, rotated[..., ~rank]
         if self.likelihood.code == MULTINOMIAL:  # a shift of all classes alike changes nothing
             shifted = free if l1_ratio else self._movable
             path[..., shifted] -= path[..., shifted].mean(axis=1, keepdims=True)
@@ -299,8 +312,8 @@ class GlmProblem(Solver):
             members=members,
             free=len(first),
             ridge=np.tile(ridge, self.outputs),
-            tilt=convex.tilt if convex else np.empty(0),
-            bend=convex.bend if convex else np.empty((0, 0)),
+            first_order=convex.first_order if convex else np.empty(0),
+            second_order=convex.second_order if convex else np.empty((0, 0)),
             norms=np.empty(0) if self._tall else z.norms(),
             hessian=self._hessian[np.ix_(members, members)] if self._tall else self._hessian,
             observations=self.count * self.outputs,
@@ -311,7 +324,7 @@ class GlmProblem(Solver):
             np.empty((2, len(penalties))),
         )
         rough = self._tall and penalties[:, 2].min() >= _FINEST_ROUNDED * self.y_sd
-        rounded = z.rounded if rough and isinstance(z, Chunked) else NOT_ROUNDED
+        rounded = z.rounded if rough else NOT_ROUNDED
         rows = Chunks(self.likelihood.code, *z.arrays, rounded, *self._given, *scratch)
         follow_path(rows, objective, penalties, beta.flatten(), path, losses, residuals)
         return path.reshape(len(path), *beta.shape), losses, residuals

@@ -16,7 +16,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.engine.descent import Workspace, drift_since, solve, workspace
 from reportgen.engine.glm_rows import Chunks, descend_on_rows, evaluate, gradient_of, hessian_of
-from reportgen.engine.jit import compiled, inner
+from reportgen.engine.jit import allocating, compiled, inner
 
 _MOST_STEPS = 200  # for one alpha
 _MOST_IDLE = 15  # steps in a row that lower the residual no further, as when only rounding is left
@@ -28,13 +28,13 @@ _NEARLY = 0.9  # of the lasso penalty: a gradient this large joins the working s
 
 
 class Objective(NamedTuple):
-    """Beside the rows' loss and the penalty: beta' bend beta / 2 - tilt' beta, and `ridge`."""
+    """Beside the rows' loss and the penalty: the terms of an `Expansion`, and `ridge`."""
 
     members: Any  # the coefficients that may move, the free ones first
     free: int  # how many have no penalty
     ridge: Floats  # on each coefficient
-    tilt: Floats
-    bend: Floats  # may be empty
+    first_order: Floats
+    second_order: Floats  # may be empty
     norms: Floats  # of each term
     # Of all members, over the mean variance. Where this is empty, a working set is used.
     hessian: Floats
@@ -71,7 +71,7 @@ def follow_path(
         for a in objective.members[free:]:
             l1[a], l2[a] = lasso, ridge + objective.ridge[a]
         if tall and visits[2] >= 0:
-            _foresee(beta, gradient, visited, visits, at)
+            _extrapolate_parabola(beta, gradient, visited, visits, at)
             strengths = lasso, ridge, 0.1 * tolerance, last_variance
             _newton_step(hessian, work, objective, members, beta, gradient, strengths)
         elif last >= 1:
@@ -154,7 +154,9 @@ def follow_path(
 
 
 @inner
-def _foresee(beta: Floats, gradient: Floats, visited: Floats, visits: Any, at: int) -> None:
+def _extrapolate_parabola(
+    beta: Floats, gradient: Floats, visited: Floats, visits: Any, at: int
+) -> None:
     """Both along the parabola through the last three visits, which keeps them nearly a pair."""
     for a in range(len(beta)):
         beta[a] = gradient[a] = 0.0
@@ -202,12 +204,12 @@ def _penalty(beta: Floats, l1: Floats, l2: Floats) -> float:
 @inner
 def _correct(objective: Objective, beta: Floats, gradient: Floats) -> float:
     total = 0.0
-    for a in range(len(objective.bend)):
+    for a in range(len(objective.second_order)):
         bent = 0.0
         for b in range(len(beta)):
-            bent += objective.bend[a, b] * beta[b]
-        gradient[a] += objective.tilt[a] - bent
-        total += (0.5 * bent - objective.tilt[a]) * beta[a]
+            bent += objective.second_order[a, b] * beta[b]
+        gradient[a] += objective.first_order[a] - bent
+        total += (0.5 * bent - objective.first_order[a]) * beta[a]
     return total
 
 
@@ -218,12 +220,12 @@ def _worst_residual(members: Any, beta: Floats, gradient: Floats, l1: Floats, l2
         if beta[a] == 0.0:
             worst = max(worst, abs(gradient[a]) - l1[a])
         else:
-            pull = l2[a] * beta[a] + (l1[a] if beta[a] > 0.0 else -l1[a])
-            worst = max(worst, abs(gradient[a] - pull))
+            penalty_gradient = l2[a] * beta[a] + (l1[a] if beta[a] > 0.0 else -l1[a])
+            worst = max(worst, abs(gradient[a] - penalty_gradient))
     return worst
 
 
-@inner
+@allocating
 def _working_set(
     rows: Chunks,
     objective: Objective,
@@ -258,19 +260,19 @@ def _working_set(
     return wider[: count if needed else 0]
 
 
-@inner
+@allocating
 def _scaled_hessian(rows: Chunks, objective: Objective, members: Any, variance: float) -> Floats:
     """Over the mean variance, which is most of what changes it along a path."""
-    hessian, bend = hessian_of(rows, members, objective.memory), objective.bend
+    hessian, second_order = hessian_of(rows, members, objective.memory), objective.second_order
     for at in range(len(members)):
         hessian[at, at] += objective.ridge[members[at]]
         for other in range(len(members)):
-            bent = bend[members[at], members[other]] if len(bend) else 0.0
+            bent = second_order[members[at], members[other]] if len(second_order) else 0.0
             hessian[at, other] = (hessian[at, other] + bent) / variance
     return hessian
 
 
-@inner
+@allocating
 def _eliminate(hessian: Floats, free: int, objective: Objective) -> Workspace:
     """Gaussian elimination of the free coefficients, in place; what is left is the kernel's."""
     count = len(hessian)
@@ -295,7 +297,7 @@ def _eliminate(hessian: Floats, free: int, objective: Objective) -> Workspace:
     return workspace(rest, diagonal, size >= 0, objective.observations, w, state, objective.memory)
 
 
-@inner
+@allocating
 def _newton_step(
     hessian: Floats,
     work: Workspace,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.engine.jit import inner
+from reportgen.engine.jit import allocating, inner
 from reportgen.engine.lapack import cross_products
 from reportgen.engine.likelihood import BINOMIAL, GAUSSIAN, LARGEST_LOG, MULTINOMIAL
 
@@ -133,7 +133,7 @@ def gradient_of(rows: Chunks, k: int, j: int) -> float:
     return total
 
 
-@inner
+@allocating
 def hessian_of(rows: Chunks, members: Any, memory: Any) -> Floats:
     """Among the members, where the rows were last evaluated. Not of sparse terms."""
     z, count = rows.z, len(members)
@@ -166,7 +166,7 @@ def hessian_of(rows: Chunks, members: Any, memory: Any) -> Floats:
     return hessian
 
 
-@inner
+@allocating
 def descend_on_rows(
     rows: Chunks,
     beta: Floats,

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -17,8 +18,16 @@ _njit = partial(numba.njit, nogil=True, **_OPTIONS)
 
 
 def inner(function: Function) -> Function:
-    """A function that kernels may call. It is compiled and cached as part of each of them."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    """A function that kernels may call. It is compiled and cached as part of each of them.
+
+    It cannot make arrays, which spares it two atomic operations on each array that it is given.
+    """
+    return cast(Function, register_jitable(_nrt=False, **_OPTIONS)(function))
+
+
+def allocating(function: Function) -> Function:
+    """As `inner`, for a function that makes arrays."""
+    return cast(Function, register_jitable(_nrt=True, **_OPTIONS)(function))
 
 
 def compiled(function: Function) -> Function:
@@ -33,12 +42,29 @@ def compiled(function: Function) -> Function:
         if not uncached.signatures:
             try:
                 return cached(*args)
-            except Exception:  # kernels raise nothing, so the cache is damaged or cannot be written
+            except MemoryError:
+                raise
+            except (
+                Exception
+            ):  # kernels raise no other, so the cache is damaged or cannot be written
                 with suppress(OSError, RuntimeError):  # this empties it, for the next run to fill
                     _with_cache(function).recompile()
         return uncached(*args)
 
     return cast(Function, call)
+
+
+def on_compiling(notify: Callable[[], None]) -> AbstractContextManager[object]:
+    """Calls `notify` while a kernel is compiled, which it is not when the cache has it."""
+
+    class Listener(event.Listener):
+        def on_start(self, _: object) -> None:
+            notify()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Listener())
 
 
 def _with_cache(function: Callable[..., Any]) -> Any:

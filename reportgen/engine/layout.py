@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from reportgen.arrays import Flags, Floats
-from reportgen.engine.problem import EPSILON, real_eigenvalues
+from reportgen.engine.gram import EPSILON, real_eigenvalues
 
 _CHUNK = 256
 _PIECE_CELLS = 200_000
@@ -52,6 +52,7 @@ class SparseTerms:
 @dataclass(frozen=True)
 class Chunked:
     z: Floats  # chunks by terms by rows
+    least_tolerance = 0.0
 
     @staticmethod
     def shape_for(rows: int) -> tuple[int, int]:
@@ -94,7 +95,7 @@ class Chunked:
             total += np.matmul(scaled, scaled.T, out=own)
         return total
 
-    def turned(self, own: Flags, others: Flags) -> tuple[Floats, Floats, "Chunked"]:
+    def on_principal_axes(self, own: Flags, others: Flags) -> tuple[Floats, Floats, "Chunked"]:
         """The variances and principal axes of some terms, and those axes before the others."""
         design = self.z[:, own].swapaxes(1, 2).reshape(len(self.z) * self.z.shape[2], -1)
         wide = design.shape[1] > len(design)
@@ -109,6 +110,8 @@ class Sparse:
     """All rows are one chunk. The terms are not centred, which the intercept makes up for."""
 
     matrix: Any  # compressed by column
+    least_tolerance = 1e-8  # there is no Hessian, and descent alone is slow to the last digits
+    rounded = NOT_ROUNDED
 
     @property
     def arrays(self) -> tuple[Floats, Any, Any, Floats]:

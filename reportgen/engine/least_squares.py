@@ -7,7 +7,8 @@ import numpy as np
 from scipy import linalg
 
 from reportgen.arrays import Floats
-from reportgen.engine.problem import EPSILON, Problem
+from reportgen.engine.gram import EPSILON
+from reportgen.engine.problem import Problem
 from reportgen.engine.samples import Rows
 
 

@@ -17,14 +17,13 @@ from scipy import linalg
 
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.engine.descent import descend
+from reportgen.engine.gram import LARGE, WELL_POSED, Gram
 from reportgen.engine.samples import Moments, Rows, Sample
 
-EPSILON = float(np.finfo(float).eps)
 SWEEP_TOLERANCE = 1e-5  # optimality residual, in sds of the target
 FINAL_TOLERANCE = 1e-11
 _BY_FIT = "coefficients", "train_loss", "intercepts"
 _CONSTANT = 1e-14  # a spread this small beside the mean is rounding
-_WELL_POSED = 1e-11  # smaller eigenvalues of cross-products keep under five digits
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,12 @@ class Fits:
     def then(self, later: Self) -> Self:
         pairs = ((getattr(self, name), getattr(later, name)) for name in _BY_FIT)
         joined: Any = [None if own is None else np.concatenate([own, more]) for own, more in pairs]
-        return replace(self, **dict(zip(_BY_FIT, joined, strict=True)))
+        return replace(
+            self,
+            optimality=max(self.optimality, later.optimality),
+            converged=self.converged and later.converged,
+            **dict(zip(_BY_FIT, joined, strict=True)),
+        )
 
 
 class Solver(ABC):
@@ -62,6 +66,8 @@ class Solver(ABC):
     outputs = 1
     sampled: int | None = None  # rows held, where the rest count through an expansion
     least_alpha = 0.0  # where grids end
+    kernel_size: int  # the coefficients, or the rows if a step costs only as much as those
+    ridge_iterates = True  # so that its weak alphas cost more than its strong ones
     # For the conventions of scikit-learn and glmnet, which differ by loss:
     ridge_rows = 1.0  # ridge's alpha is a total over this many rows
     target_scale: float | None = None  # glmnet divides the target by this
@@ -121,13 +127,6 @@ def tightened(tolerance: float, strength: Floats) -> Floats:
     return np.maximum(tolerance * np.minimum(1, 300 * strength), 1e-13)
 
 
-def real_eigenvalues(products: Floats) -> tuple[Floats, Floats]:
-    """Those that are not rounding, rising, and their vectors."""
-    values, vectors = np.linalg.eigh(products)
-    null = np.searchsorted(values, 50 * EPSILON * values.max(initial=0), side="right")
-    return values[null:], vectors[:, null:]
-
-
 def is_wide(rows: int, terms: int) -> bool:
     """Whether the rows are cheaper to work on than the cross-products of the terms."""
     return terms >= rows * (2 if terms < 600 else 1)
@@ -149,11 +148,10 @@ class Problem(Solver):
         if isinstance(sample, Moments):
             mean, variance = sample.mean, sample.scatter.diagonal() / self.weight
         else:
-            table, first = sample.shifted()
-            roots = table[:, -1] / np.sqrt(self.weight)
-            columns = np.ascontiguousarray(table[:, :-1].T)
-            shift = columns @ roots
-            columns -= np.outer(shift, roots)
+            table, first = sample.shifted(order="F")
+            self._roots = table[:, -1] / np.sqrt(self.weight)
+            shift = self._roots @ table[:, :-1]
+            columns = linalg.blas.dger(-1.0, self._roots, shift, a=table[:, :-1], overwrite_a=1).T
             mean = first + shift / np.sqrt(self.weight)
             variance = np.einsum("ij,ij->i", columns, columns) / self.weight
 
@@ -170,7 +168,10 @@ class Problem(Solver):
             self._rows *= factor[:, None]
         self._diagonal = (self.sd * self.unit) ** 2
         self._unexplained = self.y_sd**2
-        self._spectrum: tuple[Floats, Floats] | None = None
+        self._own_gram: Gram | None = None
+        self.kernel_size = min(len(factor), self.count)
+        # Only near as many terms as rows are the weak alphas hard for Lanczos's method.
+        self.ridge_iterates = self.kernel_size >= LARGE and len(factor) > 0.75 * self.count
         self.free = list(free)
         if self.free:
             self._regress_out_free_terms()
@@ -182,7 +183,7 @@ class Problem(Solver):
         rest._target = self._target * (kept if self.tall else 1)
         if self.tall:
             rest._rows[:, dropped] = 0
-        rest._spectrum, rest.free = None, [k for k in free if kept[k]]
+        rest._own_gram, rest.free = None, [k for k in free if kept[k]]
         if rest.free:
             rest._regress_out_free_terms()
         return rest
@@ -220,39 +221,42 @@ class Problem(Solver):
     def mean_eigenvalue(self) -> float:
         return float(self._diagonal.sum()) / min(len(self._diagonal), self.count) or 1.0
 
-    def _eigen(self) -> tuple[Floats, Floats]:
-        """The eigenvalues of Z'Z or Z Z' that are not rounding, rising, and their vectors."""
-        if self._spectrum is None:
-            self._spectrum = real_eigenvalues(
-                self._rows if self.tall else self._rows.T @ self._rows
-            )
-        return self._spectrum
+    @property
+    def _gram(self) -> Gram:
+        """Z'Z or Z Z'."""
+        if self._own_gram is None and self.tall:
+            self._own_gram = Gram(self._rows, self._target)
+        elif self._own_gram is None:
+            self._own_gram = Gram(self._rows.T @ self._rows, self._target, self._roots)
+        return self._own_gram
 
     @property
     def singular_values(self) -> Floats:
-        return np.sqrt(self._eigen()[0][::-1])
+        return np.sqrt(self._gram.eigen[0][::-1])
 
     @property
     def well_posed(self) -> bool:
         """Whether least squares from cross-products is accurate enough to cross-validate."""
-        values = self._eigen()[0]
-        return not len(values) or bool(values[0] > _WELL_POSED * values[-1])
+        if self._gram.unshifted is not None:
+            return True
+        values = self._gram.eigen[0]
+        return not len(values) or bool(values[0] > WELL_POSED * values[-1])
 
     def compressed(self) -> Rows:
         """As few independent rows as have the same least-squares fits."""
-        values, vectors = self._eigen()
+        values, vectors = self._gram.eigen
         if self.tall:
             return Rows((vectors * np.sqrt(values)).T, self._target @ vectors / np.sqrt(values))
         return Rows((self._rows @ vectors).T, self._target @ vectors)
 
     def principal_axes(self) -> tuple[Floats, Floats]:
         """The terms' variance along each axis, rising, and its covariance with the target."""
-        values, vectors = self._eigen()
+        values, vectors = self._gram.eigen
         return values, self._target @ vectors * (1 if self.tall else np.sqrt(values))
 
     def along_axes(self, slopes: Floats) -> Fits:
         """The fits that have these slopes on the principal axes."""
-        (values, covariances), vectors = self.principal_axes(), self._eigen()[1]
+        (values, covariances), vectors = self.principal_axes(), self._gram.eigen[1]
         if self.tall:
             coefficients = slopes @ vectors.T
         else:
@@ -266,18 +270,31 @@ class Problem(Solver):
         return Fits(self._with_free_terms(coefficients), losses)
 
     def least_penalized(self, start: Floats | None = None) -> Fits:
-        return self.ridge(np.zeros(1))
+        solution = self._gram.unshifted
+        return self.ridge(np.zeros(1)) if solution is None else self._from_gram(solution[None], 0)
 
     def free_alone(self) -> Fits:
         return self.on_terms(np.zeros((1, len(self.center)), bool))
 
-    def ridge(self, alphas: Floats) -> Fits:
+    def ridge(self, alphas: Floats, tolerance: float = FINAL_TOLERANCE) -> Fits:
         """Alpha 0 gives the least-squares fit of smallest norm."""
         shifts = alphas / self.weight
-        if self._spectrum is None and len(alphas) == 1 and shifts[0] > self._least_shift:
-            return self.on_terms(np.ones((1, len(self.center)), bool), float(shifts[0]))
+        if shifts.min() > self._least_shift:
+            if len(alphas) == 1 and not (self._own_gram and self._own_gram.is_decomposed):
+                return self.on_terms(np.ones((1, len(self.center)), bool), float(shifts[0]))
+            solutions = self._gram.shifted(shifts, self.y_sd * tightened(tolerance, shifts))
+            if solutions is not None:
+                return self._from_gram(solutions, shifts)
         values, covariances = self.principal_axes()
         return self.along_axes(covariances / (values + shifts[:, None]))
+
+    def _from_gram(self, solutions: Floats, shifts: Floats | float) -> Fits:
+        coefficients = solutions if self.tall else solutions @ self._rows.T
+        return self._fits(coefficients, self._explained(coefficients, shifts))
+
+    def _explained(self, coefficients: Floats, shifts: Floats | float) -> Floats:
+        """By ridge fits."""
+        return coefficients @ self._gradients() + shifts * np.square(coefficients).sum(axis=1)
 
     @property
     def _least_shift(self) -> float:
@@ -296,8 +313,7 @@ class Problem(Solver):
                 row[own] = _solve(
                     rows[:, own] if self.tall else rows @ rows.T, gradients[own], shift
                 )
-        explained = coefficients @ gradients + shift * np.square(coefficients).sum(axis=1)
-        return self._fits(coefficients, explained)
+        return self._fits(coefficients, self._explained(coefficients, shift))
 
     def elastic_net(
         self,
@@ -307,7 +323,7 @@ class Problem(Solver):
         tolerance: float = SWEEP_TOLERANCE,
     ) -> Fits:
         if not l1_ratio:
-            return self.ridge(alphas * self.weight)
+            return self.ridge(alphas * self.weight, tolerance)
         y_sd = self.y_sd or 1.0
         l1, l2 = alphas * l1_ratio, alphas * (1 - l1_ratio)
         tolerances = y_sd * tightened(tolerance, np.maximum(l1 / y_sd, l2 / 100))
@@ -327,7 +343,7 @@ class Problem(Solver):
 
     def predict(self, x: Floats, coefficients: Floats) -> Floats:
         """Rows by fits."""
-        return self.y_mean + ((x - self.center) * self.unit) @ coefficients.T
+        return self.y_mean + (x - self.center) @ (coefficients * self.unit).T
 
     def mse(self, sample: Sample, coefficients: Floats) -> Floats:
         if isinstance(sample, Moments):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,12 +94,12 @@ class Rows:
         """The weighted mean along the first axis."""
         return values.mean(axis=0) if self.weights is None else self.weights @ values / self.weight
 
-    def shifted(self) -> tuple[Floats, Floats]:
+    def shifted(self, order: Literal["K", "F"] = "K") -> tuple[Floats, Floats]:
         """[X, y, 1] less its first row, times the root weights, and that first row.
 
         The shift keeps large offsets from cancelling, and makes a constant column exactly zero.
         """
-        table = np.empty_like(self.x, shape=(self.count, self.x.shape[1] + 2))
+        table = np.empty_like(self.x, order=order, shape=(self.count, self.x.shape[1] + 2))
         np.subtract(self.x, self.x[0], out=table[:, :-2])
         table[:, -2] = self.y - self.y[0]
         table[:, -1] = 1

@@ -12,6 +12,7 @@ from reportgen.engine.problem import SWEEP_TOLERANCE, Fits
 from reportgen.engine.samples import Rows
 
 _MOST_ITERATIONS = 3000
+_STOPPED_SHORT = 3, 6, 7  # LSQR's codes for poor conditioning, and for the last iteration
 
 
 class SparseSquares(GlmProblem):
@@ -39,10 +40,11 @@ class SparseSquares(GlmProblem):
             return (sums[:-1] - shift * sums[-1]) * used
 
         design = LinearOperator((len(y), len(used)), times, against, dtype=float)
-        slopes = lsqr(design, roots * y, 0, tolerance / 10, tolerance / 10, 1e12, _MOST_ITERATIONS)[
-            0
-        ]
-        loss = np.sum((roots * y - times(slopes)) ** 2)
+        aim = tolerance / 10
+        slopes, stop, *_ = lsqr(design, roots * y, 0, aim, aim, 1e12, _MOST_ITERATIONS)
         return Fits(
-            slopes[None], np.array([loss]), intercepts=(self._intercepts - slopes @ shift)[None]
+            slopes[None],
+            np.array([np.sum((roots * y - times(slopes)) ** 2)]),
+            converged=stop not in _STOPPED_SHORT,
+            intercepts=(self._intercepts - slopes @ shift)[None],
         )

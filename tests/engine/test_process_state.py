@@ -14,14 +14,15 @@ from reportgen.engine.threads import single_threaded_blas
 
 KERNEL = """
 import sys
-from reportgen.engine.jit import compiled
+from reportgen.engine.jit import compiled, on_compiling
 if sys.argv[1:]:
     import resource
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 @compiled
 def double(x):
     return 2 * x
-print(double(21))
+with on_compiling(lambda: print("compiling")):
+    print(double(21))
 """
 
 
@@ -45,6 +46,10 @@ def test_a_damaged_cache_is_passed_over_and_then_filled_again(run_kernel, tmp_pa
     file.write_bytes(file.read_bytes()[:40])
     run_kernel()
     assert "data saved" in run_kernel()
+
+
+def test_only_the_first_run_says_that_it_compiles(run_kernel):
+    assert ["compiling" in run_kernel() for _ in range(2)] == [True, False]
 
 
 def test_a_cache_without_room_is_passed_over(run_kernel):

@@ -83,3 +83,33 @@ def test_subtraction_declines_when_one_part_holds_all_the_spread():
     x[0, 0] = 1e9
     rows = Rows(x, y)
     assert rows.moments().without(rows.take(np.arange(3)).moments()) is None
+
+
+@pytest.mark.parametrize("shape", [(700, 520), (520, 600)])
+@pytest.mark.parametrize("flaw", [None, "constant", "twins", "two directions"])
+def test_large_ridge_and_ols_equal_an_svds(shape, flaw):
+    """Sound tables get there without a decomposition, and the others fall back on it."""
+    x, y = data(*shape, seed=3)
+    if flaw == "constant":
+        x[:, 3] = 0
+    elif flaw == "twins":
+        x[5] = x[6]
+        x[:, 3] = x[:, 4]
+    elif flaw:
+        x = x[:, :2] @ x[:2]
+    weights = np.random.default_rng(2).uniform(0.2, 3, len(y))
+    roots, alphas = np.sqrt(weights), np.array([1e5, 3e3, 300])
+    z = StandardScaler().fit_transform(x, sample_weight=weights) * roots[:, None]
+    centred = (y - np.average(y, weights=weights)) * roots
+    left, values, right = np.linalg.svd(z, full_matrices=False)
+    shrunk = values / (values**2 + np.append(alphas, 0)[:, None]) * (values > 1e-9 * values[0])
+    truth = shrunk * (centred @ left) @ right
+
+    problem = Problem(Rows(x, y, weights))
+    fits = problem.elastic_net(alphas / weights.sum(), 0.0, tolerance=1e-8)
+    assert not problem._gram.is_decomposed
+    fits = fits.then(problem.least_penalized())
+    assert problem._gram.is_decomposed == (flaw in ("twins", "two directions"))
+    np.testing.assert_allclose(fits.coefficients, truth, atol=1e-7)
+    losses = np.square(centred - truth @ z.T).sum(axis=1) / weights.sum()
+    np.testing.assert_allclose(fits.train_loss, losses, atol=1e-7)

@@ -86,9 +86,9 @@ def select(training: Training, settings: Settings, progress: Progress) -> Select
     while True:
         at_minimum = dict(sorted(leaders().items(), key=lambda each: sizes[each[0]]))
         terms, gains = _step_up(at_minimum, statistics, settings)
-        if sweeps[terms].complete or not sweeps[terms].is_cheap:
+        if sweeps[terms].finished:
             break
-        sweeps[terms].run()
+        sweeps[terms].finish()
     first, keys = planned[0].terms, training.task.keys
     plain, plain_best = keys.unpenalized, keys.unpenalized_best
     best, paths = at_minimum[terms], sweeps[terms].by_family()

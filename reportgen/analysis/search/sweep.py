@@ -11,14 +11,14 @@ from reportgen.analysis.search.penalty import Penalty, Start
 from reportgen.analysis.validate.folds import Fold, Losses
 from reportgen.analysis.validate.statistics import CvStatistics
 from reportgen.arrays import Floats
-from reportgen.engine.problem import SWEEP_TOLERANCE, Problem, Solver
+from reportgen.engine.problem import SWEEP_TOLERANCE, Solver
 from reportgen.engine.threads import in_parallel
 from reportgen.settings import Settings
 
 ALPHAS = 100
 MOST_EXTENSIONS = 2
 _STRETCH = 12
-_MANY = 400  # coefficients, and rows to determine them
+_COSTLY_KERNEL = 400
 _EXTENSION = np.geomspace(1, 30, 16)[1:]
 
 FoldMaker = Callable[[], Fold[Any]]
@@ -49,13 +49,14 @@ class CvPath:
         open_ended = self.penalty.listed or not self.penalty.lasso_share
         return "high" if len(self.alphas) > 1 and at == 0 and open_ended else None
 
+    def excess(self, minimum: int, statistics: CvStatistics) -> Floats:
+        """Of each CV loss, over the lowest and its standard error."""
+        means = statistics.mean(self.valid)
+        return means - (means[minimum] + statistics.standard_error(self.valid[:, minimum]))
+
     def within_one_se(self, minimum: int, statistics: CvStatistics) -> int:
         """The strongest penalty whose CV loss is within a standard error of the lowest."""
-        means, error = (
-            statistics.mean(self.valid),
-            statistics.standard_error(self.valid[:, minimum]),
-        )
-        return int(np.argmax(means <= means[minimum] + error))
+        return int(np.argmax(self.excess(minimum, statistics) <= 0))
 
 
 def lowest(paths: Sequence[CvPath], statistics: CvStatistics) -> tuple[int, int]:
@@ -100,15 +101,11 @@ class Sweeps:
         self._planned = len(self._folds) * sum(map(len, grids.values()))
         self._least_alpha = solver.least_alpha
         # Near as many terms as rows, the last third of a path can cost ten times the rest.
-        coefficients = solver.outputs * len(solver.unit)
-        self._iterates = not isinstance(solver, Problem)  # also for ridge
-        size = coefficients if self._iterates else min(coefficients, solver.count)
-        self.is_cheap = size < _MANY or coefficients < solver.count / 20
+        few = solver.outputs * len(solver.unit) < solver.count / 20
+        self.is_cheap = few or solver.kernel_size < _COSTLY_KERNEL
+        self._ridge_iterates = solver.ridge_iterates
+        self.finished = False
         self._starts: dict[tuple[int, Penalty], Start] = {}
-
-    @property
-    def complete(self) -> bool:
-        return not any(map(len, self._pending.values()))
 
     def by_family(self) -> dict[str, list[CvPath]]:
         found: dict[str, list[CvPath]] = {}
@@ -119,27 +116,47 @@ class Sweeps:
     def run(self, whole: bool = True) -> None:
         """Unless `whole`, leave each path once its loss has clearly turned upward.
 
-        That finds the best fits, shows the U, and spares the weak penalties, which cost the most.
+        That finds the best fits, and spares the weak penalties, which cost the most.
         """
         while stretches := self._next_stretches(whole) or self._extensions():
             for penalty, losses in self._fit(stretches).items():
                 self.paths[penalty] = self.paths[penalty].joined(stretches[penalty], losses)
 
+    def finish(self) -> None:
+        """For the figures: every path whole, or if that is costly, each family's best to a U."""
+        self.finished = True
+        self.run(whole=self.is_cheap)
+
     def _next_stretches(self, whole: bool) -> dict[Penalty, Floats]:
         stretches = {}
         for penalty, path in self.paths.items():
             size = len(self._pending[penalty])
-            if not (whole or penalty.listed) and (penalty.lasso_share or self._iterates):
-                size = 0 if self._has_turned(path) else _STRETCH * (1 if len(path.alphas) else 3)
+            iterates = penalty.lasso_share or (penalty.family == "ridge" and self._ridge_iterates)
+            if size and iterates and not (whole or penalty.listed):
+                size = self._stretch(path)
             stretches[penalty], self._pending[penalty] = np.split(self._pending[penalty], [size])
         return {penalty: alphas for penalty, alphas in stretches.items() if len(alphas)}
 
-    def _has_turned(self, path: CvPath) -> bool:
+    def _stretch(self, path: CvPath) -> int:
+        """How many alphas the path needs next: none, once it has turned and gone far enough."""
         if not len(path.alphas):
-            return False
-        at = lowest([path], self._statistics)[1]
+            return _STRETCH * (3 if path.penalty.lasso_share else 5)
+        at, paths = lowest([path], self._statistics)[1], list(self.paths.values())
+        best, best_at = lowest(paths, self._statistics)
+        lag, error = self._statistics.gain(paths[best].valid[:, best_at], path.valid[:, at])
+        past, needed = len(path.alphas) - 1 - at, _STRETCH // 2 if lag > 2 * error else _STRETCH
+        if 0 < past < needed:
+            return needed - past
+        if not (past and self._has_turned(path, at)):
+            return _STRETCH
+        own = self.by_family()[path.penalty.family]
+        shown = self.finished and path is own[lowest(own, self._statistics)[0]]
+        flat = path.excess(at, self._statistics)[-1] <= self._statistics.floor
+        return _STRETCH // 2 if shown and flat else 0
+
+    def _has_turned(self, path: CvPath, at: int) -> bool:
         rise, error = self._statistics.gain(path.valid[:, at], path.valid[:, -1])
-        if rise <= error or at >= len(path.alphas) - _STRETCH:
+        if rise <= error:
             return False
         # Terms that matter only in their difference enter late. Weak fits of other kinds show it.
         ends = [

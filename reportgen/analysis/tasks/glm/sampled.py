@@ -38,7 +38,7 @@ _FEWEST_ROWS = 20_000
 _ROWS_PER_COEFFICIENT = 50
 _MOST_CELLS = 3e7
 _NEAR = 3e-4  # rms gap between linear parts, within which a fit needs no new anchor
-_MOST_PASSES = 5
+_MOST_PASSES = 8
 
 
 def glm_folds(
@@ -51,11 +51,9 @@ def glm_folds(
 ) -> FoldFactory[Learned]:
     coefficients = size.terms * likelihood.outputs
     tall = np.count_nonzero(partition.cells >= 0) > 2 * sample_size(coefficients)
-    if (
-        tall
-        and 8 * coefficients**2 * partition.count < KEPT_BYTES
-        and not is_sparse(likelihood, partition, size)
-    ):
+    if tall and not is_sparse(likelihood, partition, size):
+        by_cell = 8 * coefficients**2 * partition.count < KEPT_BYTES
+        shared = shared if by_cell else None
         return SampledFolds(likelihood, anchors, rows, partition, size.terms, shared)
     return GlmFolds(likelihood, rows, partition, size, shared)
 
@@ -128,11 +126,12 @@ class SampledFold(GlmFold[Learned]):
     def on_every_row(self, fit: Callable[[Any], Fits]) -> Fits:
         fold: SampledFold[Learned] = self
         fits = fit(fold)
-        for _ in range(_MOST_PASSES * fits.coefficients.any()):
-            if not (nearer := fold.anchored(fold.linear_model(fits))):
-                break
+        for _ in range(_MOST_PASSES):
+            nearer = fold.anchored(fold.linear_model(fits)) if fits.coefficients.any() else None
+            if not nearer:
+                return fits
             fold, fits = nearer, fit(nearer)
-        return fits
+        return replace(fits, converged=False)
 
 
 @dataclass
