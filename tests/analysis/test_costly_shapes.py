@@ -51,7 +51,7 @@ def test_leaving_a_path_early_changes_no_choice(hidden, monkeypatch):
     frame = pd.DataFrame(x).add_prefix("x")
     frame["y"] = x[:, 2] + 20 * hidden * (x[:, 0] - x[:, 1]) + 0.5 * rng.standard_normal(150)
     whole = reportgen.study(frame, degrees=1).results
-    monkeypatch.setattr(sweep, "_MANY", 10)
+    monkeypatch.setattr(sweep, "_COSTLY_KERNEL", 10)
     early = reportgen.study(frame, degrees=1).results
     assert (early.chosen.family, early.chosen.alpha) == (whole.chosen.family, whole.chosen.alpha)
     lengths = [len(each.sweeps["lasso"].paths[0].alphas) for each in (early, whole)]
