@@ -34,15 +34,15 @@ for (const table of document.querySelectorAll(".tabular table")) {
   addEventListener("afterprint", () => shown === stated || body.replaceChildren(...shown));
 
   if (movable.length <= 10) continue;
-  const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("−", "-").toLowerCase();
+  const searchable = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("−", "-").toLowerCase();
   const search = Object.assign(document.createElement("div"), { className: "search" });
   const input = Object.assign(document.createElement("input"), { type: "search", placeholder: "Search", autocomplete: "off" });
   const count = document.createElement("output");
   input.setAttribute("aria-label", "Search this table");
   let texts;
   const filter = () => {
-    const words = plain(input.value).split(/\s+/).filter(Boolean);
-    if (words.length) texts ??= movable.map((row) => plain([...row.cells].map((cell) => `${cell.title} ${cell.textContent}`).join(" ")));
+    const words = searchable(input.value).split(/\s+/).filter(Boolean);
+    if (words.length) texts ??= movable.map((row) => searchable([...row.cells].map((cell) => `${cell.title} ${cell.textContent}`).join(" ")));
     const found = movable.filter((row, i) => !(row.hidden = !words.every((word) => texts[i].includes(word))));
     count.value = `${words.length ? `${found.length.toLocaleString("en")} of ` : ""}${movable.length.toLocaleString("en")} rows`;
   };

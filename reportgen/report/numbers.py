@@ -35,6 +35,11 @@ def _without_zeros(text: str) -> str:
     return (mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa) + e + exponent
 
 
+def true_minus(text: str) -> str:
+    """A formatted number for a page or a figure, which need not keep to ASCII."""
+    return text.replace("-", "−")
+
+
 def fixed(value: float | None, decimals: int) -> str:
     if not _defined(value):
         return UNDEFINED

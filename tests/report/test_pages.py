@@ -10,7 +10,7 @@ from report.studies import frame, prose
 
 import reportgen
 from reportgen.report.document.html import document
-from reportgen.report.figures import axes as ax
+from reportgen.report.figures import layout, scales
 from reportgen.report.figures.drawing import figures
 from reportgen.report.numbers import percent, written
 from reportgen.settings import Settings
@@ -71,15 +71,15 @@ def test_a_term_has_one_colour_in_every_sweep_and_on_its_name(outcome_of):
 
 @pytest.mark.parametrize("ends", [(0.02, 48), (1e-7, 3e5), (1.1, 1.6), (2e-5, 9e-2), (3, 4e3)])
 def test_a_narrow_log_axis_has_at_least_two_ticks(ends):
-    axes = ax.add_axes(Figure(), 1, 1, 1.1, 1)
-    ax.logarithmic(axes, "x", ends)
+    axes = layout.add_axes(Figure(), 1, 1, 1.1, 1)
+    scales.logarithmic(axes, "x", ends)
     low, high = axes.get_xlim()
     assert 2 <= sum(low <= tick <= high for tick in axes.get_xticks()) <= 4
 
 
 def test_years_have_no_comma():
-    axes = ax.add_axes(Figure(), 1, 1, 3, 1)
-    ax.linear(axes, "x", [2006, 2010])
+    axes = layout.add_axes(Figure(), 1, 1, 3, 1)
+    scales.linear(axes, "x", [2006, 2010])
     assert "2007" in [label.get_text() for label in axes.get_xticklabels()]
 
 

@@ -66,4 +66,4 @@ def _shares(values: Iterable[float | None], axis: list[float]) -> list[float | N
 
 def _ends(axis: list[float]) -> list[str]:
     digits = numbers.digits_to_tell_apart(axis, 3)
-    return [numbers.number(end, digits).replace("-", "−") for end in (min(axis), max(axis))]
+    return [numbers.true_minus(numbers.number(end, digits)) for end in (min(axis), max(axis))]

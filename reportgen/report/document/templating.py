@@ -13,10 +13,10 @@ from jinja2.runtime import Macro
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
-from reportgen import text as plain
 from reportgen.errors import InputError
 from reportgen.report import names, numbers
 from reportgen.report.document import table_columns, typography
+from reportgen.text import counted, printable, upper_first
 
 _PACKAGE = Path(__file__).parents[2]
 # A wheel holds the templates inside the package; a checkout holds them beside it.
@@ -84,16 +84,16 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "literal_ratio": numbers.literal_ratio,
     "ratio": _typeset(lambda share: numbers.literal_ratio(share).replace("e-0", "e-")),
     "thousands": numbers.count,
-    "counted": plain.counted,
+    "counted": counted,
     "listed": typography.listed_html,
     "message": typography.message,
     "name": _name,
     "opening": typography.opening,
     "top": typography.top,
     "css_string": typography.css_string,
-    "printable": plain.printable,
+    "printable": printable,
     "product": typography.product,
-    "upper_first": plain.upper_first,
+    "upper_first": upper_first,
     "clip": lambda text, ems: names.shorten([text], ems)[0],
     "filled": lambda layout, *parts: layout.format(*parts),
     "sqrt": math.sqrt,

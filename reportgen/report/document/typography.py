@@ -6,8 +6,8 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from reportgen import text as plain
 from reportgen.report import names, numbers
+from reportgen.text import listed, printable
 
 LONGEST_NAME = 27  # ems
 _EXPONENT = re.compile(r"(?<=\d)e(−?\d+)")
@@ -17,7 +17,7 @@ def typeset(text: str) -> Markup:
     """A formatted number with a true minus sign, and a power of ten for its exponent."""
     if text == numbers.UNDEFINED:
         return Markup("–")
-    html = text.replace("-", "−").replace("<", "&lt;").replace(">", "&gt;")
+    html = numbers.true_minus(text).replace("<", "&lt;").replace(">", "&gt;")
     return Markup(_EXPONENT.sub("\u00a0×\u00a010<sup>\\1</sup>", html) if "e" in html else html)
 
 
@@ -29,14 +29,14 @@ def short_names(columns: Iterable[str]) -> dict[str, str]:
 
 def name(text: str) -> Markup:
     """A column's name in a sentence. A short one is never split between lines."""
-    short = names.clip(plain.printable(text), LONGEST_NAME + 1)
+    short = names.clip(printable(text), LONGEST_NAME + 1)
     kind = "whole" if names.width(short) < 10 else "name"
     return Markup('<i class="{}">{}</i>').format(kind, short)
 
 
 def message(text: str) -> Markup:
     """A finding's sentences, with our own commands and options set as code."""
-    html = str(escape(plain.printable(text)))
+    html = str(escape(printable(text)))
     html = re.sub(r"`((?:reportgen |--)[^`]*)`", r"<code>\1</code>", html)
     return Markup(re.sub(r"(?<= )--[a-z][a-z0-9-]+", r"<code>\g<0></code>", html))
 
@@ -55,7 +55,7 @@ def top(items: Sequence[Any], limit: int) -> Sequence[Any]:
 
 
 def listed_html(items: Iterable[str], limit: int = 0, word: str = "and") -> Markup:
-    return Markup(plain.listed(map(escape, items), limit, word))
+    return Markup(listed(map(escape, items), limit, word))
 
 
 def product(term: str, inputs: Iterable[str]) -> Markup:

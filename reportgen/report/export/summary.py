@@ -17,8 +17,8 @@ from reportgen.report.vocabulary import EARLIER_VALUES, vocabulary
 from reportgen.text import counted, listed, term_set_name
 
 _VERDICTS = {
-    "helped": "Regularization helped: it clearly beat {plain} in cross-validation.",
-    "no_clear_gain": "No clear gain from regularization over {plain} in cross-validation.",
+    "helped": "Regularization helped: it clearly beat {unpenalized} in cross-validation.",
+    "no_clear_gain": "No clear gain from regularization over {unpenalized} in cross-validation.",
     "no_signal": "No signal found: no model clearly beat predicting {guess}.",
 }
 _REFERENCE_DID = {
@@ -44,8 +44,8 @@ def summary_lines(results: Results) -> list[str]:
     unread = [column.name for column in data.columns if column.doubt and column.role == "dropped"]
     failed = any(finding.code == "worse_than_baseline" for finding in results.findings)
     look = looks(results)
-    plain = look[results.keys.unpenalized_best].phrase
-    verdict = _VERDICTS[results.verdict].format(plain=plain, guess=look["mean"].phrase)
+    unpenalized = look[results.keys.unpenalized_best].phrase
+    verdict = _VERDICTS[results.verdict].format(unpenalized=unpenalized, guess=look["mean"].phrase)
     if results.verdict == "no_signal" and dropped:
         verdict += f" That is without {listed(unread or dropped, 4)}"
         verdict += ", which could not be read." if unread else "."
@@ -122,10 +122,13 @@ def _further_scores(scores: AnyScores) -> str:
 def _scores(results: Results) -> list[str]:
     lines, test, error = [], results.chosen.test, vocabulary(results).error
     if test:
-        look, plain = looks(results), results.keys.unpenalized_best
+        look, unpenalized = looks(results), results.keys.unpenalized_best
         others = [
             f"{label}: {number(scores.error)}"
-            for label, key in ((look[plain].label, plain), (look["mean"].phrase, "mean"))
+            for label, key in (
+                (look[unpenalized].label, unpenalized),
+                (look["mean"].phrase, "mean"),
+            )
             if (scores := results.models[key].test)
         ]
         own = _with_interval(test.error, test.error_interval) + _further_scores(test)

@@ -10,23 +10,22 @@ from msgspec.structs import replace
 from reportgen.arrays import Floats
 from reportgen.records.results import Panel, Profile, Results
 from reportgen.report import names, numbers
-from reportgen.report.figures import axes as ax
-from reportgen.report.figures import marks, plan
+from reportgen.report.figures import layout, marks, plan, scales
 from reportgen.report.figures.style import INK, PALE, SLATE
 
 
 def target(figure: Figure, results: Results) -> None:
     profile, classes = results.profile, names.shorten(results.classes or (), 9)
-    margin = ax.margin_for(classes) if classes else 0.55
+    margin = layout.margin_for(classes) if classes else 0.55
     if len(profile.correlation_columns) < 2:
-        [left] = ax.panels(figure, [0.85 + margin], right=1.1)
+        [left] = layout.panels(figure, [0.85 + margin], right=1.1)
     else:
         short = names.shorten(profile.correlation_columns, 11)
         labels = [f"{name}  {place}" for place, name in enumerate(short, 1)]
-        left, right = ax.panels(figure, [margin, 0.25 + ax.margin_for(labels)], right=0.6)
+        left, right = layout.panels(figure, [margin, 0.25 + layout.margin_for(labels)], right=0.6)
         _correlations(figure, right, profile, labels)
     if results.class_rows:
-        ax.rows(left, classes, slots=3)
+        scales.rows(left, classes, slots=3)
         marks.bars(left, results.class_rows, map(numbers.count, results.class_rows))
         left.set(title="The classes", xlabel="Training rows")
         return
@@ -37,7 +36,7 @@ def target(figure: Figure, results: Results) -> None:
 
 def _correlations(figure: Figure, axes: Axes, profile: Profile, labels: list[str]) -> None:
     size = len(labels)
-    ax.rows(axes, labels)
+    scales.rows(axes, labels)
     axes.set(title="Correlations between features", xlim=(-0.5, size - 0.5))
     axes.set_xticks(range(size), [str(place + 1) for place in range(size)])
     axes.tick_params(length=0, pad=4, labelsize=7.5)
@@ -47,14 +46,14 @@ def _correlations(figure: Figure, axes: Axes, profile: Profile, labels: list[str
     cells = axes.pcolormesh(
         range(size), range(size), correlations, cmap=shades, clim=(-1.1, 1.1), ec="white", lw=0.4
     )
-    scale = ax.add_axes(figure, plan.WIDTH - 0.48, 0.37, 0.09, ax.length(axes, "y"))
+    scale = layout.add_axes(figure, plan.WIDTH - 0.48, 0.37, 0.09, layout.length(axes, "y"))
     figure.colorbar(cells, scale).outline.set_visible(False)
     scale.set_yticks([-1, 0, 1], ["−1", "0", "+1"])
     # The numbers, or without room for them a dash, keep the sign readable in greyscale.
     for (y, x), value in np.ndenumerate(correlations):
         ink = "white" if abs(value) > 0.7 else INK
         if size <= plan.NUMBERED_CORRELATIONS and x != y:
-            text = numbers.fixed(value, 2).replace("-", "−")
+            text = numbers.true_minus(numbers.fixed(value, 2))
             axes.text(x, y, text, color=ink, size=7.5, ha="center", va="center_baseline")
         elif value < plan.DASHED_BELOW:
             axes.plot([x - 0.13, x + 0.13], [y, y], color=ink, linewidth=0.5)
@@ -69,27 +68,27 @@ def features(figure: Figure, results: Results) -> None:
     left = 1.4 if columns == 1 else 0.58
     across = (plan.WIDTH - left - (0.9 if columns == 1 else 0)) / columns
     up = figure.get_figheight() / rows
-    room = across / ax.EM - 6.5
+    room = across / layout.EM - 6.5
     titles = names.shorten((panel.column for panel in panels), room / (2 if several else 1))
     for index, (panel, title) in enumerate(zip(panels, titles, strict=True)):
         row, column = divmod(index, columns)
         bottom = (rows - 1 - row) * up + 0.26
-        axes = ax.add_axes(figure, left + column * across, bottom, across - 0.2, up - 0.47)
+        axes = layout.add_axes(figure, left + column * across, bottom, across - 0.2, up - 0.47)
         axes.tick_params(labelleft=column == 0)
         drawn = replace(panel, kind=marks.kinds(results)[panel.column])
         if results.classes:
             _class_panel(axes, drawn, profile.y, results.classes, highest)
         else:
-            ax.linear(axes, "y", profile.y)
+            scales.linear(axes, "y", profile.y)
             _panel(axes, drawn, profile.y)
         if panel.of_class:
             title = (
                 f"{names.shorten([panel.of_class], room - 1 - names.width(title))[0]}, by {title}"
             )
         symbol = "η" if panel.kind == "category" else "r"
-        strength = numbers.correlation(panel.strength).replace("-", "−")
+        strength = numbers.true_minus(numbers.correlation(panel.strength))
         axes.set_title(f"{title}  ({symbol} = {strength})", size=8.5)
-    label = marks.target_label(results, figure.get_figheight() / ax.EM - 6)
+    label = marks.target_label(results, figure.get_figheight() / layout.EM - 6)
     if results.classes:
         label = "Share of the class named" if several else f"Share of {label}"
     figure.text((left - 0.5) / plan.WIDTH, 0.5, label, rotation=90, ha="center", va="center")
@@ -101,7 +100,7 @@ def _class_panel(
     """One class against the rest: its rows along the top, and the others along the bottom."""
     own = np.equal(y, classes.index(panel.of_class or classes[-1]))
     top = highest if 0 < highest < 0.3 else 1  # a rare event's shares would lie flat
-    ax.linear(axes, "y", [0, top], pad=0.2)
+    scales.linear(axes, "y", [0, top], pad=0.2)
     heights = top * (own + (2 * own - 1) * _jitter(len(y), 0.04, 0.17))
     _panel(axes, panel, heights.tolist())
 
@@ -113,10 +112,10 @@ def _jitter(rows: int, low: float, high: float) -> Floats:
 def _panel(axes: Axes, panel: Panel, y: list[float]) -> None:
     x = np.array(panel.x, dtype=float)
     if panel.kind == "category":
-        ax.levels(axes, panel.levels)
+        scales.levels(axes, panel.levels)
         x += _jitter(len(x), -0.25, 0.25)
     else:
-        ax.feature(axes, panel.kind, x[np.isfinite(x)].tolist())
+        scales.feature(axes, panel.kind, x[np.isfinite(x)].tolist())
     marks.dots(axes, x, y)
     if len(y) >= plan.TREND_ROWS:
         # Each level has a short line of its own.
@@ -127,16 +126,16 @@ def _panel(axes: Axes, panel: Panel, y: list[float]) -> None:
 def scaling(figure: Figure, results: Results) -> None:
     inputs = plan.scaling_inputs(results)
     labels = names.shorten((each.name for each in inputs), 14)
-    before, after = ax.panels(figure, [ax.margin_for(labels), 0.35])
-    ax.rows(before, labels)
-    ax.rows(after, [""] * len(labels))
+    before, after = layout.panels(figure, [layout.margin_for(labels), 0.35])
+    scales.rows(before, labels)
+    scales.rows(after, [""] * len(labels))
     before.set(title="As given", xlabel="Each input’s own units")
     after.set(title="Standardized", xlabel="Standard deviations from the mean")
     for axes, spreads in (
         (before, [each.before for each in inputs]),
         (after, [each.after for each in inputs]),
     ):
-        ax.linear(axes, "x", [end for each in spreads for end in (each.minimum, each.maximum)])
+        scales.linear(axes, "x", [end for each in spreads for end in (each.minimum, each.maximum)])
         ranges = [(s.minimum, s.maximum, row - 0.3, row + 0.3) for row, s in enumerate(spreads)]
         marks.boxes(axes, ranges, PALE)
         rows = np.arange(len(spreads))

@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from reportgen.records.results import Results
 from reportgen.records.scores import ClassCurves, Confusion
 from reportgen.report import numbers
-from reportgen.report.figures import axes as ax
-from reportgen.report.figures import marks, plan
+from reportgen.report.figures import layout, marks, plan, scales
 from reportgen.report.figures.style import FAINT, INK
 
 
@@ -19,7 +18,7 @@ def classification(figure: Figure, results: Results) -> None:
     found, classes = results.classification, plan.plotted_classes(results)
     assert found
     top = 0.25 + max(0.2, plan.class_legend_height(results))
-    roc, precision, calibration = ax.panels(figure, [0.55, 0.6, 0.62], top=top)
+    roc, precision, calibration = layout.panels(figure, [0.55, 0.6, 0.62], top=top)
     roc.set(title="ROC curve", xlabel="1 − specificity", ylabel="Sensitivity")
     precision.set(title="Precision and recall", xlabel="Recall (sensitivity)", ylabel="Precision")
     calibration.set(title="Calibration", xlabel="Predicted probability", ylabel="Observed share")
@@ -27,10 +26,10 @@ def classification(figure: Figure, results: Results) -> None:
     bins = [each for curves in shown for each in curves.calibration]
     reach = max(v for each in bins for v in (each.predicted, *(each.observed.interval or ())))
     for side in ("x", "y"):
-        ax.share(roc, side)
-        ax.linear(calibration, side, [0, reach], pad=0.04)
-    ax.share(precision, "x")
-    ax.linear(precision, "y", [0, *(v for each in shown for v in each.precisions)], pad=0.04)
+        scales.share(roc, side)
+        scales.linear(calibration, side, [0, reach], pad=0.04)
+    scales.share(precision, "x")
+    scales.linear(precision, "y", [0, *(v for each in shown for v in each.precisions)], pad=0.04)
     for axes in (roc, calibration):
         axes.plot([0, 1], [0, 1], **marks.REFERENCE)
     for each in shown:
@@ -48,7 +47,7 @@ def classification(figure: Figure, results: Results) -> None:
         if confusion:
             style = {"color": INK, "marker": marker, "markerfacecolor": "none", "linestyle": ""}
             _operating_point(roc, precision, confusion, style)
-            label = f"Threshold {numbers.number(confusion.threshold, 2)}".replace("-", "−")
+            label = numbers.true_minus(f"Threshold {numbers.number(confusion.threshold, 2)}")
             handles.append(marks.handle(label, **style))
     marks.legend(figure, handles)
 
@@ -73,10 +72,10 @@ def _operating_point(roc: Axes, precision: Axes, at: Confusion, style: dict[str,
 def frequencies(figure: Figure, results: Results) -> None:
     fit = results.count_fit
     assert fit and results.residuals
-    counts, points = ax.panels(figure, [0.55, 0.7], [2.1, 1], top=0.45)
+    counts, points = layout.panels(figure, [0.55, 0.7], [2.1, 1], top=0.45)
     x = np.arange(len(fit.starts))
-    ax.levels(counts, bin_names(fit.starts))
-    ax.linear(counts, "y", [0, 1.08 * max(*fit.observed, *fit.poisson)], pad=0)
+    scales.levels(counts, bin_names(fit.starts))
+    scales.linear(counts, "y", [0, 1.08 * max(*fit.observed, *fit.poisson)], pad=0)
     counts.set(title="How often each count occurs", ylabel="Rows")
     handles = [counts.bar(x, fit.observed, 0.8, color=FAINT)[0]]
     handles[0].set_label("Observed")

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from reportgen.records.effects import EffectCurve, Interaction
 from reportgen.records.results import Results
 from reportgen.report import names, numbers
-from reportgen.report.figures import axes as ax
-from reportgen.report.figures import marks, plan
+from reportgen.report.figures import layout, marks, plan, scales
 from reportgen.report.figures.style import MUTED
 from reportgen.report.vocabulary import vocabulary
 
@@ -30,17 +29,17 @@ def effects(figure: Figure, results: Results) -> None:
     ) -> Axes:
         row, place = divmod(index, columns)
         bottom = (rows - 1 - row) * up + 0.28
-        axes = ax.add_axes(figure, left + place * across, bottom, across - 0.36, up - 0.5)
+        axes = layout.add_axes(figure, left + place * across, bottom, across - 0.36, up - 0.5)
         heights = (v for c in scale for v in (*c.prediction, *(c.low or ()), *(c.high or ())))
-        ax.linear(axes, "y", heights, pad=0.08)
+        scales.linear(axes, "y", heights, pad=0.08)
         if own[0].levels:
-            ax.levels(axes, own[0].levels)
+            scales.levels(axes, own[0].levels)
         else:
-            ax.feature(axes, kinds[column], [x for curve in own for x in curve.x])
+            scales.feature(axes, kinds[column], [x for curve in own for x in curve.x])
         axes.set_title(title, size=8.5)
         return axes
 
-    room = across / ax.EM - 3
+    room = across / layout.EM - 3
     short = names.shorten((each.column for each in shown), room - 5)
     for index, (each, name, own) in enumerate(zip(shown, short, curves, strict=True)):
         title = name + f" (+{len(each.moves_with)} more)" * bool(each.moves_with)
@@ -53,7 +52,7 @@ def effects(figure: Figure, results: Results) -> None:
         title += f": {names.shorten([pair.of_class], 5)[0]}" if pair.of_class else ""
         axes = panel(len(shown), title, pair.column, pair.curves, pair.curves)
         _interaction(axes, pair, kinds[pair.by])
-    label = marks.target_label(results, figure.get_figheight() / ax.EM - 7)
+    label = marks.target_label(results, figure.get_figheight() / layout.EM - 7)
     label = f"Probability of {label}" if vocabulary(results).event else f"Predicted {label}"
     if classes:
         label = "Probability of each class"
@@ -93,7 +92,7 @@ def _interaction(axes: Axes, pair: Interaction, kind: str) -> None:
     labels = names.shorten(pair.levels, 6) or [
         numbers.moment(round(value))
         if kind == "date"
-        else numbers.ticks([float(f"{value:.4g}")])[0].replace("-", "−")
+        else numbers.true_minus(numbers.ticks([float(f"{value:.4g}")])[0])
         for value in pair.values
     ]
     lines = _curves(axes, pair.curves)

@@ -14,8 +14,7 @@ from numpy.typing import ArrayLike
 from reportgen.families import Family
 from reportgen.records.results import Histogram, Residuals, Results
 from reportgen.report import names
-from reportgen.report.figures import axes as ax
-from reportgen.report.figures import plan
+from reportgen.report.figures import layout, plan, scales
 from reportgen.report.figures.style import FONT_SIZE, MUTED, SLATE
 from reportgen.report.vocabulary import vocabulary
 from reportgen.text import printable, upper_first
@@ -54,8 +53,8 @@ def dots(axes: Axes, x: ArrayLike, y: ArrayLike) -> None:
 
 
 def histogram(axes: Axes, counted: Histogram) -> None:
-    ax.linear(axes, "x", counted.edges)
-    ax.linear(axes, "y", [0, 1.05 * max(counted.counts, default=1)], pad=0, whole=True)
+    scales.linear(axes, "x", counted.edges)
+    scales.linear(axes, "y", [0, 1.05 * max(counted.counts, default=1)], pad=0, whole=True)
     bins = zip(counted.edges, counted.edges[1:], counted.counts, strict=False)
     boxes(axes, [(a + (b - a) * 0.05, b - (b - a) * 0.05, 0, n) for a, b, n in bins if n], SLATE)
 
@@ -70,7 +69,7 @@ def bars(axes: Axes, values: Sequence[float], labels: Iterable[str], colour: Any
 
 def predicted_against_actual(axes: Axes, residuals: Residuals) -> None:
     for side in ("x", "y"):
-        ax.linear(axes, side, [*residuals.actual, *residuals.predicted])
+        scales.linear(axes, side, [*residuals.actual, *residuals.predicted])
     dots(axes, residuals.actual, residuals.predicted)
     axes.plot(axes.get_xlim(), axes.get_xlim(), **REFERENCE)
     axes.set(title="Predicted against actual", xlabel="Actual", ylabel="Predicted")
@@ -91,7 +90,7 @@ def handle(label: str, **style: Any) -> Line2D:
 def legend(figure: Figure, handles: Sequence[Artist], **style: Any) -> None:
     """One line of entries along the top of the figure."""
     labels = [str(each.get_label()) for each in handles]
-    texts, room = sum(map(names.width, labels)), figure.get_figwidth() / ax.EM - 1
+    texts, room = sum(map(names.width, labels)), figure.get_figwidth() / layout.EM - 1
     if texts + 3.7 * len(labels) > room:
         shrunk = min(1, room / (texts + 2.6 * len(labels)))
         style |= {"handlelength": 1.3, "columnspacing": 0.7, "fontsize": shrunk * FONT_SIZE}
@@ -142,7 +141,7 @@ def one_feature(axes: Axes, results: Results, curves: Iterable[Sequence[float]])
     panel, y = results.profile.panels[0], results.profile.y
     reach = (max(y) - min(y)) / 4
     near = [v for curve in curves for v in curve if min(y) - reach <= v <= max(y) + reach]
-    ax.feature(axes, panel.kind, [x for x in panel.x if x is not None])
-    ax.linear(axes, "y", [*y, *near])
+    scales.feature(axes, panel.kind, [x for x in panel.x if x is not None])
+    scales.linear(axes, "y", [*y, *near])
     dots(axes, np.array(panel.x, dtype=float), y)
     axes.set(xlabel=names.shorten([panel.column], 20)[0], ylabel=target_label(results, 13))

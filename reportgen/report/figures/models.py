@@ -12,8 +12,7 @@ from reportgen.analysis.judgements import Judgements
 from reportgen.records.effects import Importance
 from reportgen.records.results import Results
 from reportgen.report import names, numbers
-from reportgen.report.figures import axes as ax
-from reportgen.report.figures import marks
+from reportgen.report.figures import layout, marks, scales
 from reportgen.report.figures.plan import COEFFICIENT_TERMS, plotted_classes
 from reportgen.report.figures.style import FAINT, MUTED
 from reportgen.report.looks import distinct_models, leading_terms, looks
@@ -27,21 +26,21 @@ _DIRECTIONS = {"up": " (+)", "down": " (−)"}
 def _model_rows(axes: Axes, results: Results, values: Iterable[float]) -> str:
     """A row for each model on an error axis, with the chosen one on a stripe."""
     keys, look = distinct_models(results), looks(results)
-    ax.rows(axes, [look[key].label for key in keys])
-    note = ax.errors(axes, "x", values, pad=0.08)
+    scales.rows(axes, [look[key].label for key in keys])
+    note = scales.errors(axes, "x", values, pad=0.08)
     row = keys.index(results.chosen.family)
     axes.axhspan(row - 0.5, row + 0.5, color=_STRIPE, linewidth=0)
     return note
 
 
 def _model_margin(results: Results) -> float:
-    return ax.margin_for(look.label for look in looks(results).values())
+    return layout.margin_for(look.label for look in looks(results).values())
 
 
 def summary(figure: Figure, results: Results) -> None:
     leading = Judgements(results).weighty
     if results.curves and results.chosen.family in results.curves.by_family:
-        errors, fit = ax.panels(figure, [_model_margin(results), 1.05], [1.2, 1])
+        errors, fit = layout.panels(figure, [_model_margin(results), 1.05], [1.2, 1])
         curve = results.curves.by_family[results.chosen.family]
         marks.one_feature(fit, results, [curve])
         fit.plot(results.curves.x, curve, color=looks(results)[results.chosen.family].colour)
@@ -54,11 +53,11 @@ def summary(figure: Figure, results: Results) -> None:
             name + " etc." * bool(each.members) + signs.get(each.direction, "")
             for name, each in pairs
         ]
-        margins = [_model_margin(results), 0.65 + ax.margin_for(labels)]
-        errors, shares = ax.panels(figure, margins, [1.6, 1])
+        margins = [_model_margin(results), 0.65 + layout.margin_for(labels)]
+        errors, shares = layout.panels(figure, margins, [1.6, 1])
         _shares(shares, leading, labels)
     else:
-        [errors] = ax.panels(figure, [0.7 + _model_margin(results)], right=1.0)
+        [errors] = layout.panels(figure, [0.7 + _model_margin(results)], right=1.0)
     _scores(errors, results)
 
 
@@ -74,7 +73,7 @@ def _scores(axes: Axes, results: Results) -> None:
     for row, (key, (error, ends)) in enumerate(scores.items()):
         style = marks.family_style(looks(results)[key], markevery=[1], clip_on=False)
         axes.plot(np.maximum([ends[0], error, ends[1]], floor), [row] * 3, **style)
-        text = numbers.number(error).replace("-", "−")
+        text = numbers.true_minus(numbers.number(error))
         axes.text(1.02, row, text, transform=beside, size=8, va="center_baseline")
     source = "Test" if results.chosen.test else marks.error_name(results)
     name = upper_first(words.error if results.chosen.test else words.loss.name)
@@ -82,7 +81,7 @@ def _scores(axes: Axes, results: Results) -> None:
 
 
 def _shares(axes: Axes, leading: list[Importance], labels: list[str]) -> None:
-    ax.rows(axes, labels, slots=4)
+    scales.rows(axes, labels, slots=4)
     axes.set(title="Columns that weigh most", xlabel="Share of the importance")
     shares = [each.share for each in leading]
     marks.bars(axes, shares, map(numbers.percent, shares))
@@ -92,7 +91,7 @@ def comparison(figure: Figure, results: Results) -> None:
     keys, look, curves = distinct_models(results), looks(results), results.curves
     models = [results.models[key] for key in keys]
     margins = [_model_margin(results), 0.75 if curves else 0.3]
-    errors, beside = ax.panels(figure, margins, [1, 1] if curves else [3, 1], top=0.27)
+    errors, beside = layout.panels(figure, margins, [1, 1] if curves else [3, 1], top=0.27)
     floor, loss = min(model.cv_loss for model in models) / 100, vocabulary(results).loss
     values = [max(model.train_loss, floor) for model in models]
     values += [end for model in models for end in (model.cv_loss, model.cv_loss + model.cv_se)]
@@ -124,7 +123,7 @@ def comparison(figure: Figure, results: Results) -> None:
                 style = marks.family_style(look[key], linewidth=0.9, markevery=every)
                 beside.plot(curves.x, curves.by_family[key], **style)
         return
-    ax.rows(beside, [""] * len(keys))
+    scales.rows(beside, [""] * len(keys))
     beside.set_xlabel("Terms kept")
     kept = [model.nonzero for model in models]
     marks.bars(beside, kept, map(numbers.count, kept), [look[key].colour for key in keys])
@@ -133,11 +132,14 @@ def comparison(figure: Figure, results: Results) -> None:
 def coefficients(figure: Figure, results: Results) -> None:
     terms = leading_terms(results, COEFFICIENT_TERMS)
     labels = names.shorten(terms, 18)
-    [axes] = ax.panels(figure, [ax.margin_for(labels)], top=0.27)
-    ax.rows(axes, labels)
+    [axes] = layout.panels(figure, [layout.margin_for(labels)], top=0.27)
+    scales.rows(axes, labels)
     at_degree = results.unpenalized_best.term_set == results.term_set
-    plain = results.keys.unpenalized_best if at_degree else results.keys.unpenalized
-    keys, look = [plain] * (not results.models[plain].separated) + [*results.sweeps], looks(results)
+    unpenalized = results.keys.unpenalized_best if at_degree else results.keys.unpenalized
+    keys, look = (
+        [unpenalized] * (not results.models[unpenalized].separated) + [*results.sweeps],
+        looks(results),
+    )
     values = {
         key: np.array([results.models[key].standardized.get(term, np.nan) for term in terms])
         for key in keys
@@ -147,7 +149,7 @@ def coefficients(figure: Figure, results: Results) -> None:
     target_sd = 1.0 if linked else results.profile.sd
     reach = max(target_sd, 4 * np.abs(np.nan_to_num([values[key] for key in results.sweeps])).max())
     shown = np.clip(np.nan_to_num(list(values.values())), -reach, reach)
-    ax.linear(axes, "x", [0, shown.min(), shown.max()])
+    scales.linear(axes, "x", [0, shown.min(), shown.max()])
     stripes = [(*axes.get_xlim(), row - 0.5, row + 0.5) for row in range(0, len(terms), 2)]
     marks.boxes(axes, stripes, _STRIPE)
     axes.axvline(0, **marks.REFERENCE)
@@ -172,13 +174,13 @@ def residuals(figure: Figure, results: Results) -> None:
     assert results.residuals
     actual, predicted = results.residuals.actual, results.residuals.predicted
     errors = np.subtract(actual, predicted)
-    fit, spread, shape = ax.panels(figure, [0.55, 0.65, 0.6], [1, 1, 0.85])
+    fit, spread, shape = layout.panels(figure, [0.55, 0.65, 0.6], [1, 1, 0.85])
     marks.predicted_against_actual(fit, results.residuals)
-    ax.linear(spread, "x", predicted if np.ptp(predicted) else [*actual, *predicted])
-    ax.linear(spread, "y", [0, *errors])
+    scales.linear(spread, "x", predicted if np.ptp(predicted) else [*actual, *predicted])
+    scales.linear(spread, "y", [0, *errors])
     marks.dots(spread, predicted, errors)
     spread.axhline(0, **marks.REFERENCE)
     spread.set(title="Residuals", xlabel="Predicted", ylabel="Actual − predicted")
     marks.histogram(shape, results.residuals.histogram)
     shape.set(title="Their distribution", xlabel="Actual − predicted", ylabel="Rows")
-    shape.yaxis.set_label_coords(-0.3 / ax.length(shape, "x"), 0.5)
+    shape.yaxis.set_label_coords(-0.3 / layout.length(shape, "x"), 0.5)

@@ -16,8 +16,7 @@ from reportgen.arrays import Floats
 from reportgen.families import FAMILIES, Family
 from reportgen.records.results import PenaltyPath, Results, Sweep
 from reportgen.report import names, numbers
-from reportgen.report.figures import axes as ax
-from reportgen.report.figures import marks
+from reportgen.report.figures import layout, marks, scales
 from reportgen.report.figures.plan import WIDTH
 from reportgen.report.figures.style import FAINT, INK, MUTED
 from reportgen.report.vocabulary import vocabulary
@@ -32,10 +31,10 @@ def alpha_axis(axes: Axes, alphas: Sequence[float]) -> float:
     positive = [alpha for alpha in alphas if alpha > 0] or [1.0]
     gap = max(10.0, (max(positive) / min(positive)) ** 0.2)
     zero = min(positive) / gap
-    ax.logarithmic(axes, "x", [alpha or zero for alpha in alphas], pad=0.02)
+    scales.logarithmic(axes, "x", [alpha or zero for alpha in alphas], pad=0.02)
     if 0 in alphas:
         places = [at for at in axes.get_xticks() if any(alphas) and at >= zero * gap**0.8]
-        labels = [numbers.ticks([at])[0].replace("-", "−") for at in places]
+        labels = [numbers.true_minus(numbers.ticks([at])[0]) for at in places]
         axes.set_xticks([zero, *places], ["0", *labels])
     return zero
 
@@ -45,7 +44,7 @@ def _tuning_axis(axes: Axes, path: PenaltyPath) -> Floats:
     if not path.components:
         zero = alpha_axis(axes, path.alphas)
         return np.array([alpha or zero for alpha in path.alphas])
-    ax.logarithmic(axes, "x", path.components, pad=0.02)
+    scales.logarithmic(axes, "x", path.components, pad=0.02)
     places = [count for count in (1, 2, 5, 10, 20, 50, 200, 1000) if count <= path.components[-1]]
     axes.set_xticks(places, map(str, places))
     axes.invert_xaxis()
@@ -57,10 +56,10 @@ def sweep(figure: Figure, results: Results, family: str) -> None:
     path = swept.paths[swept.best_path]
     styles = _path_styles(results, swept)
     labels = names.shorten(styles, 10)
-    start = 3.15 + ax.margin_for(labels) + 0.1
-    error = ax.add_axes(figure, 0.55, 0.68, 2.45, 0.9)
-    kept = ax.add_axes(figure, 0.55, 0.37, 2.45, 0.22)
-    paths = ax.add_axes(figure, start, 0.37, WIDTH - start - 0.56, 1.21)
+    start = 3.15 + layout.margin_for(labels) + 0.1
+    error = layout.add_axes(figure, 0.55, 0.68, 2.45, 0.9)
+    kept = layout.add_axes(figure, 0.55, 0.37, 2.45, 0.22)
+    paths = layout.add_axes(figure, start, 0.37, WIDTH - start - 0.56, 1.21)
     error.tick_params(labelbottom=False)
     for axes in (error, kept, paths):
         x = _tuning_axis(axes, path)
@@ -111,13 +110,15 @@ def _errors(
     upper = max(np.add(path.cv_loss, path.cv_se))
     lower = max(min(*path.train_loss, lowest), lowest / 8)
     loss = vocabulary(results).loss
-    note = ax.errors(axes, "y", loss.each([lower, lowest, min(upper, ceiling)]), widest=5)
+    note = scales.errors(axes, "y", loss.each([lower, lowest, min(upper, ceiling)]), widest=5)
     marks.band(axes, x, *loss.band(path.cv_loss, path.cv_se), look.colour)
     points: dict[str, Any] = {"marker": point, "markersize": 2.5}
     axes.plot(x, loss.each(path.train_loss), color=MUTED, linestyle=marks.DASHED, **points)
     axes.plot(x, loss.each(path.cv_loss), color=look.colour, **points)
     name = marks.loss_label(results)
-    axes.set_ylabel(name + note * (names.width(name + note) * ax.EM < 1.1 * ax.length(axes, "y")))
+    axes.set_ylabel(
+        name + note * (names.width(name + note) * layout.EM < 1.1 * layout.length(axes, "y"))
+    )
 
 
 def _paths(
@@ -128,11 +129,11 @@ def _paths(
     ends = [end for values in in_view for end in (min(values), max(values))]
     axes.yaxis.tick_right()
     axes.yaxis.set_label_position("right")
-    axes.yaxis.set_label_coords(1 + 0.42 / ax.length(axes, "x"), 0.5)
+    axes.yaxis.set_label_coords(1 + 0.42 / layout.length(axes, "x"), 0.5)
     axes.spines.left.set_visible(False)
     axes.spines.right.set_visible(True)
     axes.set_ylabel("Standardized coef.")
-    ax.linear(axes, "y", [0, *ends, *(values[swept.minimum] for values in lines.values())])
+    scales.linear(axes, "y", [0, *ends, *(values[swept.minimum] for values in lines.values())])
     others = [np.column_stack([x, values]) for term, values in lines.items() if term not in labels]
     axes.add_collection(LineCollection(others, color=FAINT, linewidth=0.5, zorder=1))
     axes.axhline(0, **marks.REFERENCE)
@@ -144,8 +145,8 @@ def _paths(
     ordered = sorted(labels, key=lambda term: lines[term][-1])
     to_axes = axes.transData - axes.transAxes
     wanted = [to_axes.transform((x[-1], lines[term][-1]))[1] for term in ordered]
-    placed = spread_out(wanted, 1.15 * ax.EM / ax.length(axes, "y"))
-    reach = -0.13 / ax.length(axes, "x")
+    placed = spread_out(wanted, 1.15 * layout.EM / layout.length(axes, "y"))
+    reach = -0.13 / layout.length(axes, "x")
     start = to_axes.transform((x[-1], 0))[0]
     for term, at, to in zip(ordered, wanted, placed, strict=True):
         colour = marks.line_style(styles[term])["color"]
@@ -164,10 +165,10 @@ def spread_out(wanted: Sequence[float], gap: float) -> list[float]:
 
 def ratio_map(figure: Figure, results: Results, family: str) -> None:
     swept = results.sweeps[family]
-    [axes] = ax.panels(figure, [0.75], top=0.27)
+    [axes] = layout.panels(figure, [0.75], top=0.27)
     step = -(-len(swept.paths) // 10)
     ratios = [numbers.literal_ratio(path.mix or path.l1_ratio or 0, 3) for path in swept.paths]
-    ax.rows(axes, [ratio if row % step == 0 else "" for row, ratio in enumerate(ratios)])
+    scales.rows(axes, [ratio if row % step == 0 else "" for row, ratio in enumerate(ratios)])
     zero = alpha_axis(axes, [alpha for path in swept.paths for alpha in path.alphas])
     axes.set(xlabel=_ALPHA_LABEL, ylabel="Lasso’s share" if swept.paths[0].mix else "l1_ratio")
 

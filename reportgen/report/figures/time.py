@@ -8,15 +8,14 @@ from matplotlib.patches import Patch
 from reportgen.records.results import Results
 from reportgen.records.time import OverTime
 from reportgen.report import names
-from reportgen.report.figures import axes as ax
-from reportgen.report.figures import marks
+from reportgen.report.figures import layout, marks, scales
 from reportgen.report.figures.style import INK, SLATE
 from reportgen.report.looks import looks
 
 
 def _time_axis(axes: Axes, along: OverTime) -> None:
     ends = [along.periods[0].start, along.periods[-1].end]
-    ax.feature(axes, "date" if along.is_date else "numeric", ends)
+    scales.feature(axes, "date" if along.is_date else "numeric", ends)
     axes.set_xlabel(names.shorten([along.column], 20)[0])
 
 
@@ -24,9 +23,11 @@ def timeline(figure: Figure, results: Results) -> None:
     along = results.over_time
     assert along and along.timeline
     line, colour = along.timeline, looks(results)[results.chosen.family].colour
-    [axes] = ax.panels(figure, [0.6], top=0.27)
+    [axes] = layout.panels(figure, [0.6], top=0.27)
     _time_axis(axes, along)
-    ax.linear(axes, "y", [*line.actual, *line.predicted, *(line.lower or [0]), *(line.upper or ())])
+    scales.linear(
+        axes, "y", [*line.actual, *line.predicted, *(line.lower or [0]), *(line.upper or ())]
+    )
     axes.set_ylabel(marks.target_label(results, 11))
     few = len(line.times) <= 60
     [predicted] = axes.plot(line.times, line.predicted, color=colour, lw=1, label="Predicted")
@@ -44,18 +45,22 @@ def periods(figure: Figure, results: Results) -> None:
     along = results.over_time
     assert along
     each = along.periods
-    row = ax.panels(figure, [0.55, 0.7]) if along.latest.bias else ax.panels(figure, [1.4], right=1)
+    row = (
+        layout.panels(figure, [0.55, 0.7])
+        if along.latest.bias
+        else layout.panels(figure, [1.4], right=1)
+    )
     for axes in row:
         _time_axis(axes, along)
     middles = [(period.start + period.end) / 2 for period in each]
     errors = [period.loss if period.rmse is None else period.rmse for period in each]
-    ax.linear(row[0], "y", [0, 1.08 * max(errors)], pad=0)
+    scales.linear(row[0], "y", [0, 1.08 * max(errors)], pad=0)
     row[0].bar(middles, errors, 0.8 * np.diff(middles).min(), color=SLATE)
     name = "RMSE" if along.latest.rmse is not None else marks.loss_label(results)
     row[0].set(title="Error by period", ylabel=name)
     if biases := [period.bias for period in each if period.bias]:
         ends = [bias.interval or (bias.value, bias.value) for bias in biases]
-        ax.linear(row[1], "y", [0, *np.ravel(ends)], pad=0.08)
+        scales.linear(row[1], "y", [0, *np.ravel(ends)], pad=0.08)
         row[1].axhline(0, **marks.REFERENCE)
         row[1].plot(middles, [bias.value for bias in biases], "o", color=SLATE, markersize=3.2)
         row[1].vlines(middles, *np.transpose(ends), color=SLATE, linewidth=0.9)

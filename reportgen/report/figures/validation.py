@@ -12,8 +12,7 @@ from matplotlib.patches import Patch
 from reportgen.analysis.judgements import Judgements
 from reportgen.records.outcome import NEVER_VALIDATED, TEST
 from reportgen.records.results import BiasVariance, Curves, Degree, LearningCurve, Results
-from reportgen.report.figures import axes as ax
-from reportgen.report.figures import marks
+from reportgen.report.figures import layout, marks, scales
 from reportgen.report.figures.plan import NUMBERED_FOLDS, SPLIT_FOLDS
 from reportgen.report.figures.style import INK, MUTED, PALE, SLATE
 from reportgen.report.figures.sweeps import alpha_axis
@@ -39,12 +38,12 @@ def split(figure: Figure, results: Results) -> None:
 
     shown = sorted({fold for fold in design.picture if fold >= 0})[:SPLIT_FOLDS]
     labels = [*(f"Fold {fold + 1}" for fold in shown), "Final fit"]
-    [axes] = ax.panels(figure, [ax.margin_for(labels)], top=0.22, bottom=0.22, right=0.05)
-    ax.rows(axes, labels)
+    [axes] = layout.panels(figure, [layout.margin_for(labels)], top=0.22, bottom=0.22, right=0.05)
+    scales.rows(axes, labels)
     axes.tick_params(labelsize=7.5)
     axes.set_xlim(0, max(1, len(design.picture)))
     axes.spines.bottom.set_visible(False)
-    axes.xaxis.set_label_coords(0.5, -0.06 / ax.length(axes, "y"))
+    axes.xaxis.set_label_coords(0.5, -0.06 / layout.length(axes, "y"))
     axes.set_xlabel(f"Rows, from first to last in {'time' if in_time else 'the file'}")
     cells: dict[str | None, list[marks.Box]] = {}
     for row, fold in enumerate([*shown, None]):
@@ -63,10 +62,10 @@ def degrees(figure: Figure, results: Results) -> None:
     tried = [degree for degree in results.term_sets if degree.scores]
     curves = results.curves
     if curves is None:
-        training, validation = ax.panels(figure, [0.55, 0.7], top=0.45)
+        training, validation = layout.panels(figure, [0.55, 0.7], top=0.45)
         handles = _degree_errors(training, validation, results, tried)
     else:
-        *both, fits = ax.panels(figure, [0.55, 0.5, 0.7], [1, 1, 2.1], top=0.45)
+        *both, fits = layout.panels(figure, [0.55, 0.5, 0.7], [1, 1, 2.1], top=0.45)
         handles = _degree_errors(both[0], both[1], results, tried)
         handles += _degree_curves(fits, results, curves)
     marks.legend(figure, handles, columnspacing=0.9, handlelength=1.6)
@@ -103,7 +102,9 @@ def _degree_errors(
         # An error that explodes runs off the top, so that the others can still be told apart.
         ceiling = max(loss.of(Judgements(results).wild_error), min(values))
         in_view = [value for value in values if value <= ceiling]
-        note = ax.errors(axes, "y", in_view, pad=0.1, widest=math.inf if axes is training else 12)
+        note = scales.errors(
+            axes, "y", in_view, pad=0.1, widest=math.inf if axes is training else 12
+        )
         axes.set_xlim(x[0] - 0.35, x[-1] + 0.35)
         axes.set(
             title=title, xlabel="Degree" + " (s: splines)" * any(each.splines for each in tried)
@@ -121,7 +122,7 @@ def _degree_errors(
 
 
 def folds(figure: Figure, results: Results) -> None:
-    [axes] = ax.panels(figure, [0.6], top=0.27)
+    [axes] = layout.panels(figure, [0.6], top=0.27)
     look, loss = looks(results), vocabulary(results).loss
     lines = {key: loss.each(results.models[key].fold_loss) for key in distinct_models(results)}
     total = len(results.chosen.fold_loss)
@@ -129,8 +130,8 @@ def folds(figure: Figure, results: Results) -> None:
     values = sorted(value for line in lines.values() for value in line)
     numbered = total <= NUMBERED_FOLDS
     # The errors of single rows reach down to nothing, which would flatten the rest.
-    note = ax.errors(axes, "y", values if numbered else values[len(values) // 20 :], pad=0.08)
-    ax.linear(axes, "x", [0.6, total + 0.4], pad=0, whole=True)
+    note = scales.errors(axes, "y", values if numbered else values[len(values) // 20 :], pad=0.08)
+    scales.linear(axes, "x", [0.6, total + 0.4], pad=0, whole=True)
     axes.set(
         ylabel=marks.loss_label(results) + note,
         xlabel="Fold" if numbered else "Folds, by rising error",
@@ -154,9 +155,9 @@ def folds(figure: Figure, results: Results) -> None:
 def learning(figure: Figure, results: Results) -> None:
     curve, trade = results.learning_curve, results.bias_variance
     if curve and trade:
-        row = ax.panels(figure, [0.55, 0.7, 0.55], [1.45, 1, 1], top=0.45)
+        row = layout.panels(figure, [0.55, 0.7, 0.55], [1.45, 1, 1], top=0.45)
     else:
-        row = ax.panels(
+        row = layout.panels(
             figure, [0.55, 0.7] if trade else [1.4], top=0.45, right=0.15 if trade else 1
         )
     handles = [marks.handle("Training error", color=MUTED, linestyle=marks.DASHED)]
@@ -169,12 +170,12 @@ def learning(figure: Figure, results: Results) -> None:
 
 def _learning_curve(axes: Axes, results: Results, curve: LearningCurve) -> Line2D:
     look = looks(results)[curve.family]
-    ax.linear(axes, "x", curve.rows, whole=True)
+    scales.linear(axes, "x", curve.rows, whole=True)
     floor = min(curve.cv_loss) / 10
     training = [max(value, floor) for value in curve.train_loss]
     loss = vocabulary(results).loss
     low, high = loss.band(curve.cv_loss, curve.cv_se)
-    note = ax.errors(axes, "y", [*loss.each([*training, *curve.cv_loss]), *high])
+    note = scales.errors(axes, "y", [*loss.each([*training, *curve.cv_loss]), *high])
     marks.band(axes, curve.rows, low, high, look.colour)
     axes.plot(curve.rows, loss.each(curve.train_loss), color=MUTED, linestyle=marks.DASHED)
     axes.set(
@@ -196,6 +197,6 @@ def _bias_variance(variance: Axes, training: Axes, trade: BiasVariance, loss: Lo
         (training, f"Training {loss.name}", loss.each(trade.train_loss), dashed),
     ):
         zero = alpha_axis(axes, trade.alphas)
-        ax.linear(axes, "y", [0, *values])
+        scales.linear(axes, "y", [0, *values])
         axes.plot([alpha or zero for alpha in trade.alphas], values, marker=point, **style)
         axes.set(title=title, xlabel=f"{LOOKS[trade.family].label} α (log scale)")

@@ -1,70 +1,26 @@
-"""Rows of plots, and the limits and ticks of their axes."""
+"""The limits and ticks of an axis, for each kind of value."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from reportgen.report import names, numbers
+from reportgen.report.figures.layout import EM, Side, length
 from reportgen.report.figures.style import FONT_SIZE
-
-Side = Literal["x", "y"]
 
 _BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 1}
 
-EM = FONT_SIZE / 72  # inches
-
-
-def add_axes(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
-    """Axes at a place in inches. Fixed places for labels and ticks spare measuring any text."""
-    across, up = figure.get_size_inches()
-    box = left / across, bottom / up, width / across, height / up
-    axes = figure.add_axes(box, xticks=[], yticks=[], autoscale_on=False)
-    axes.xaxis.set_label_coords(0.5, -0.2 / height)
-    axes.yaxis.set_label_coords(-0.4 / width, 0.5)
-    return axes
-
-
-def length(axes: Axes, side: Side) -> float:
-    """In inches."""
-    return float((axes.bbox.width if side == "x" else axes.bbox.height) / axes.figure.dpi)
-
-
-def panels(
-    figure: Figure,
-    margins: Sequence[float],
-    shares: Sequence[float] | None = None,
-    *,
-    top: float = 0.22,
-    bottom: float = 0.37,
-    right: float = 0.15,
-) -> list[Axes]:
-    """A row of axes, each after its own left margin in inches."""
-    across, up = figure.get_size_inches()
-    shares = shares or [1] * len(margins)
-    unit = (across - sum(margins) - right) / sum(shares)
-    row, left = [], 0.0
-    for margin, share in zip(margins, shares, strict=True):
-        row.append(add_axes(figure, left + margin, bottom, unit * share, up - top - bottom))
-        left += margin + unit * share
-    return row
-
-
-def margin_for(labels: Iterable[str]) -> float:
-    return 0.12 + EM * max(map(names.width, labels), default=0)
-
 
 def _crowded(axes: Axes, side: Side, labels: list[str]) -> bool:
-    widest = EM * max((names.width(label.replace("-", "−")) for label in labels), default=0)
+    widest = EM * max((names.width(numbers.true_minus(label)) for label in labels), default=0)
     return side == "x" and (widest + EM / 2) * len(labels) > length(axes, side)
 
 
 def _set_number_ticks(axes: Axes, side: Side, places: list[float], labels: list[str]) -> None:
-    labels = [label.replace("-", "−") for label in labels]
+    labels = [numbers.true_minus(label) for label in labels]
     step = 2 if len(labels) > 2 and _crowded(axes, side, labels) else 1
     getattr(axes, f"{side}axis").set_ticks(places[::step], labels[::step])
 
@@ -92,7 +48,7 @@ def linear(
     labels, note = _short_labels(places, 3.0 if side == "y" else 4.5)
     if note:
         x, y, align = (1, 0.03, "right") if side == "x" else (0.03, 0.92, "left")
-        note = f"{side} = {note}".replace("-", "−")
+        note = numbers.true_minus(f"{side} = {note}")
         axes.text(x, y, note, ha=align, size=7, transform=axes.transAxes, bbox=_BACKING)
     _set_number_ticks(axes, side, places, labels)
 
@@ -102,7 +58,7 @@ def _short_labels(places: list[float], room: float) -> tuple[list[str], str]:
 
     def fit(labels: list[str]) -> bool:
         return len(set(labels)) == len(labels) and all(
-            names.width(each.replace("-", "−")) <= room for each in labels
+            names.width(numbers.true_minus(each)) <= room for each in labels
         )
 
     if fit(labels := numbers.ticks(places)):
