@@ -1,4 +1,4 @@
-"""The name, colour and marker of each model family, the same in every figure and table."""
+"""How the models are shown, alike in every figure and table: names, colours, order and terms."""
 
 from reportgen.families import FAMILIES, Family
 from reportgen.records.results import Results
@@ -41,6 +41,18 @@ def distinct_models(results: Results) -> list[str]:
     if _one_unpenalized(results):
         keys.remove(first if results.chosen.family == best else best)
     return keys
+
+
+def terms_kept(results: Results, family: str) -> list[int]:
+    """Along the best path. The family's model is refitted more exactly, so its own count holds."""
+    sweep = results.sweeps[family]
+    kept = list(sweep.paths[sweep.best_path].nonzero)
+    kept[sweep.one_se if by_one_se(results) else sweep.minimum] = results.models[family].nonzero
+    return kept
+
+
+def by_one_se(results: Results) -> bool:
+    return results.provenance.settings.get("rule") == "1se"
 
 
 def leading_terms(results: Results, limit: int) -> list[str]:

@@ -62,6 +62,10 @@ class Vocabulary(NamedTuple):
     event: str | None = None
 
 
+def target_unit(results: Results) -> str | None:
+    return next(column.unit for column in results.data.columns if column.role == "target")
+
+
 def vocabulary(results: Results) -> Vocabulary:
     if results.task == "regression":
         rooted = Judgements(results).mse_is_unreadable

@@ -64,18 +64,15 @@ def features(figure: Figure, results: Results) -> None:
     panels = plan.plotted_features(results)
     highest = max((share for panel in panels for share in panel.trend_y), default=1)
     several = bool(panels[0].of_class)
-    rows, columns = plan.panel_grid(len(panels))
-    left = 1.4 if columns == 1 else 0.58
-    across = (plan.WIDTH - left - (0.9 if columns == 1 else 0)) / columns
-    up = figure.get_figheight() / rows
-    room = across / layout.EM - 6.5
+    label = marks.target_label(results, figure.get_figheight() / layout.EM - 6)
+    if results.classes:
+        label = "Share of the class named" if several else f"Share of {label}"
+    grid, kinds = layout.grid(figure, len(panels), 0.2, label), marks.kinds(results)
+    room = layout.length(grid[0], "x") / layout.EM - 4.8
     titles = names.shorten((panel.column for panel in panels), room / (2 if several else 1))
-    for index, (panel, title) in enumerate(zip(panels, titles, strict=True)):
-        row, column = divmod(index, columns)
-        bottom = (rows - 1 - row) * up + 0.26
-        axes = layout.add_axes(figure, left + column * across, bottom, across - 0.2, up - 0.47)
-        axes.tick_params(labelleft=column == 0)
-        drawn = replace(panel, kind=marks.kinds(results)[panel.column])
+    for axes, panel, title in zip(grid, panels, titles, strict=True):
+        axes.tick_params(labelleft=axes.bbox.x0 == grid[0].bbox.x0)
+        drawn = replace(panel, kind=kinds[panel.column])
         if results.classes:
             _class_panel(axes, drawn, profile.y, results.classes, highest)
         else:
@@ -88,10 +85,6 @@ def features(figure: Figure, results: Results) -> None:
         symbol = "η" if panel.kind == "category" else "r"
         strength = numbers.true_minus(numbers.correlation(panel.strength))
         axes.set_title(f"{title}  ({symbol} = {strength})", size=8.5)
-    label = marks.target_label(results, figure.get_figheight() / layout.EM - 6)
-    if results.classes:
-        label = "Share of the class named" if several else f"Share of {label}"
-    figure.text((left - 0.5) / plan.WIDTH, 0.5, label, rotation=90, ha="center", va="center")
 
 
 def _class_panel(

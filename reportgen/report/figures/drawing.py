@@ -9,7 +9,16 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from reportgen.records.results import Results
-from reportgen.report.figures import data, diagnostics, effects, models, sweeps, time, validation
+from reportgen.report.figures import (
+    data,
+    diagnostics,
+    effects,
+    models,
+    sweeps,
+    term_sets,
+    time,
+    validation,
+)
 from reportgen.report.figures.plan import WIDTH, figure_heights
 from reportgen.report.figures.stacking import mark_panels
 from reportgen.report.figures.style import house_style
@@ -21,7 +30,7 @@ _DRAW: dict[str, Callable[[Figure, Results], None]] = {
     "features": data.features,
     "split": validation.split,
     "scaling": data.scaling,
-    "degrees": validation.degrees,
+    "degrees": term_sets.degrees,
     "folds": validation.folds,
     "comparison": models.comparison,
     "coefficients": models.coefficients,
@@ -42,19 +51,22 @@ _FILE_OPTIONS: dict[str, dict[str, Any]] = {
 _SVG_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 
-def figures(results: Results) -> dict[str, Figure]:
-    """Every figure of the study, by the name of its file in figures/."""
-    drawn = {}
+def figures(results: Results, *names: str) -> dict[str, Figure]:
+    """These figures, or else all that the study has, by the names of their files in figures/."""
+    heights = figure_heights(results)
     with house_style(_labels(results)):
-        for name, height in figure_heights(results).items():
-            drawn[name] = Figure(figsize=(WIDTH, height))
-            if name in _DRAW:
-                _DRAW[name](drawn[name], results)
-            elif name in results.sweeps:
-                sweeps.sweep(drawn[name], results, name)
-            else:
-                sweeps.ratio_map(drawn[name], results, name.removesuffix("_map"))
-    return drawn
+        return {name: _figure(results, name, heights[name]) for name in names or heights}
+
+
+def _figure(results: Results, name: str, height: float) -> Figure:
+    figure = Figure(figsize=(WIDTH, height))
+    if name in _DRAW:
+        _DRAW[name](figure, results)
+    elif name in results.sweeps:
+        sweeps.sweep(figure, results, name)
+    else:
+        sweeps.ratio_map(figure, results, name.removesuffix("_map"))
+    return figure
 
 
 def _labels(results: Results) -> str:

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from reportgen.report import names
+from reportgen.report.figures.plan import panel_grid
 from reportgen.report.figures.style import FONT_SIZE
 
 Side = Literal["x", "y"]
@@ -46,6 +47,21 @@ def panels(
         row.append(add_axes(figure, left + margin, bottom, unit * share, up - top - bottom))
         left += margin + unit * share
     return row
+
+
+def grid(figure: Figure, count: int, gap: float, label: str, top: float = 0) -> list[Axes]:
+    """Small plots in rows, `gap` apart, with one label beside all of their y axes."""
+    across, up = figure.get_size_inches()
+    rows, columns = panel_grid(count)
+    left, right = (1.4, 1.1) if columns == 1 else (0.62, 0.15)
+    step, rise = (across - left - right + gap) / columns, (up - top) / rows
+    figure.text((left - 0.54) / across, 0.5, label, rotation=90, ha="center", va="center")
+    return [
+        add_axes(
+            figure, left + column * step, (rows - 1 - row) * rise + 0.27, step - gap, rise - 0.49
+        )
+        for row, column in (divmod(index, columns) for index in range(count))
+    ]
 
 
 def margin_for(labels: Iterable[str]) -> float:

@@ -16,7 +16,7 @@ from reportgen.records.results import Histogram, Residuals, Results
 from reportgen.report import names
 from reportgen.report.figures import layout, plan, scales
 from reportgen.report.figures.style import FONT_SIZE, MUTED, SLATE
-from reportgen.report.vocabulary import vocabulary
+from reportgen.report.vocabulary import target_unit, vocabulary
 from reportgen.text import printable, upper_first
 
 Box = tuple[float, float, float, float]  # left, right, bottom, top
@@ -49,7 +49,7 @@ def band(axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str)
 
 def dots(axes: Axes, x: ArrayLike, y: ArrayLike) -> None:
     size = 3.4 if np.size(y) <= 100 else 2.5 if np.size(y) <= 400 else 1.9
-    axes.plot(x, y, "o", color="#2f5378", alpha=0.5, markersize=size, markeredgewidth=0)
+    axes.plot(x, y, "o", color=_COLOURS[0], alpha=0.5, markersize=size, markeredgewidth=0)
 
 
 def histogram(axes: Axes, counted: Histogram) -> None:
@@ -91,7 +91,7 @@ def legend(figure: Figure, handles: Sequence[Artist], **style: Any) -> None:
     """One line of entries along the top of the figure."""
     labels = [str(each.get_label()) for each in handles]
     texts, room = sum(map(names.width, labels)), figure.get_figwidth() / layout.EM - 1
-    if texts + 3.7 * len(labels) > room:
+    if texts + plan.LEGEND_KEY_EMS * len(labels) > room:
         shrunk = min(1, room / (texts + 2.6 * len(labels)))
         style |= {"handlelength": 1.3, "columnspacing": 0.7, "fontsize": shrunk * FONT_SIZE}
     figure.legend(
@@ -100,8 +100,7 @@ def legend(figure: Figure, handles: Sequence[Artist], **style: Any) -> None:
 
 
 def target_label(results: Results, room: float) -> str:
-    data = results.data
-    unit = next((column.unit for column in data.columns if column.role == "target"), None)
+    data, unit = results.data, target_unit(results)
     label = f"{data.target} ({unit})" if unit and unit not in data.target else data.target
     if event := vocabulary(results).event:
         label = f"{data.target} = {event}"
@@ -126,13 +125,14 @@ def loss_label(results: Results) -> str:
 def class_legend(figure: Figure, results: Results) -> None:
     labels = plan.plotted_classes(results)
     columns = len(labels) if plan.class_legend_height(results) < 0.3 else -(-len(labels) // 2)
-    short = labels if columns == len(labels) else names.shorten(labels, 53 / columns - 3.7)
+    room = plan.LEGEND_EMS / columns - plan.LEGEND_KEY_EMS
+    short = labels if columns == len(labels) else names.shorten(labels, room)
     handles = [handle("", **line_style(i, marker=MARKERS[i], ms=3)) for i in range(len(labels))]
     place: dict[str, Any] = {"loc": "upper center", "borderaxespad": 0.15, "labelspacing": 0.15}
     figure.legend(handles, list(map(printable, short)), ncols=columns, **place)
 
 
-def error_name(results: Results) -> str:
+def validation_name(results: Results) -> str:
     return "Validation" if results.split.cv_design == "holdout" else "CV"
 
 

@@ -75,7 +75,7 @@ def _scores(axes: Axes, results: Results) -> None:
         axes.plot(np.maximum([ends[0], error, ends[1]], floor), [row] * 3, **style)
         text = numbers.true_minus(numbers.number(error))
         axes.text(1.02, row, text, transform=beside, size=8, va="center_baseline")
-    source = "Test" if results.chosen.test else marks.error_name(results)
+    source = "Test" if results.chosen.test else marks.validation_name(results)
     name = upper_first(words.error if results.chosen.test else words.loss.name)
     axes.set(title=f"{source} error of each model", xlabel=f"{name}{note}; lower is better")
 
@@ -109,7 +109,7 @@ def comparison(figure: Figure, results: Results) -> None:
         errors.plot(reach, [row] * 3, **marks.family_style(look[key], markevery=[1]))
     legend = [
         marks.handle("Training", color=MUTED, marker="o", markerfacecolor="white", linestyle=""),
-        marks.handle(f"{marks.error_name(results)} ± 1 SE", color=MUTED, marker="o"),
+        marks.handle(f"{marks.validation_name(results)} ± 1 SE", color=MUTED, marker="o"),
     ]
     marks.legend(figure, legend)
 

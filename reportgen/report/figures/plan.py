@@ -15,6 +15,8 @@ SCALING_EXTREMES = 3
 SPLIT_FOLDS = 10
 PLOTTED_CLASSES = 8
 COEFFICIENT_TERMS = 8
+LEGEND_EMS = 53  # the room in one line of a legend
+LEGEND_KEY_EMS = 3.7  # and what an entry takes beside its label
 NUMBERED_FOLDS = 30  # with more, folds are sorted by error and not named
 
 FIGURES = (
@@ -52,7 +54,7 @@ def plotted_classes(results: Results) -> list[str]:
 def class_legend_height(results: Results) -> float:
     """In inches. Long names take two lines."""
     labels = plotted_classes(results)
-    fits = sum(names.width(label) + 3.7 for label in labels) < 53
+    fits = sum(names.width(label) + LEGEND_KEY_EMS for label in labels) < LEGEND_EMS
     return 0 if not labels else 0.2 if fits else 0.35
 
 

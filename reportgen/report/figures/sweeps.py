@@ -19,6 +19,7 @@ from reportgen.report import names, numbers
 from reportgen.report.figures import layout, marks, scales
 from reportgen.report.figures.plan import WIDTH
 from reportgen.report.figures.style import FAINT, INK, MUTED
+from reportgen.report.looks import terms_kept
 from reportgen.report.vocabulary import vocabulary
 
 _NAMED_PATHS = 7
@@ -67,10 +68,11 @@ def sweep(figure: Figure, results: Results, family: str) -> None:
     point = "o" if len(x) <= 12 else ""
 
     _errors(error, results, path, x, look, point)
-    top = max(1, *path.nonzero)
+    counts = terms_kept(results, family)
+    top = max(1, *counts)
     kept.set_ylim(-0.08 * top, 1.08 * top)
     kept.set_yticks([0, top], ["0", numbers.count(top)])
-    kept.plot(x, path.nonzero, color=look.colour, marker=point, markersize=2.5)
+    kept.plot(x, counts, color=look.colour, marker=point, markersize=2.5)
     kept.set(xlabel=xlabel, ylabel="Terms")
     paths.set_xlabel(xlabel)
     _paths(paths, swept, x, dict(zip(styles, labels, strict=True)), styles, point)
@@ -79,7 +81,7 @@ def sweep(figure: Figure, results: Results, family: str) -> None:
         axes.axvline(x[swept.one_se], color=INK, linestyle=marks.DOTTED, linewidth=0.9, zorder=1.5)
     lowest = vocabulary(results).loss.of(path.cv_loss[swept.minimum])
     error.plot(x[swept.minimum], lowest, **marks.family_style(look))
-    name = marks.error_name(results)
+    name = marks.validation_name(results)
     handles = [
         marks.handle(f"{name} error ± 1 SE", color=look.colour),
         marks.handle("Training error", color=MUTED, linestyle=marks.DASHED),

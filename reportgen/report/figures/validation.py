@@ -1,6 +1,5 @@
 """Figures of how the rows were split, and of how the errors varied."""
 
-import math
 from itertools import groupby
 
 import numpy as np
@@ -9,18 +8,16 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from reportgen.analysis.judgements import Judgements
 from reportgen.records.outcome import NEVER_VALIDATED, TEST
-from reportgen.records.results import BiasVariance, Curves, Degree, LearningCurve, Results
+from reportgen.records.results import BiasVariance, LearningCurve, Results
 from reportgen.report.figures import layout, marks, scales
 from reportgen.report.figures.plan import NUMBERED_FOLDS, SPLIT_FOLDS
-from reportgen.report.figures.style import INK, MUTED, PALE, SLATE
+from reportgen.report.figures.style import MUTED, PALE, SLATE
 from reportgen.report.figures.sweeps import alpha_axis
 from reportgen.report.looks import LOOKS, distinct_models, looks
 from reportgen.report.vocabulary import Loss, vocabulary
 
 _ROLE_COLOURS = {"Fitted on": PALE, "Validated on": SLATE, "Held out for the test": "#E69F00"}
-_CURVE_STYLES = ("-.", marks.DOTTED, marks.DASHED, "-")
 
 
 def split(figure: Figure, results: Results) -> None:
@@ -56,69 +53,6 @@ def split(figure: Figure, results: Results) -> None:
     for name, colour in used.items():
         marks.boxes(axes, cells[name], colour)
     marks.legend(figure, [Patch(color=c, label=name) for name, c in used.items()], handlelength=1)
-
-
-def degrees(figure: Figure, results: Results) -> None:
-    tried = [degree for degree in results.term_sets if degree.scores]
-    curves = results.curves
-    if curves is None:
-        training, validation = layout.panels(figure, [0.55, 0.7], top=0.45)
-        handles = _degree_errors(training, validation, results, tried)
-    else:
-        *both, fits = layout.panels(figure, [0.55, 0.5, 0.7], [1, 1, 2.1], top=0.45)
-        handles = _degree_errors(both[0], both[1], results, tried)
-        handles += _degree_curves(fits, results, curves)
-    marks.legend(figure, handles, columnspacing=0.9, handlelength=1.6)
-
-
-def _degree_curves(axes: Axes, results: Results, curves: Curves) -> list[Line2D]:
-    marks.one_feature(axes, results, curves.by_degree.values())
-    axes.set_title("Curves fitted with no penalty")
-    shown = sorted(curves.by_degree)
-    if len(shown) > len(_CURVE_STYLES):
-        shown = sorted({shown[0], shown[len(shown) // 2], shown[-1], results.degree})
-    return [
-        axes.plot(
-            curves.x, curves.by_degree[degree], color=INK, ls=dashes, label=f"Degree {degree}"
-        )[0]
-        for degree, dashes in zip(shown, _CURVE_STYLES[-len(shown) :], strict=True)
-    ]
-
-
-def _degree_errors(
-    training: Axes, validation: Axes, results: Results, tried: list[Degree]
-) -> list[Line2D]:
-    x = np.arange(len(tried))
-    families = [each for each in LOOKS if each in tried[0].scores]
-    labels = {key: look.label.partition(",")[0] for key, look in looks(results).items()}
-    loss = vocabulary(results).loss
-    handles = []
-    for axes, field, title in (
-        (training, "train_loss", "Training error"),
-        (validation, "cv_loss", f"{marks.error_name(results)} error"),
-    ):
-        lines = {f: [loss.of(getattr(each.scores[f], field)) for each in tried] for f in families}
-        values = [value for line in lines.values() for value in line]
-        # An error that explodes runs off the top, so that the others can still be told apart.
-        ceiling = max(loss.of(Judgements(results).wild_error), min(values))
-        in_view = [value for value in values if value <= ceiling]
-        note = scales.errors(
-            axes, "y", in_view, pad=0.1, widest=math.inf if axes is training else 12
-        )
-        axes.set_xlim(x[0] - 0.35, x[-1] + 0.35)
-        axes.set(
-            title=title, xlabel="Degree" + " (s: splines)" * any(each.splines for each in tried)
-        )
-        if axes is training or results.curves is None:
-            axes.set_ylabel(marks.loss_label(results) + note)
-        named = x[:: -(-len(x) // 6)]
-        axes.set_xticks(named, [f"{tried[at].degree}{'s' * tried[at].splines}" for at in named])
-        handles = [
-            axes.plot(x + 0.05 * (place - len(lines) / 2 + 0.5), line, label=labels[family],
-                      **marks.family_style(LOOKS[family], linewidth=0.8))[0]
-            for place, (family, line) in enumerate(lines.items())
-        ]  # fmt: skip
-    return handles
 
 
 def folds(figure: Figure, results: Results) -> None:
