@@ -11,11 +11,12 @@ from reportgen.records.results import Results
 from reportgen.report.document.explorer import explorer_data
 from reportgen.report.document.latex import LatexTables
 from reportgen.report.document.notes import Notes, read_notes
+from reportgen.report.document.specificity import specificities
 from reportgen.report.document.templating import BUILT_IN, environment, template_errors
 from reportgen.report.document.typography import short_names
 from reportgen.report.figures import plan as figure_plan
-from reportgen.report.looks import distinct_models, leading_terms, looks
-from reportgen.report.vocabulary import EARLIER_VALUES, vocabulary
+from reportgen.report.looks import distinct_models, leading_terms, looks, terms_kept
+from reportgen.report.vocabulary import EARLIER_VALUES, target_unit, vocabulary
 from reportgen.settings import Settings
 from reportgen.text import term_set_name
 from reportgen.version import __version__
@@ -85,7 +86,6 @@ def summary_html(results: Results) -> str:
 
 def _context(results: Results) -> dict[str, Any]:
     data = results.data
-    target = next(column for column in data.columns if column.role == "target")
     return {
         "results": results,
         "data": data,
@@ -94,7 +94,7 @@ def _context(results: Results) -> dict[str, Any]:
         "chosen": results.chosen,
         "evidence": results.evidence,
         "options": vars(Settings()) | results.provenance.settings,
-        "unit": target.unit,
+        "unit": target_unit(results),
         "features": [column for column in data.all_columns if column.role == "feature"],
         "found": {finding.code: finding for finding in reversed(results.findings)},
         "serious": [finding for finding in results.findings if finding.severity == "serious"],
@@ -106,6 +106,8 @@ def _context(results: Results) -> dict[str, Any]:
         "shown": distinct_models(results),
         "penalized": tuple(results.sweeps),
         "leading_terms": lambda limit: leading_terms(results, limit),
+        "terms_kept": lambda family: terms_kept(results, family),
+        "specificities": lambda: specificities(results),
         "judged": (judged := judgements.Judgements(results)),
         "weighty": judged.weighty,
         "thresholds": judgements,

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import jinja2
+from jinja2.bccache import Bucket
 from jinja2.runtime import Macro
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
@@ -29,6 +30,22 @@ class _Sandbox(SandboxedEnvironment):
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         reaches_files = isinstance(obj, Path) and callable(value)
         return not reaches_files and super().is_safe_attribute(obj, attr, value)
+
+
+class _CompiledTemplates(jinja2.BytecodeCache):
+    """Spares each new sandbox compiling them again. Jinja notices a changed source."""
+
+    def __init__(self) -> None:
+        self._code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED_FOR_SANDBOX = _CompiledTemplates()
 
 
 def _typeset(format: Callable[..., str]) -> Callable[..., Markup]:
@@ -89,6 +106,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "message": typography.message,
     "name": _name,
     "opening": typography.opening,
+    "full_stop": typography.full_stop,
     "top": typography.top,
     "css_string": typography.css_string,
     "printable": printable,
@@ -132,8 +150,10 @@ def _new_environment(overrides: Path | None) -> jinja2.Environment:
     made = (_Sandbox if overrides else jinja2.Environment)(
         loader=jinja2.ChoiceLoader([*theirs, ours, jinja2.PrefixLoader({"builtin": ours})]),
         autoescape=True,
+        optimized=False,  # folding constants costs more than a few renderings gain from it
         extensions=["jinja2.ext.do"],
         undefined=jinja2.StrictUndefined,
+        bytecode_cache=_COMPILED_FOR_SANDBOX if overrides else None,
     )
     made.filters |= _FILTERS
     made.globals.update(_GLOBALS)

@@ -49,6 +49,12 @@ def opening(text: str, letters: int) -> str:
     return sentences + "." if stop else text[:letters].rsplit(" ", 1)[0] + "…"
 
 
+def full_stop(text: str) -> str:
+    """The text as the end of a sentence. It may have its own stop already, or an ellipsis."""
+    text = re.sub(r"\.{3}$", "…", text)
+    return text if text.endswith((".", "…")) else f"{text}."
+
+
 def top(items: Sequence[Any], limit: int) -> Sequence[Any]:
     """The first items, or all of them if only one or two would be left out."""
     return items if len(items) <= limit + 2 else items[:limit]

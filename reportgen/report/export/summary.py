@@ -165,7 +165,7 @@ def _diagnostics(results: Results) -> list[str]:
     if not found or not found.tuned or results.chosen.family == "mean":
         return []
     shown = [found.confusion, found.tuned][: 1 + judged.needs_other_threshold]
-    return [line for each in shown if (line := _found(each))]
+    return [line for each in shown if (line := _cases_found(each))]
 
 
 def _over_time(results: Results) -> list[str]:
@@ -191,7 +191,7 @@ def _saved(results: Results) -> list[str]:
     return [f"Saved: the same settings, refitted on all {count(results.saved.rows)} rows"]
 
 
-def _found(at: Confusion) -> str:
+def _cases_found(at: Confusion) -> str:
     sensitivity, alarms = at.recall[-1], at.false_alarms[-1]
     if not sensitivity or alarms is None:
         return ""

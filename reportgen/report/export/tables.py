@@ -8,6 +8,7 @@ from reportgen.records.results import Model, Results, Saved
 from reportgen.records.scores import AnyScores
 from reportgen.report.export import diagnostic_tables
 from reportgen.report.export.csv_table import CsvRow, CsvRows, CsvTable, by_row, ends_of, fields_of
+from reportgen.report.looks import terms_kept
 from reportgen.report.numbers import exponential
 from reportgen.report.vocabulary import vocabulary
 
@@ -59,10 +60,12 @@ def _degrees(results: Results) -> CsvRows:
 
 def _sweeps(results: Results) -> CsvRows:
     for family, sweep in results.sweeps.items():
-        for path in sweep.paths:
+        on_best = terms_kept(results, family)
+        for index, path in enumerate(sweep.paths):
             series = {
                 "alpha": None if path.components else path.alphas,
-                **fields_of(path, "train_loss cv_loss cv_se nonzero"),
+                **fields_of(path, "train_loss cv_loss cv_se"),
+                "nonzero": on_best if index == sweep.best_path else path.nonzero,
                 "gamma": [path.gamma] * len(path.alphas),
                 "components": path.components,
             }
