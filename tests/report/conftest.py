@@ -1,9 +1,12 @@
 from functools import cache
 
 import pytest
+from matplotlib.figure import Figure
 from report.studies import CASES, OTHER_TASKS, frame
 
 import reportgen
+from reportgen.report.figures import drawing
+from reportgen.report.figures.plan import WIDTH, figure_heights
 from reportgen.report.folder.write import write_folder
 from reportgen.settings import Settings
 
@@ -33,3 +36,16 @@ def report(tmp_path_factory, outcome):
         patch.setenv("SOURCE_DATE_EPOCH", "1700000000")
         write_folder(outcome, out, Settings())
     return out
+
+
+@pytest.fixture
+def blank_figures(monkeypatch):
+    """Spares drawing them, except those whose names are added to this list."""
+    wanted, draw = [], drawing.figures
+
+    def figures(results):
+        blank = {name: Figure((WIDTH, height)) for name, height in figure_heights(results).items()}
+        return blank | (draw(results, *wanted) if wanted else {})
+
+    monkeypatch.setattr(drawing, "figures", figures)
+    return wanted

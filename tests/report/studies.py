@@ -42,39 +42,39 @@ def frame(rows=80, columns=4, signal=1.0, noise=1.0, scale=1.0, names=None, extr
 
 
 _LINEAR = {"degrees": [1], "folds": 5}
+_QUICK = {"degrees": [1], "folds": 3, "l1_ratios": [0.5]}
 CASES = {
     "plain": ({"extra": ["site", "secret"]}, {"degrees": [1, 2], "folds": 5}),
-    "awkward": ({"names": AWKWARD}, _LINEAR),
-    "noise": ({"signal": 0}, _LINEAR),
-    "noise, fixed family": ({"signal": 0}, _LINEAR | {"family": "ridge"}),
+    "awkward": ({"names": AWKWARD}, _QUICK),
+    "noise": ({"signal": 0}, _QUICK),
+    "noise, fixed family": ({"signal": 0}, _QUICK | {"family": "ridge"}),
     "wide": ({"rows": 40, "columns": 70, "noise": 0.3}, _LINEAR),
-    "leak": ({"extra": ["copy"]}, _LINEAR),
+    "leak": ({"extra": ["copy"]}, _QUICK),
     "exact": ({"noise": 0}, _LINEAR),
     "one feature": ({"columns": 1, "extra": ["cubic"]}, {"folds": 5}),
     "textbook": ({"columns": 1, "extra": ["cubic"]}, {"textbook": True, "family": "lasso"}),
     "five rows": ({"rows": 5, "columns": 2}, {}),
-    "no test": ({}, _LINEAR | {"test_size": 0}),
-    "nested": ({}, _LINEAR | {"nested": True}),
+    "no test": ({}, _QUICK | {"test_size": 0}),
+    "nested": ({}, _QUICK | {"nested": True}),
     "holdout": ({}, {"degrees": [1], "cv": "holdout"}),
     "loo": ({"rows": 50}, {"degrees": [1], "cv": "loo"}),
     "time": ({"extra": ["day"]}, _LINEAR | {"time": "day"}),
     "groups": ({"extra": ["site"]}, {"degrees": [1], "group": "site"}),
-    "weights": ({"extra": ["weight"]}, _LINEAR | {"weights": "weight", "repeats": 2}),
+    "weights": ({"extra": ["weight"]}, _QUICK | {"weights": "weight", "repeats": 2}),
     "log": ({"extra": ["positive"]}, _LINEAR | {"log_target": True}),
-    "pca": ({}, _LINEAR | {"pca": 3, "rule": "1se"}),
+    "pca": ({}, _QUICK | {"pca": 3, "rule": "1se"}),
     "grids": ({}, _LINEAR | {"ridge_alphas": [0], "lasso_alphas": [0, 0.1], "enet_alphas": [1]}),
-    "keep": ({"columns": 12}, _LINEAR | {"keep": "x11", "family": "lasso"}),
-    "log, nested": ({"extra": ["positive"]}, _LINEAR | {"log_target": True, "nested": True}),
-    "log, no test": ({"extra": ["positive"]}, _LINEAR | {"log_target": True, "test_size": 0}),
-    "one term": ({"columns": 1}, _LINEAR | {"family": "lasso"}),
-    "splines": ({"rows": 200, "extra": ["cubic", "site"]}, _LINEAR | {"splines": True}),
-    "components": ({}, _LINEAR | {"family": "pls", "also": "pcr,relaxed_lasso"}),
-    "other rows": ({"rows": 200, "extra": ["site"]}, _LINEAR | {"test_where": "site=s0"}),
+    "keep": ({"columns": 12}, _QUICK | {"keep": "x11", "family": "lasso"}),
+    "log, nested": ({"extra": ["positive"]}, _QUICK | {"log_target": True, "nested": True}),
+    "log, no test": ({"extra": ["positive"]}, _QUICK | {"log_target": True, "test_size": 0}),
+    "one term": ({"columns": 1}, _QUICK | {"family": "lasso"}),
+    "splines": ({"rows": 200, "extra": ["cubic", "site"]}, _QUICK | {"splines": True}),
+    "components": ({}, _QUICK | {"family": "pls", "also": "pcr,relaxed_lasso"}),
+    "other rows": ({"rows": 200, "extra": ["site"]}, _QUICK | {"test_where": "site=s0"}),
     "tiny": ({"scale": 1e-9}, _LINEAR),
     "huge": ({"scale": 1e12}, _LINEAR),
 }
 
-_QUICK = {"degrees": [1], "folds": 3, "l1_ratios": [0.5]}
 _TWO = {"rows": 200, "noise": 3, "extra": ["two classes", "site"]}
 OTHER_TASKS = {
     "two classes": (_TWO, _QUICK | {"degrees": [1, 2]}),

@@ -21,7 +21,7 @@ COEFFICIENTS = "#table-coefficients"
 @pytest.fixture(scope="module")
 def study():
     names = [LONG, *AWKWARD, *(f"x{index}" for index in range(40))]
-    settings = {"degrees": [1], "folds": 3, "family": "ridge", "rule": "1se"}
+    settings = {"degrees": [1], "folds": 3, "l1_ratios": [0.5], "family": "ridge", "rule": "1se"}
     return reportgen.study(frame(rows=200, names=names), **settings)
 
 
@@ -129,6 +129,7 @@ def test_the_explorer_opens_at_the_chosen_model_and_is_true_after_back(
     assert reading(page, "value") == pytest.approx(alpha, rel=1e-3)
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_with_one_feature_the_fitted_curve_moves(open_in, browser, outcome_of, tmp_path):
     write_folder(outcome_of("one feature"), tmp_path, Settings(format=("html",)))
     page = open_in(browser, tmp_path)

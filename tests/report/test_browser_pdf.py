@@ -125,7 +125,8 @@ class TestABrowserThatMisbehaves:
         ]
         assert [each for each in left if each.info["status"] != psutil.STATUS_ZOMBIE] == []
 
-    def test_one_that_lingers_is_not_waited_for(self, tmp_path):
+    def test_one_that_lingers_is_not_waited_for(self, tmp_path, monkeypatch):
+        monkeypatch.setattr(browsers, "_TIDYING", 0.1)
         script = 'for a; do case $a in --print-to*) echo %%EOF > "${a#*=}";; esac; done; sleep 600'
         assert print_page(stand_in(tmp_path, script), "") == b"%%EOF\n"
 

@@ -87,6 +87,7 @@ def test_the_folder_is_safe_to_send(report, pages):
         assert str(report).encode() not in content and b"site-packages" not in content
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_brief_is_two_pages_with_the_title_author_and_paper_asked_for(outcome_of, tmp_path):
     asked = {"brief": True, "paper": "letter", "title": "A <title>", "author": "The Lab"}
     write_folder(outcome_of("leak"), tmp_path, Settings.parse(asked | {"format": "pdf"}))
@@ -120,13 +121,13 @@ def test_no_label_falls_off_its_figure(outcome_of, case):
 def test_figures_neither_use_nor_change_the_callers_style(outcome, report):
     with matplotlib.rc_context({"font.size": 30, "axes.grid": True}):
         before = matplotlib.rcParams.copy()
-        drawn, _ = save_figures({"lasso": figures(outcome.results)["lasso"]}, pdf=False)
+        drawn, _ = save_figures({"lasso": figures(outcome.results, "lasso")["lasso"]}, pdf=False)
         assert dict.items(matplotlib.rcParams) == dict.items(before)
     assert drawn["lasso"] == (report / "figures/lasso.svg").read_bytes()
 
 
 def test_tight_cropping_keeps_a_whole_figure(outcome):
-    figure = figures(outcome.results)["residuals"]
+    figure = figures(outcome.results, "residuals")["residuals"]
     assert all(figure.get_tightbbox().size > 0.9 * figure.get_size_inches())
 
 
@@ -193,6 +194,7 @@ def test_a_templates_folder_that_would_do_nothing_is_refused(tmp_path):
         check_destination(tmp_path / "out", Settings(templates=tmp_path))
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_making_the_pdf_fetches_nothing(outcome, tmp_path):
     asked = []
 
@@ -214,7 +216,8 @@ def test_making_the_pdf_fetches_nothing(outcome, tmp_path):
 
 
 @pytest.mark.parametrize("css", ["figure { opacity: .95 }", "body, img { opacity: .9 }"])
-def test_no_style_leaves_a_blank_in_place_of_a_figure(outcome, tmp_path, css):
+def test_no_style_leaves_a_blank_in_place_of_a_figure(outcome, tmp_path, blank_figures, css):
+    blank_figures.append("residuals")
     (tmp_path / "custom.css").write_text(css)
     write_folder(outcome, tmp_path / "out", Settings(templates=tmp_path, brief=True))
     with pikepdf.open(tmp_path / "out/report.pdf") as pdf:
@@ -234,7 +237,7 @@ def test_a_template_reaches_neither_python_nor_files(outcome, tmp_path, reach):
 
 def test_the_effect_plots_draw_the_stored_curves(outcome_of):
     results = outcome_of("splines").results
-    effect, axes = results.effects[0], figures(results)["effects"].axes[0]
+    effect, axes = results.effects[0], figures(results, "effects")["effects"].axes[0]
     curve, rug = axes.lines
     assert axes.get_title("left") == effect.column
     assert curve.get_xydata().T.tolist() == [effect.curve.x, effect.curve.prediction]

@@ -44,7 +44,7 @@ def test_page_one_leads_with_the_error_as_a_share_and_a_naive_guess(rows, tested
 
 
 def test_the_timeline_draws_the_test_rows_and_their_predictions(rows, tested):
-    predicted, actual = figures(tested.results)["timeline"].axes[0].lines
+    predicted, actual = figures(tested.results, "timeline")["timeline"].axes[0].lines
     assert actual.get_ydata() == pytest.approx(rows.sales[160:].to_numpy())
     assert predicted.get_ydata() == pytest.approx(np.asarray(tested.predict(rows[160:])))
     assert tested.tables["timeline"].time.tolist() == rows.day[160:].astype(str).tolist()

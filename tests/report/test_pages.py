@@ -6,12 +6,17 @@ import re
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from msgspec.structs import replace
 from report.studies import frame, prose
 
 import reportgen
+from reportgen.records.effects import Interaction
+from reportgen.report.document.explorer import explorer_data
 from reportgen.report.document.html import document
+from reportgen.report.export.tables import result_tables
 from reportgen.report.figures import layout, scales
 from reportgen.report.figures.drawing import figures
+from reportgen.report.figures.style import house_style
 from reportgen.report.numbers import percent, written
 from reportgen.settings import Settings
 
@@ -44,7 +49,7 @@ def test_a_large_mse_is_shown_as_its_root():
     best = results.models[results.evidence.regularization.model]
     change = 1 - math.sqrt(best.cv_loss / results.unpenalized_best.cv_loss)
     assert f"(RMSE) in cross-validation was {percent(change)} lower" in text
-    drawn = figures(results)["lasso"].axes[0].lines[1].get_ydata()
+    drawn = figures(results, "lasso")["lasso"].axes[0].lines[1].get_ydata()
     assert drawn == pytest.approx(np.sqrt(results.sweeps["lasso"].paths[0].cv_loss))
 
 
@@ -58,7 +63,7 @@ def test_every_coefficient_of_forty_terms_is_printed():
 
 def test_a_term_has_one_colour_in_every_sweep_and_on_its_name(outcome_of):
     results = outcome_of("keep").results
-    drawn, named = figures(results), []
+    drawn, named = figures(results, "ridge", "lasso"), []
     for family in ("ridge", "lasso"):
         axes, paths = drawn[family].axes[2], results.sweeps[family].coefficients
         lines = {tuple(line.get_ydata()): line.get_color() for line in axes.lines}
@@ -103,3 +108,49 @@ def test_a_users_table_serves_the_calls_whose_options_it_takes(outcome, tmp_path
     (tmp_path / "parts.html").write_text(macro)
     text = prose(outcome.results, templates=tmp_path)
     assert "Own models. Every family" in text and "Scaled min" in text
+
+
+@pytest.mark.parametrize(("case", "choice"), [("keep", "minimum"), ("pca", "one_se")])
+def test_a_models_own_count_of_terms_is_given_wherever_its_alpha_is(outcome_of, case, choice):
+    results = outcome_of(case).results
+    lasso, at = (
+        replace(results.models["lasso"], nonzero=77),
+        getattr(results.sweeps["lasso"], choice),
+    )
+    results = replace(results, models=results.models | {"lasso": lasso})
+    section = prose(results).partition("Lasso minimize")[2].partition("Figure")[0]
+    assert "77 terms" in section
+    assert figures(results, "lasso")["lasso"].axes[1].lines[0].get_ydata()[at] == 77
+    assert explorer_data(results)["families"]["lasso"]["kept"][at] == 77
+    header, rows = result_tables(results)["sweeps"]
+    [row] = [row for row in rows if row[0] == "lasso" and row[header.index("alpha")] == lasso.alpha]
+    assert row[header.index("nonzero")] == 77
+
+
+@pytest.mark.parametrize("of_the_means", [1.5, 1e6])
+def test_one_bad_fit_does_not_flatten_the_errors_by_set_of_terms(outcome, of_the_means):
+    first, last = outcome.results.degrees
+    bad = replace(last.scores["ols"], cv_loss=of_the_means * outcome.results.models["mean"].cv_loss)
+    degrees = [first, replace(last, scores=last.scores | {"ols": bad})]
+    figure = figures(replace(outcome.results, degrees=degrees), "degrees")["degrees"]
+    low, high = figure.axes[1].get_ylim()
+    rest = [each.scores[key].cv_loss for each in degrees for key in outcome.results.sweeps]
+    assert low < min(rest) < max(rest) < high and max(rest) - min(rest) > (high - low) / 2
+    [arrow] = [line for line in figure.axes[1].lines if line.get_label() == "Off the scale"]
+    assert arrow.get_xydata().tolist() == [[pytest.approx(1, abs=0.1), high]]
+    assert "Off the scale" in [text.get_text() for text in figure.legends[0].texts]
+
+
+@pytest.mark.parametrize("plots", [1, 2, 3])
+def test_the_interactions_legend_is_clear_of_its_plot_and_inside_the_figure(outcome, plots):
+    effects = tuple(each for each in outcome.results.effects if each.curve)[:plots]
+    levels = [f"{side} of the river" for side in ("North", "South", "East", "West")]
+    pair = Interaction(
+        column="x0", by="site", values=[], levels=levels, curves=[effects[0].curve] * 4
+    )
+    results = replace(outcome.results, effects=effects, interaction=pair)
+    figure = figures(results, "effects")["effects"]
+    with house_style():
+        plot, legend = figure.axes[-1].bbox, figure.axes[-1].get_legend().get_window_extent()
+    assert plot.x1 < legend.x0 < legend.x1 <= figure.bbox.x1
+    assert plot.y0 < legend.y0 < legend.y1 < plot.y1

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from matplotlib.text import Text
 from report.studies import OTHER_TASKS, frame, prose
-from sklearn.metrics import confusion_matrix, roc_auc_score
+from sklearn.metrics import confusion_matrix, recall_score, roc_auc_score
 
 import reportgen
 from reportgen.report.document.html import document, summary_html
@@ -15,6 +15,7 @@ from reportgen.report.export.summary import summary_lines
 from reportgen.report.export.tables import result_tables
 from reportgen.report.figures.drawing import figures
 from reportgen.report.figures.style import house_style
+from reportgen.report.numbers import percent
 from reportgen.settings import Settings
 
 OF_REGRESSION = r"(?i)squared|least.squares|(?<![a-z])(?:ols|mse|r2)(?![a-z])|R²"
@@ -94,7 +95,7 @@ def test_where_one_half_finds_few_page_one_gives_a_threshold_that_does(outcome_o
 
 def test_the_roc_curve_drawn_has_the_area_stated(outcome_of):
     outcome = outcome_of("two classes")
-    x, y = figures(outcome.results)["classification"].axes[0].lines[1].get_data()
+    x, y = figures(outcome.results, "classification")["classification"].axes[0].lines[1].get_data()
     area = np.trapezoid(y, x)
     assert area == pytest.approx(roc_auc_score(*held_out(outcome, "two classes")), abs=0.005)
 
@@ -117,6 +118,21 @@ def test_the_equations_of_several_classes_give_their_probabilities(outcome_of):
     shares = np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)
     expected = reportgen.Study(outcome, Settings()).predict_proba(rows)[classes].to_numpy()
     assert shares == pytest.approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize("weights", [None, "weight"])
+def test_each_of_several_classes_has_its_specificity(weights):
+    table = frame(rows=200, noise=3, extra=["classes", "weight"])
+    study = reportgen.study(table, **OTHER_TASKS["three classes"][1], weights=weights)
+    rows = table.iloc[study.tables["split"].query("set == 'test'").row]
+    called, weighed = np.asarray(study.predict(rows)), rows[weights] if weights else None
+    expected = [
+        recall_score(rows["target"] != label, called != label, sample_weight=weighed)
+        for label in study.results.classes
+    ]
+    assert study.tables["recall"].specificity.tolist() == pytest.approx(expected)
+    printed = re.findall(r"\d% \([^)]*\) (\S+%)", prose(study.results).partition("Specificity")[2])
+    assert printed[:3] == list(map(percent, expected))
 
 
 def test_the_tables_name_their_losses_and_ratios_by_the_task(outcome_of):

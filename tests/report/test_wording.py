@@ -69,7 +69,7 @@ def test_every_kind_of_study_reads_cleanly(outcome_of, case):
 
 def test_noise_names_no_feature_as_important(outcome_of):
     text = prose(outcome_of("noise").results)
-    assert not re.search("rest most on|can be relied on|most closely associated", text)
+    assert not re.search("rest most on|steadily pick|most closely associated", text)
 
 
 def test_a_leak_is_the_first_thing_said(outcome_of):
@@ -191,8 +191,37 @@ def test_page_one_names_only_reliable_columns(outcome):
         return page_one(replace(outcome.results, stability=stability))
 
     assert re.findall(r"\bx\d", naming(["x1"])) == ["x1"]
-    assert "No single column can be relied on" in naming([])
+    assert "No single column is picked steadily" in naming([])
     assert not re.findall(r"\bx\d", naming([]))
+
+
+@pytest.mark.parametrize(
+    ("unclear", "words"), [([], None), (["x1"], "out x1"), (["x0", "x1"], "any one out")]
+)
+def test_a_steadily_picked_column_is_not_called_needed_if_it_is_not(outcome, unclear, words):
+    results = outcome.results
+    importance = [
+        replace(each, rise=-0.04, rise_se=0.11) if each.column in unclear else each
+        for each in results.importance
+    ]
+    stability = replace(results.stability, reliable=["x0", "x1"])
+    text = prose(replace(results, importance=importance, stability=stability))
+    assert "steadily pick x0 and x1;" in text and "relied on" not in text
+    said = re.findall("Leaving (.*?) does not clearly raise the error", text)
+    assert said == ([words] * 2 if words else [])
+
+
+@pytest.mark.parametrize(
+    ("value", "printed"),
+    [
+        ("column_1, column_2, ...", "column_1, column_2, …"),
+        ("by Acme Inc.", "by Acme Inc."),
+        ("line 1", "line 1."),
+    ],
+)
+def test_a_remark_on_reading_keeps_its_own_ending(outcome, value, printed):
+    data = replace(outcome.results.data, reading=[("Header", value), ("Parts", "2 files")])
+    assert f"Header: {printed} Parts: 2 files." in prose(replace(outcome.results, data=data))
 
 
 def test_with_a_small_test_set_the_nested_estimate_comes_first(outcome):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 
+import pytest
 from oracle import ROOT
 from report.studies import listing
 
@@ -24,6 +25,7 @@ def test_a_worker_gives_the_same_bytes_and_prints_nothing(
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_with_no_pdf_maker_the_rest_is_written_and_no_old_pdf_stays(outcome, tmp_path, monkeypatch):
     monkeypatch.setenv("REPORTGEN_BROWSER", str(tmp_path / "gone"))
     out = tmp_path / "out"
@@ -40,6 +42,7 @@ def test_with_no_pdf_maker_the_rest_is_written_and_no_old_pdf_stays(outcome, tmp
     assert not (out / "report.pdf").exists()
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_crash_while_making_the_pdf_costs_only_the_pdf(outcome, tmp_path, monkeypatch):
     (tmp_path / "weasyprint.py").write_text("import os; os._exit(1)")
     monkeypatch.syspath_prepend(tmp_path)
