@@ -15,3 +15,37 @@ def browser():
         pytest.skip("there is no chromium on PATH")
     with sync_api.sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "stages(*names): the optional stages that a test looks at")
+
+
+@pytest.fixture(autouse=True)
+def named_stages_only(request, monkeypatch):
+    """Under `stages`, small studies run on one thread, and without what the test never reads.
+
+    The names are "boosting", "nested" (the unasked one), "resampling" and "explanation". Boosting
+    still runs, but with two trees.
+    """
+    if not (marker := request.node.get_closest_marker("stages")):
+        return
+    from reportgen.analysis import study
+    from reportgen.analysis.evaluate import reference
+
+    nested = study.nested_if_needed
+
+    def nested_if_asked(training, settings, progress):
+        return nested(training, settings, progress) if settings.nested else None
+
+    stand_ins = {
+        "boosting": (reference, "_TREES", 2),
+        "nested": (study, "nested_if_needed", nested_if_asked),
+        "resampling": (study, "resample", lambda *_: study.Resampled()),
+        "explanation": (study, "_explain", lambda *_: study.Explanation([], [], None)),
+    }
+    for name in marker.args:
+        del stand_ins[name]
+    for stand_in in stand_ins.values():
+        monkeypatch.setattr(*stand_in)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")

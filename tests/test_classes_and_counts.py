@@ -14,6 +14,8 @@ from sklearn.metrics import log_loss
 import reportgen
 from reportgen.cli import cli
 
+pytestmark = pytest.mark.stages()
+
 QUICK = {"folds": 3, "degrees": [1], "l1_ratios": [0.5], "format": "json"}
 PLAIN = QUICK | {"features": "a,b", "family": "unpenalized", "test_size": 0}
 
@@ -151,6 +153,7 @@ def test_counts_follow_the_exposure(counts, frame, tmp_path):
     ],
     ids=lambda settings: ",".join(map(str, settings.values())),
 )
+@pytest.mark.stages("resampling", "explanation")
 def test_reproduce_matches_the_report(frame, tmp_path, monkeypatch, capsys, settings):
     frame.to_csv(tmp_path / "data.csv", index=False)
     study = reportgen.study(

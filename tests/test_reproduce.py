@@ -16,6 +16,8 @@ import pytest
 
 import reportgen
 
+pytestmark = pytest.mark.stages()
+
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 ENTRIES = json.loads((SHARED / "expected.json").read_text("utf-8")) if SHARED.is_dir() else []
 CASES = SHARED.with_name("cases")
@@ -215,6 +217,7 @@ def test_names_stay_literals_and_the_script_stands_alone(check, frame, tmp_path)
 
 
 @pytest.mark.parametrize(("folder", "entry"), READABLE, ids=[e["file"] for _, e in READABLE])
+@pytest.mark.stages("nested", "resampling", "explanation")
 def test_shared_files(check, folder, entry):
     words = iter(entry.get("options", []))
     settings = {word[2:].replace("-", "_"): word == "--keep-codes" or next(words) for word in words}

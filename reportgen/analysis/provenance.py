@@ -3,6 +3,7 @@
 import json
 import platform
 import shlex
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -38,11 +39,16 @@ def command(data_name: str, settings: Settings) -> str:
     return shlex.join(words)
 
 
+@cache
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in _LIBRARIES}
+
+
 def provenance(data_name: str, settings: Settings) -> Provenance:
     ours = {"reportgen": __version__, "python": platform.python_version()}
     return Provenance(
         command=command(data_name, settings),
         seed=settings.seed,
         settings=_portable(vars(settings)),
-        versions=ours | {name: version(name) for name in _LIBRARIES},
+        versions=ours | _versions(),
     )

@@ -10,6 +10,8 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 import reportgen
 
+pytestmark = pytest.mark.stages()
+
 PENALIZED = ["ridge", "lasso", "elastic_net"]
 MSE = "neg_mean_squared_error"
 

@@ -13,6 +13,8 @@ from reportgen import InputError
 from reportgen.records.model import SavedModel
 from reportgen.records.results import Results
 
+pytestmark = pytest.mark.stages("nested", "resampling", "explanation")
+
 FRAME = numeric_frame(60, 3)
 ONE_ROW = np.arange(60) == 1
 
@@ -60,6 +62,7 @@ def test_sound_studies(frame):
     assert_sound(reportgen.study(frame, target="y", task="regression"))
 
 
+@pytest.mark.stages()
 def test_a_huge_offset_loses_nothing():
     plain, shifted = (reportgen.study(each).results.chosen for each in (FRAME, FRAME + 1e9))
     assert shifted.test.mse == pytest.approx(plain.test.mse, rel=1e-4)

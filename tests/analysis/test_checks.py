@@ -17,6 +17,8 @@ from reportgen.cli import cli
 from reportgen.engine import descent
 from reportgen.settings import Settings
 
+pytestmark = pytest.mark.stages()
+
 CLEAN = numeric_frame(300, 5)
 Y, ROWS = CLEAN["y"], np.arange(300)
 NOISE = np.random.default_rng(9).standard_normal(300)

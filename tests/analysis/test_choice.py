@@ -5,6 +5,8 @@ from oracle import EXAMPLES, codes, folds_of, mixed_frame, numeric_frame
 
 import reportgen
 
+pytestmark = pytest.mark.stages()
+
 
 def without_test_scores(study):
     found = study.to_dict()
@@ -19,6 +21,7 @@ def without_test_scores(study):
     "settings",
     [{}, {"splines": True, "also": "pls"}, {"cv": "stratified", "pca": 3}, {"log_target": True}],
 )
+@pytest.mark.stages("resampling", "explanation")
 def test_test_rows_touch_nothing_that_is_fitted_or_chosen(settings):
     frame = mixed_frame(150)
     before = reportgen.study(frame, degrees=[1, 2], **settings)
@@ -68,6 +71,7 @@ def test_verdicts_on_simulated_data(rows, columns, effects, verdict):
     assert not any(codes(each, "serious") for each in studies)
 
 
+@pytest.mark.stages("explanation")
 def test_without_signal_the_mean_is_chosen_unless_the_family_is_fixed():
     noise = numeric_frame(60, 80, effects=0)
     twice = pd.concat([noise, noise])
@@ -109,6 +113,7 @@ def test_rare_levels_are_pooled_and_unseen_ones_join_them():
     assert np.ptp(found.predict(new)) == 0
 
 
+@pytest.mark.stages("resampling", "explanation")
 def test_importance_stability_and_the_trade_off_follow_the_truth():
     frame = numeric_frame(300, 12, effects=2)
     frame["twin"] = frame["x0"] + 0.1 * frame["x0"].std() * np.random.default_rng(
@@ -127,6 +132,7 @@ def test_importance_stability_and_the_trade_off_follow_the_truth():
     assert (np.diff(trade.train_mse) <= 1e-9).all()
 
 
+@pytest.mark.stages("resampling")
 def test_more_rows_help_only_where_rows_are_short():
     short = reportgen.study(numeric_frame(90, 60, effects=20), degrees=[1]).results.learning_curve
     ample = reportgen.study(numeric_frame(3000, 3), degrees=[1]).results.learning_curve

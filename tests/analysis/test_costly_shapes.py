@@ -8,6 +8,8 @@ import reportgen
 from reportgen.analysis.search import sweep
 from reportgen.analysis.tasks.glm import folds
 
+pytestmark = pytest.mark.stages()
+
 
 def many_levels(kind):
     rng = np.random.default_rng(0)
@@ -23,6 +25,7 @@ def many_levels(kind):
 
 
 @pytest.mark.parametrize("task", ["regression", "classes", "counts"])
+@pytest.mark.stages("resampling", "explanation")
 def test_sparse_terms_give_the_dense_fits(task, monkeypatch):
     options = {"target": "y", "task": task, "weights": "w", "keep": "x", "degrees": [1], "folds": 3}
     options |= {"l1_ratios": [0.5]} | {

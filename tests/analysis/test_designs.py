@@ -7,6 +7,8 @@ from sklearn import model_selection as ms
 import reportgen
 from reportgen import InputError
 
+pytestmark = pytest.mark.stages()
+
 FRAME = numeric_frame(90, 4)
 X, Y = FRAME.drop(columns="y"), FRAME["y"]
 ROWS = np.arange(90)

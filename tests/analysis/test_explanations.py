@@ -7,12 +7,15 @@ from sklearn.model_selection import cross_val_score
 
 import reportgen
 
+pytestmark = pytest.mark.stages()
+
 
 def by_column(records):
     return {each.column: each for each in records}
 
 
 @pytest.mark.parametrize("settings", [{}, {"log_target": True}, {"pca": 4}])
+@pytest.mark.stages("explanation")
 def test_effects_are_those_of_predict(settings):
     frame = mixed_frame(300).dropna()
     study = reportgen.study(frame, test_size=0, **settings)
@@ -45,6 +48,7 @@ def test_contrasts_are_those_of_predict_with_other_columns_at_their_means(settin
     np.testing.assert_allclose(np.diff(list(found.values())), np.diff(made))
 
 
+@pytest.mark.stages("resampling", "explanation")
 def test_the_band_holds_a_curve_that_the_terms_can_express():
     held = []
     for seed in range(12):
@@ -59,6 +63,7 @@ def test_the_band_holds_a_curve_that_the_terms_can_express():
 
 
 @needs_shared
+@pytest.mark.stages("explanation")
 def test_smoking_adds_about_23000():
     effects = by_column(reportgen.study(SHARED / "insurance.csv").results.effects)
     assert effects["smoker"].levels["yes"] == pytest.approx(23_000, abs=1000)
@@ -66,6 +71,7 @@ def test_smoking_adds_about_23000():
 
 @pytest.mark.parametrize("shape", [(200, 6), (40, 90)])
 @pytest.mark.parametrize("family", ["ols", "ridge", "lasso"])
+@pytest.mark.stages("explanation")
 def test_importance_is_the_rise_in_cv_error_of_a_refit(family, shape):
     frame = numeric_frame(*shape, noise=0.3)
     study = reportgen.study(frame, degrees=1, family=family)
@@ -83,6 +89,7 @@ def test_importance_is_the_rise_in_cv_error_of_a_refit(family, shape):
         assert each.rise_se == pytest.approx(rises.std(ddof=1) * (1 / 10 + 1 / 9) ** 0.5, rel=0.02)
 
 
+@pytest.mark.stages("resampling", "explanation")
 def test_columns_that_cancel_earn_no_importance():
     results = reportgen.study(EXAMPLES / "diabetes.csv", degrees=1, family="ols").results
     assert results.importance[0].column == "bmi"
@@ -91,6 +98,7 @@ def test_columns_that_cancel_earn_no_importance():
     assert {"bmi", "s5"} <= set(results.stability.reliable)
 
 
+@pytest.mark.stages("resampling")
 def test_stability_selection_finds_few_effects_among_many_columns():
     true = false = 0
     for seed in range(4):
@@ -105,10 +113,12 @@ def test_stability_selection_finds_few_effects_among_many_columns():
     assert false <= 4
 
 
+@pytest.mark.stages("resampling")
 def test_every_column_can_be_reliable():
     assert len(reportgen.study(numeric_frame(600, 5, effects=5)).results.stability.reliable) == 5
 
 
+@pytest.mark.stages("explanation")
 def test_kept_columns_have_effects_and_a_model_of_their_own():
     frame = numeric_frame(200, 60)
     study = reportgen.study(frame, keep="x50,x0", degrees=1)
@@ -162,6 +172,7 @@ def test_no_ols_table_or_error_where_the_rows_do_not_allow():
     assert [each.se is None for each in table.terms] == [False, False, False, True]
 
 
+@pytest.mark.stages("nested")
 def test_a_small_test_set_gets_a_nested_estimate_that_never_saw_it():
     frame = numeric_frame(80, 4)
     study = reportgen.study(frame)
@@ -189,6 +200,7 @@ def test_validation_on_other_data(tmp_path):
     assert found.shifts[1].means == pytest.approx((old["x2"].mean(), new["x2"].mean()))
 
 
+@pytest.mark.stages("explanation")
 def test_a_level_is_judged_only_where_it_occurs():
     rng = np.random.default_rng(0)
     place = rng.uniform(0, 10, 900)
@@ -199,6 +211,7 @@ def test_a_level_is_judged_only_where_it_occurs():
     assert (side.levels["bay"], side.narrowed) == (pytest.approx(1, abs=0.5), ("bay",))
 
 
+@pytest.mark.stages("resampling")
 def test_what_only_describes_a_group_is_not_reliable_by_the_groups_size():
     false = 0
     for seed in range(5):
@@ -213,6 +226,7 @@ def test_what_only_describes_a_group_is_not_reliable_by_the_groups_size():
     assert false <= 2
 
 
+@pytest.mark.stages("explanation")
 def test_a_gap_is_an_effect_and_never_the_reference():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"pay": rng.normal(size=400), "sex": rng.choice(["f", "m", None], 400)})
@@ -227,6 +241,7 @@ def test_a_gap_is_an_effect_and_never_the_reference():
     assert results.estimates.references == {"sex": "f"}
 
 
+@pytest.mark.stages("resampling", "explanation")
 def test_no_interaction_is_claimed_in_a_sum():
     claimed = 0
     for seed in range(10):
@@ -236,6 +251,7 @@ def test_no_interaction_is_claimed_in_a_sum():
     assert claimed == 0
 
 
+@pytest.mark.stages("explanation")
 def test_the_curve_of_a_straight_model_stays_straight_when_its_group_follows():
     rng = np.random.default_rng(0)
     x = rng.standard_normal((300, 1)) + 0.05 * rng.standard_normal((300, 3))

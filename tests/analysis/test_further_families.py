@@ -13,6 +13,8 @@ from reportgen.analysis.search.families.relaxed_lasso import RelaxedLasso
 from reportgen.engine.problem import Problem
 from reportgen.engine.samples import Rows
 
+pytestmark = pytest.mark.stages()
+
 THEIRS = {
     "pcr": lambda k: make_pipeline(StandardScaler(), PCA(k, svd_solver="full"), LinearRegression()),
     "pls": PLSRegression,

@@ -9,6 +9,8 @@ from reportgen.analysis.tasks.regression.intervals import interval_rule
 from reportgen.analysis.validate.partitions import FoldCells, Partition, SamplingUnits
 from reportgen.analysis.validate.statistics import CvStatistics
 
+pytestmark = pytest.mark.stages()
+
 
 def sums(errors, units=None):
     units = np.arange(len(errors)) if units is None else units

@@ -16,6 +16,8 @@ from reportgen.analysis.evaluate.uncertainty import Clustered
 from reportgen.analysis.tasks.classes.auc import auc
 from reportgen.analysis.tasks.glm import sampled
 
+pytestmark = pytest.mark.stages()
+
 SETS = SHARED.parent / "sets"
 QUICK = {"target": "y", "degrees": [1], "folds": 4}
 
@@ -109,6 +111,7 @@ def test_a_weight_counts_as_that_many_rows(kind):
     assert weighted.coefficients == pytest.approx(repeated.coefficients, abs=1e-7)
 
 
+@pytest.mark.stages("explanation")
 def test_a_table_of_two_by_two_gives_woolfs_interval():
     frame = pd.DataFrame({"smokes": np.repeat(["no", "no", "yes", "yes"], [180, 45, 90, 75])})
     frame["y"] = np.repeat([0, 1, 0, 1], [180, 45, 90, 75])
@@ -181,10 +184,16 @@ HARD = {
 }
 
 
+@pytest.fixture(scope="module")
+def usual_codes():
+    return codes(study(TWO))
+
+
 @pytest.mark.parametrize("code", HARD)
-def test_a_hard_case_is_named_and_stays_sound(code):
+@pytest.mark.stages("resampling", "explanation")
+def test_a_hard_case_is_named_and_stays_sound(code, usual_codes):
     found = study(HARD[code])
-    assert code in codes(found) - codes(study(TWO))
+    assert code in codes(found) - usual_codes
     models = found.results.models.values()
     assert max(abs(value) for model in models for value in model.standardized.values()) < 30
     assert not found.results.chosen.separated and "not_converged" not in codes(found)
@@ -206,6 +215,7 @@ def test_a_rare_event_keeps_its_probability_and_gets_a_threshold_that_finds_it()
 
 
 @pytest.mark.parametrize("excess", [0, 1.0])
+@pytest.mark.stages("explanation")
 def test_count_intervals_allow_for_overdispersion(excess):
     rng = np.random.default_rng(0)
     x, years = rng.standard_normal(6000), rng.uniform(0.5, 4, 6000)
@@ -229,6 +239,7 @@ def test_a_mistyped_input_cannot_multiply_a_count_without_bound():
 
 
 @pytest.mark.parametrize("kind", ["two", "several", "counts"])
+@pytest.mark.stages("resampling", "explanation")
 def test_a_sample_and_sums_give_the_fit_to_every_row(kind, tmp_path, monkeypatch):
     frame = table(kind, 6000).assign(site=np.resize(["p", "q", "r", "r"], 6000))
     frame.loc[::40, "x1"] = np.nan
@@ -254,6 +265,7 @@ def test_a_sample_and_sums_give_the_fit_to_every_row(kind, tmp_path, monkeypatch
     assert far[0] == pytest.approx(far[1], rel=0.05)
 
 
+@pytest.mark.stages("resampling")
 def test_refits_of_nearly_separated_classes_fit_better_as_the_penalty_falls():
     results = study(HARD["separation"]).results
     assert (np.diff(results.bias_variance.train_loss) < 0).all()

@@ -1,4 +1,4 @@
-import subprocess
+import runpy
 import sys
 
 import numpy as np
@@ -8,6 +8,8 @@ from oracle import codes
 from sklearn.linear_model import LinearRegression
 
 import reportgen
+
+pytestmark = pytest.mark.stages("explanation")
 
 QUICK = {"target": "y", "degrees": [1], "folds": 4}
 
@@ -129,7 +131,7 @@ def test_a_late_shift_of_two_classes_is_weighed_against_the_brier_score(rise, se
 
 
 @pytest.mark.parametrize("options", [{"degrees": [2], "splines": True}, {"task": "counts"}])
-def test_the_script_refits_both_models(options, tmp_path):
+def test_the_script_refits_both_models(options, tmp_path, monkeypatch, capsys):
     frame = sales().round({"y": 0}).assign(hour=np.arange(730) % 24)
     frame = frame.assign(price=frame["price"].where(frame.index % 50 > 0))
     frame.to_csv(tmp_path / "sales.csv", index=False)
@@ -137,9 +139,9 @@ def test_the_script_refits_both_models(options, tmp_path):
     folder = reportgen.study(tmp_path / "sales.csv", **options).save(
         tmp_path / "out", format="json"
     )
-    command = [sys.executable, folder / "reproduce.py", tmp_path / "sales.csv"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.stdout.count("This matches the report") == 2, done.stdout + done.stderr
+    monkeypatch.setattr(sys, "argv", ["reproduce.py", str(tmp_path / "sales.csv")])
+    runpy.run_path(str(folder / "reproduce.py"), run_name="__main__")
+    assert capsys.readouterr().out.count("This matches the report") == 2
 
 
 def test_folds_start_after_a_whole_season(daily):

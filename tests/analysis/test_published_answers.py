@@ -5,6 +5,8 @@ from oracle import EXAMPLES, SHARED, needs_shared
 
 import reportgen
 
+pytestmark = pytest.mark.stages()
+
 
 def test_the_lasso_admits_diabetes_features_in_the_published_order():
     alphas = np.geomspace(50, 0.1, 600)

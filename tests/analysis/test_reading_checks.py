@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 import reportgen
 from reportgen.cli import cli
 
+pytestmark = pytest.mark.stages("nested", "resampling", "explanation")
+
 ROWS = np.arange(80)
 RANDOM = np.random.default_rng(0)
 CLEAN = pd.DataFrame(
@@ -61,6 +63,7 @@ def clean():
 
 @settings(max_examples=40, derandomize=True, database=None, deadline=None)
 @given(data=st.data(), name=st.sampled_from(list(CLEAN)), count=st.integers(1, 30))
+@pytest.mark.stages()
 def test_changed_cells_give_the_same_study_or_a_warning(clean, data, name, count):
     changes = [str.upper, str.title, " {} ".format, "{}.".format]
     forms = changes if name == "area" else [form.format for form in NUMBER_FORMS]

@@ -9,6 +9,8 @@ from sklearn.model_selection import train_test_split
 
 import reportgen
 
+pytestmark = pytest.mark.stages()
+
 RANDOM = np.random.default_rng(0)
 
 

@@ -11,6 +11,8 @@ from reportgen.analysis.validate.training import TermSet
 from reportgen.data.load import load_dataset
 from reportgen.settings import Settings
 
+pytestmark = pytest.mark.stages()
+
 
 def wavy(rows=400, seed=0):
     rng = np.random.default_rng(seed)
@@ -84,6 +86,7 @@ def hidden_product(rows=600):
     return x.iloc[:, :80].assign(y=x["x0"] + 2 * x["x7"] * x["x31"] + x["x80"])
 
 
+@pytest.mark.stages("resampling", "explanation")
 def test_products_past_the_budget_are_screened():
     results = reportgen.study(hidden_product()).results
     assert results.degrees[1].screened
@@ -109,6 +112,7 @@ def test_a_folds_terms_owe_nothing_to_its_validation_rows(frame, terms):
     assert first_fold(changed)[0] == before
 
 
+@pytest.mark.stages("boosting")
 def test_boosting_is_a_reference_that_wins_only_where_the_model_cannot_follow():
     rng = np.random.default_rng(0)
     x = pd.DataFrame(rng.uniform(-1, 1, (2000, 2)), columns=["a", "b"])

@@ -15,6 +15,8 @@ from reportgen.analysis.prepare.support import Support, sketch_size
 from reportgen.cli import cli
 from reportgen.engine.samples import Rows
 
+pytestmark = pytest.mark.stages()
+
 
 def rentals(rows=600):
     rng = np.random.default_rng(0)
@@ -64,6 +66,7 @@ def prices(rows=150):
     return pd.DataFrame({"size": size, "age": age, "y": y})
 
 
+@pytest.mark.stages("nested", "resampling", "explanation")
 def test_a_slip_in_a_test_row_is_named_and_the_failure_is_the_headline(tmp_path):
     frame, row = with_a_slip(prices(), 100)
     study = reportgen.study(frame, degrees=[1])

@@ -20,6 +20,7 @@ _FEWEST_ROWS = 30
 _MOST_INPUTS = 400
 _MOST_CELLS = 600_000
 _MOST_TEST_ROWS = 50_000
+_TREES = 100
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ def boost(training: Training) -> Boosted | str:
     rows = training.rows.beside(x[:, present], sample.index[own])
     # scikit-learn's defaults, but for leaves that a small table can fill, and bins that cost less.
     options = {
+        "max_iter": _TREES,
         "min_samples_leaf": min(20, rows.count // 10),
         "max_bins": 255 if inputs <= 40 else 32,
     }
