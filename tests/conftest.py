@@ -23,10 +23,10 @@ def pytest_configure(config):
 
 @pytest.fixture(autouse=True)
 def named_stages_only(request, monkeypatch):
-    """Under `stages`, small studies run on one thread, and without what the test never reads.
+    """Under `stages`, studies run without what the test never looks at.
 
-    The names are "boosting", "nested" (the unasked one), "resampling" and "explanation". Boosting
-    still runs, but with two trees.
+    The names are "boosting", "nested" (the unasked one), "resampling", "explanation" and "threads".
+    Boosting still runs, but with two trees.
     """
     if not (marker := request.node.get_closest_marker("stages")):
         return
@@ -44,8 +44,9 @@ def named_stages_only(request, monkeypatch):
         "resampling": (study, "resample", lambda *_: study.Resampled()),
         "explanation": (study, "_explain", lambda *_: study.Explanation([], [], None)),
     }
-    for name in marker.args:
+    for name in {*marker.args} - {"threads"}:
         del stand_ins[name]
     for stand_in in stand_ins.values():
         monkeypatch.setattr(*stand_in)
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    if "threads" not in marker.args:
+        monkeypatch.setenv("OMP_NUM_THREADS", "1")

@@ -25,7 +25,7 @@ def many_levels(kind):
 
 
 @pytest.mark.parametrize("task", ["regression", "classes", "counts"])
-@pytest.mark.stages("resampling", "explanation")
+@pytest.mark.stages("resampling", "explanation", "threads")
 def test_sparse_terms_give_the_dense_fits(task, monkeypatch):
     options = {"target": "y", "task": task, "weights": "w", "keep": "x", "degrees": [1], "folds": 3}
     options |= {"l1_ratios": [0.5]} | {

@@ -239,7 +239,7 @@ def test_a_mistyped_input_cannot_multiply_a_count_without_bound():
 
 
 @pytest.mark.parametrize("kind", ["two", "several", "counts"])
-@pytest.mark.stages("resampling", "explanation")
+@pytest.mark.stages("resampling", "explanation", "threads")
 def test_a_sample_and_sums_give_the_fit_to_every_row(kind, tmp_path, monkeypatch):
     frame = table(kind, 6000).assign(site=np.resize(["p", "q", "r", "r"], 6000))
     frame.loc[::40, "x1"] = np.nan

@@ -133,6 +133,7 @@ def test_a_stored_model_with_splines_and_gaps_predicts_alike(tmp_path):
     np.testing.assert_array_equal(stored.predict(frame), study.predict(frame))
 
 
+@pytest.mark.stages("threads")
 def test_streaming_gives_the_same_splines(tmp_path, monkeypatch):
     wavy().to_csv(tmp_path / "data.csv", index=False)
     whole = reportgen.study(tmp_path / "data.csv").results.chosen
