@@ -104,6 +104,7 @@ def test_what_was_skipped_is_recorded(load):
 def test_no_header(load):
     data = load(ROWS)
     assert (data.names, data.y[0]) == (["column_1", "column_2"], 10)
+    assert data.reading["Header"].endswith("column_1, column_2 and so on")
 
 
 @pytest.mark.parametrize("first", ["1,2,3", "5.5,,1", "?,2,9", "2001,2002,7"])

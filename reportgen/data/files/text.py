@@ -262,7 +262,7 @@ def _whole_rows(data: bytes, rows: int | None, last: bool) -> int:
 
 def _describe_layout(head: Window, header: Header, footer: list[str]) -> Iterator[tuple[str, str]]:
     if header.row is None:
-        yield "Header", "none; the columns are named column_1, column_2, ..."
+        yield "Header", "none; the columns are named column_1, column_2 and so on"
     else:
         yield "Header", f"line {head.lines[header.row] + 1}"
         if below := sum(not is_blank(row) for row in head.rows[header.row + 1 : header.data_start]):
