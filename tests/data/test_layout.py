@@ -232,3 +232,8 @@ def test_a_name_from_either_header_row_finds_its_column(load):
 def test_years_with_marks_are_still_names(load):
     data = load("2019,2020,2021*\n1.5,2.5,3.5\n2.5,1.25,4.5\n7.5,3.5,1.5\n")
     assert data.record.target == "2021*"
+
+
+def test_mustard_where_a_tar_archive_has_its_mark(load):
+    rows = "dish,x,y\n" + "tea,1,2\nrye,2,5\n" * 15
+    assert load(rows.ljust(256, "\n") + "mustard,3,4\n").y[-1] == 4

@@ -30,7 +30,7 @@ _NOT_TABLES = {
     rb"%PDF-": "a PDF document",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\x00|MM\x00\*": "a picture",
     rb"(?i)\s*<(!doctype|html|\?xml|table|head)": "a web page or an XML document",
-    rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar": "an archive to unpack first",
+    rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar(  )?\x00": "an archive to unpack first",
     rb"SQLite format 3": "a database",
     rb"ARROW1|\x93NUMPY|\x80[\x02-\x05]|\x89HDF": "another program's binary format",
     rb"version https://git-lfs": "a Git LFS pointer to the data",
