@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from reportgen.data.files.header import Row, is_blank, shape
+from reportgen.data.files.shapes import Row, is_blank, shape
 from reportgen.data.limits import cell_too_long
 from reportgen.data.notation.numbers import marks_proved, read_number
 from reportgen.errors import InputError

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from reportgen.data.files.header import Body, Row, filled, is_blank, is_rule, shape
+from reportgen.data.files.shapes import Body, Row, filled, is_blank, is_rule, shape
 from reportgen.data.notation.numbers import read_number
 from reportgen.data.notation.spelling import normalize
 

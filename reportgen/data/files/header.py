@@ -5,21 +5,23 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
-from statistics import median_high
 
-from reportgen.data.files.table import Expected, no_rows, unique_names
-from reportgen.data.limits import check_columns
-from reportgen.data.notation.dates import date_pattern
-from reportgen.data.notation.numbers import is_currency, read_number, split_unit
-from reportgen.data.notation.spelling import GAPS_AMONG_NUMBERS, column_name, normalize, tidy
+from reportgen.data.files.shapes import (
+    COLUMNS_LOOKED_AT,
+    Body,
+    Row,
+    filled,
+    is_blank,
+    is_rule,
+    shape,
+    used_length,
+)
+from reportgen.data.files.table import Expected, unique_names
+from reportgen.data.notation.numbers import is_currency, read_number
+from reportgen.data.notation.spelling import column_name, normalize, tidy
 from reportgen.errors import InputError
 
-Row = list[str]
-
-_COLUMNS_LOOKED_AT = 25  # from each end
 _MAX_HEADER_ROWS = 4
-_PLAIN_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+|-?[0-9]{1,7}")
-_RULE = re.compile(r"[-=+|: ]*(---|===)[-=+|: ]*")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|\S+/\S+|[^\w\s].{0,2}|(sq\.? ?)?(ft|in|mi|[kcmµμnd]?m)\^?[23²³]?"
     r"|[kmµμnMG]?(g|l|s|v|w|wh|j|hz|pa|mol|bar|cal|b)|(°|deg ?)?[cfk]|[hdtn]|1"
@@ -29,73 +31,6 @@ _UNIT = re.compile(
     r"|text|name|date|number|numeric|float|int|integer|string|real|factor",
     re.IGNORECASE,
 )
-
-
-def shape(cell: str) -> str:
-    """ "" for a gap, "word", "date", or "number" followed by any unit that is made of letters."""
-    if _PLAIN_DECIMAL.fullmatch(cell):  # most cells, told without the slower patterns
-        return "number"
-    if normalize(cell) in GAPS_AMONG_NUMBERS:
-        return ""
-    if date_pattern(cell.strip()):
-        return "date"
-    if number := read_number(cell):
-        base = split_unit(number.unit)[0]
-        symbol = base in ("", "%") or is_currency(base)
-        return "number" if symbol else "number" + number.unit
-    return "number" if normalize(cell).lstrip("+-") in ("inf", "infinity") else "word"
-
-
-def filled(row: Row) -> Row:
-    return list(filter(str.strip, row))
-
-
-def is_blank(row: Row) -> bool:
-    return not any(cell.strip() for cell in row)
-
-
-def is_rule(row: Row) -> bool:
-    """A line of dashes, as under the header of a Markdown or SQL table."""
-    return bool(_RULE.fullmatch(" ".join(row[:50])))
-
-
-def _used_length(row: Row) -> int:
-    return next((index for index in range(len(row), 0, -1) if row[index - 1].strip()), 0)
-
-
-class Body:
-    """What the table's data rows look like, judged by rows far from any title."""
-
-    def __init__(self, rows: Sequence[Row]) -> None:
-        rows = [row for row in rows if not is_blank(row) and not is_rule(row)]
-        if not rows:
-            raise no_rows()
-        rows = [row for row in rows if len(filled(row[:60])) > 1] or rows
-        later = rows[len(rows) // 3 or len(rows) // 2 :]
-        widths = Counter(map(len, later))
-        self.width = max(widths, key=lambda each: (widths[each], each))
-        check_columns(max(map(len, rows)))
-        self.rows = [row for row in later if len(row) == self.width]
-        self.used_width = max(map(_used_length, self.rows))
-        self.typical_filled = median_high(len(filled(row)) for row in self.rows[:9])
-        columns = range(self.used_width)
-        self.value_shapes: dict[int, str] = {}  # of the columns that hold numbers or dates
-        self.word_columns: list[int] = []
-        for column in sorted({*columns[:_COLUMNS_LOOKED_AT], *columns[-_COLUMNS_LOOKED_AT:]}):
-            shapes = Counter(filter(None, (shape(row[column]) for row in self.rows[:30])))
-            commonest = max(shapes, key=lambda each: (shapes[each], each != "word"), default="")
-            if commonest == "word":
-                self.word_columns.append(column)
-            elif commonest:
-                self.value_shapes[column] = commonest
-
-    def match(self, row: Row) -> tuple[int, int]:
-        """How many of the row's cells suit the columns of values, and how many do not."""
-        cells = [
-            (shape(row[at]), usual) for at, usual in self.value_shapes.items() if at < len(row)
-        ]
-        suit = sum(found in (usual, "number") for found, usual in cells)
-        return suit, sum(bool(found) for found, _ in cells) - suit
 
 
 @dataclass
@@ -151,7 +86,7 @@ def find_header(
         fixed = row if row is not None else known
         only = wanted if expected.every_row and fixed is not None else None
         header = _read_header(rows, start, body, fixed, only)
-    header.fields_needed = max(_used_length(header.names), body.used_width)
+    header.fields_needed = max(used_length(header.names), body.used_width)
     header.names += [""] * (body.width - len(header.names))
     return header
 
@@ -187,7 +122,7 @@ def _after_titles(rows: Sequence[Row], body: Body) -> int:
 def _introduces(row: Row, following: Sequence[Row], body: Body) -> bool:
     """A comment, a phrase or a lone number could start the table, unless a row of names follows."""
     cells = filled(row)
-    too_wide = _used_length(row) > body.width
+    too_wide = used_length(row) > body.width
     if not (cells[0].startswith(("# ", "#\t")) or too_wide or len(cells) == 1 < body.used_width):
         return False
     matches = (body.match(each) for each in following if not _is_title(each, body))
@@ -249,7 +184,7 @@ def _numbers_are_names(row: Row, others: list[Row], columns: list[int]) -> bool:
     def in_steps(numbers: list[int]) -> bool:
         steps = Counter(after - before for before, after in pairwise(numbers))
         counts_up = len(numbers) > 2 or numbers == [0, 1]
-        even = len(steps) <= 1 + (len(numbers) > 2 * _COLUMNS_LOOKED_AT - 10)
+        even = len(steps) <= 1 + (len(numbers) > 2 * COLUMNS_LOOKED_AT - 10)
         return len(numbers) == len(columns) and counts_up and even and 0 not in steps
 
     names, below = whole(row), [whole(each) for each in others[:30]]
@@ -355,7 +290,7 @@ def _aligned(names: Row, body: Body) -> Row:
         ):
             raise _too_few_names(names, body)
         return ["", *names]  # R writes no name above its row names
-    return names[: max(_used_length(names), body.width)]
+    return names[: max(used_length(names), body.width)]
 
 
 def _completed(names: Row, above: Row, below: Row) -> Row:

@@ -16,7 +16,8 @@ from reportgen.data import limits
 from reportgen.data.files import dialect
 from reportgen.data.files.cells import Piece
 from reportgen.data.files.footer import find_footer, is_leading_total
-from reportgen.data.files.header import Body, Header, Row, find_header, is_blank, omits_empty_ends
+from reportgen.data.files.header import Header, find_header, omits_empty_ends
+from reportgen.data.files.shapes import Body, Row, is_blank
 from reportgen.data.files.table import Expected, RawTable, no_rows
 from reportgen.data.files.text_piece import TextPiece, decode, open_bytes
 from reportgen.errors import InputError

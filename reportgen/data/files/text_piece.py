@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from reportgen.data.files.dialect import ALIGNED, SPACES, aligned_to_tabs, split_lines
-from reportgen.data.files.header import filled, is_blank
+from reportgen.data.files.shapes import filled, is_blank
 from reportgen.data.limits import check_columns
 from reportgen.data.notation.numbers import read_number
 from reportgen.errors import InputError
