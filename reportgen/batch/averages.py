@@ -10,7 +10,7 @@ from scipy import fft, stats
 from reportgen.arrays import Floats, Integers
 from reportgen.records.snapshot import Average
 
-LEVEL = 0.01  # a batch makes many comparisons, so 5% would raise an alarm at most runs
+SIGNIFICANCE = 0.01  # a batch makes many comparisons, so 5% would raise an alarm at most runs
 _FEWEST_ROWS = 5
 
 
@@ -52,7 +52,7 @@ def _inflation(centred: Floats) -> Floats:
     return np.maximum(1, total / np.maximum(0.25, 1 - 4 * summed.sum(axis=0) / count))
 
 
-def independent(rows: float, inflation: float) -> float:
+def effective_rows(rows: float, inflation: float) -> float:
     """How many independent rows these are worth."""
     return max(1, rows / inflation)
 
@@ -61,8 +61,8 @@ class Difference(NamedTuple):
     t: float
     freedom: float
 
-    def chance(self, overdispersion: float = 1) -> float:
-        """Of one so large, on either side, if nothing changed."""
+    def p_value(self, overdispersion: float = 1) -> float:
+        """Two-sided."""
         return 2 * stats.t.sf(abs(self.t) / math.sqrt(overdispersion), self.freedom)
 
 
@@ -73,7 +73,7 @@ def difference(
 
     How far neighbours are alike comes from the old rows: a change within the new would pass for it.
     """
-    before, after = (independent(each.rows, old.inflation) for each in (old, new))
+    before, after = (effective_rows(each.rows, old.inflation) for each in (old, new))
     pooled = (old.rows * old.variance + new.rows * new.variance) / (old.rows + new.rows)
     variance = max(expected_variance or old.variance, new.variance)
     error = math.sqrt(leverage * max(old.variance, pooled) / before + variance / after)
@@ -82,9 +82,9 @@ def difference(
     return Difference((new.value - old.value) / error, before)
 
 
-def share_chance(counts: tuple[int, int], rows: tuple[int, int], inflation: float) -> float:
-    """Of so large a difference of two shares, by Fisher's test on the rows that they are worth."""
-    sizes = [round(independent(each, inflation)) for each in rows]
+def share_p_value(counts: tuple[int, int], rows: tuple[int, int], inflation: float) -> float:
+    """Fisher's two-sided test of two shares, on their effective rows."""
+    sizes = [round(effective_rows(each, inflation)) for each in rows]
     old, new = (round(count * size / n) for count, size, n in zip(counts, sizes, rows, strict=True))
     drawn = sum(sizes), old + new, sizes[1]
     return 2 * min(stats.hypergeom.cdf(new, *drawn), stats.hypergeom.sf(new - 1, *drawn))

@@ -6,13 +6,8 @@ from typing import NamedTuple
 from msgspec import structs
 from scipy import stats
 
-from reportgen.batch.averages import LEVEL, independent
-from reportgen.records.batch import (
-    Changes,
-    ErrorChange,
-    HeldOut,
-    Measure,
-)
+from reportgen.batch.averages import SIGNIFICANCE, effective_rows
+from reportgen.records.batch import Changes, ErrorChange, HeldOut, Measure
 from reportgen.records.results import Results
 from reportgen.records.snapshot import FitSnapshot
 
@@ -103,10 +98,12 @@ def compare_on_new_rows(
     # Rows that are held out at random span the whole file, and so are seldom neighbours.
     span = results.data.rows_used if results.split.test_design == "random" else scored
     before = spread * (1 / scored + (losses.inflation - 1) / span)
-    after = max(spread, new.relative_loss.variance) / independent(new.loss.rows, losses.inflation)
+    after = max(spread, new.relative_loss.variance) / effective_rows(
+        new.loss.rows, losses.inflation
+    )
     # A trend that was fitted to noise adds this share of the loss, times a chi-squared with 1 df.
     inflation = max((each.mean.inflation for each in (own or new).residuals), default=1)
-    trend = new.trend_leverage / independent(fitted_rows(results), inflation)
+    trend = new.trend_leverage / effective_rows(fitted_rows(results), inflation)
     change = ErrorChange(
         basis="new_rows",
         measure=held.measure,
@@ -133,7 +130,7 @@ def _tested(
     ratio = max(change.after, floor) / max(change.before, floor)
     z = scale.power * math.log(ratio) / math.sqrt(sum(2 / each for each in change.freedom))
     before, after = (max(1, each / overdispersion) for each in change.freedom)
-    quantiles = stats.f.ppf([LEVEL / 2, 1 - LEVEL / 2], after, before)
+    quantiles = stats.f.ppf([SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2], after, before)
     low, high = (quantiles ** (1 / scale.power)).tolist()
     change = structs.replace(change, noise=(low, high), freedom=(before, after), z=z)
     if ratio > _SMALLEST_CHANGE and (ratio > high or patterned):

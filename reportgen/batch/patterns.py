@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reportgen.batch.averages import LEVEL, difference
+from reportgen.batch.averages import SIGNIFICANCE, difference
 from reportgen.batch.drift import fitted_rows
 from reportgen.records.batch import Pattern
 from reportgen.records.results import Results
@@ -27,13 +27,13 @@ def find_patterns(
     if exact or not pairs:
         return Patterns()
     # The model's own error counts too, and it may have been fitted on only some of its rows.
-    leverage, level = results.data.rows_used / fitted_rows(results), LEVEL / len(pairs)
+    leverage, threshold = results.data.rows_used / fitted_rows(results), SIGNIFICANCE / len(pairs)
     found, squares = [], 0.0
     for before, after in pairs:
         bias = difference(before.mean, after.mean, leverage=leverage * (1 + new.trend_leverage))
         squares += bias.t**2
-        sized = list(_slopes(before, after, level, leverage))
-        if bias.chance(overdispersion) < level:
+        sized = list(_slopes(before, after, threshold, leverage))
+        if bias.p_value(overdispersion) < threshold:
             size = min(abs(after.mean.value - before.mean.value), abs(after.mean.value))
             sized.append((size, Pattern(column=None, label=before.label, size=after.mean.value)))
         found += [each for each in sized if each[0] > _SMALLEST * math.sqrt(before.mean.variance)]
@@ -42,14 +42,14 @@ def find_patterns(
 
 
 def _slopes(
-    old: ResidualSnapshot, new: ResidualSnapshot, level: float, leverage: float
+    old: ResidualSnapshot, new: ResidualSnapshot, threshold: float, leverage: float
 ) -> Iterator[tuple[float, Pattern]]:
     """Each that passes its test, with its size in the residuals' units."""
     for name, before in old.slopes.items():
         if after := new.slopes.get(name):
             expected = before.slope.variance * (before.input_sd / after.input_sd) ** 2
-            chance = difference(before.slope, after.slope, expected, leverage).chance()
-            if chance < level / len(old.slopes):
+            p_value = difference(before.slope, after.slope, expected, leverage).p_value()
+            if p_value < threshold / len(old.slopes):
                 change = after.slope.value - before.slope.value
                 yield (
                     abs(change) * after.input_sd,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import structs
 from scipy import stats
 
-from reportgen.batch.averages import LEVEL, difference, independent, share_chance
+from reportgen.batch.averages import SIGNIFICANCE, difference, effective_rows, share_p_value
 from reportgen.data.notation.spelling import normalize
 from reportgen.records.batch import GapShift, NewLevels, ValueShift
 from reportgen.records.snapshot import ColumnSnapshot
@@ -28,13 +28,16 @@ class Shifts(NamedTuple):
 
 def find_shifts(before: Columns, after: Columns) -> Shifts:
     pairs = {name: (old, after[name]) for name, old in before.items() if name in after}
-    level = LEVEL / max(1, len(pairs))
+    threshold = SIGNIFICANCE / max(1, len(pairs))
     sized = [
         found
         for name, (old, new) in pairs.items()
-        for found in (*_of_numbers(name, old, new, level), *_of_levels(name, old, new, level))
+        for found in (
+            *_of_numbers(name, old, new, threshold),
+            *_of_levels(name, old, new, threshold),
+        )
     ]
-    gaps = (_of_gaps(name, *pair, level) for name, pair in pairs.items())
+    gaps = (_of_gaps(name, *pair, threshold) for name, pair in pairs.items())
     new_levels = (_new_levels(name, *pair) for name, pair in pairs.items())
     return Shifts(
         [shift for _, shift in sorted(sized, key=lambda each: -each[0])],
@@ -58,7 +61,7 @@ def as_shuffled(columns: Columns) -> Columns:
 
 
 def _of_numbers(
-    name: str, old: ColumnSnapshot, new: ColumnSnapshot, level: float
+    name: str, old: ColumnSnapshot, new: ColumnSnapshot, threshold: float
 ) -> Iterator[tuple[float, ValueShift]]:
     if not (old.values and new.values):
         return
@@ -66,33 +69,33 @@ def _of_numbers(
     sds = math.sqrt(old.values.variance), math.sqrt(new.values.variance)
     shift = ValueShift(column=name, mean=means, sd=sds)
     size = abs(means[1] - means[0]) / max(sds) if max(sds) else 0
-    if size > _SMALLEST_SHIFT and difference(old.values, new.values).chance() < level / 2:
+    if size > _SMALLEST_SHIFT and difference(old.values, new.values).p_value() < threshold / 2:
         yield size, shift
     elif old.squares and new.values.rows >= _FEWEST_FOR_A_SPREAD and sds[0]:
         inflation = max(old.values.inflation, old.squares.inflation)
         # A variance is as certain as one from normal values with this freedom.
         spread = max(2, old.squares.variance, new.squares.variance if new.squares else 0)
         freedom = [
-            2 * (independent(each.rows, inflation) - 1) / spread
+            2 * (effective_rows(each.rows, inflation) - 1) / spread
             for each in (new.values, old.values)
         ]
         ratio = sds[1] / sds[0]
         far = not 1 / _SMALLEST_STRETCH < ratio < _SMALLEST_STRETCH
-        if far and min(freedom) >= 1 and not _stuck_by_chance(old, new, level):
+        if far and min(freedom) >= 1 and not _stuck_by_chance(old, new, threshold):
             tail = min(stats.f.cdf(ratio**2, *freedom), stats.f.sf(ratio**2, *freedom))
-            if 2 * tail < level / 2:
+            if 2 * tail < threshold / 2:
                 yield abs(math.log(max(ratio, 0.01))), shift
 
 
-def _stuck_by_chance(old: ColumnSnapshot, new: ColumnSnapshot, level: float) -> bool:
+def _stuck_by_chance(old: ColumnSnapshot, new: ColumnSnapshot, threshold: float) -> bool:
     """A column that mostly has one value often has no other. Its kurtosis bounds how often."""
     assert old.squares and old.values and new.values
-    rows = independent(new.values.rows, old.values.inflation)
-    return not new.squares and (1 - 1 / (old.squares.variance + 4)) ** rows >= level / 2
+    rows = effective_rows(new.values.rows, old.values.inflation)
+    return not new.squares and (1 - 1 / (old.squares.variance + 4)) ** rows >= threshold / 2
 
 
 def _of_levels(
-    name: str, old: ColumnSnapshot, new: ColumnSnapshot, level: float
+    name: str, old: ColumnSnapshot, new: ColumnSnapshot, threshold: float
 ) -> Iterator[tuple[float, ValueShift]]:
     rows = old.rows - old.gaps, new.rows - new.gaps
     if not (old.levels and new.levels and min(rows)):
@@ -105,7 +108,7 @@ def _of_levels(
         sds = math.sqrt(shares[0] * (1 - shares[0])), math.sqrt(shares[1] * (1 - shares[1]))
         size = abs(shares[1] - shares[0]) / (max(sds) or 0.5)
         far = size > _SMALLEST_SHIFT
-        if far and share_chance(counts, rows, old.level_inflation) < level / len(labels):
+        if far and share_p_value(counts, rows, old.level_inflation) < threshold / len(labels):
             yield size, ValueShift(column=f"{name}={label}", mean=shares, sd=sds, share=True)
 
 
@@ -118,12 +121,14 @@ def _as_spelled(known: dict[str, int], later: dict[str, int]) -> dict[str, int]:
     }
 
 
-def _of_gaps(name: str, old: ColumnSnapshot, new: ColumnSnapshot, level: float) -> GapShift | None:
+def _of_gaps(
+    name: str, old: ColumnSnapshot, new: ColumnSnapshot, threshold: float
+) -> GapShift | None:
     shares = old.gaps / old.rows, new.gaps / new.rows
     if abs(shares[1] - shares[0]) < _SMALLEST_GAP_SHIFT:
         return None
-    chance = share_chance((old.gaps, new.gaps), (old.rows, new.rows), old.gap_inflation)
-    return GapShift(column=name, share=shares) if chance < level else None
+    p_value = share_p_value((old.gaps, new.gaps), (old.rows, new.rows), old.gap_inflation)
+    return GapShift(column=name, share=shares) if p_value < threshold else None
 
 
 def _new_levels(name: str, old: ColumnSnapshot, new: ColumnSnapshot) -> NewLevels | None:

@@ -3,12 +3,7 @@
 from typing import Any
 
 from reportgen.batch.data_wording import data_lines, labelled_lists
-from reportgen.records.batch import (
-    Changes,
-    ErrorChange,
-    HeldOut,
-    ModelSummary,
-)
+from reportgen.records.batch import Changes, ErrorChange, HeldOut, ModelSummary
 from reportgen.report.looks import LOOKS
 from reportgen.report.numbers import count, number, penalty, percent
 from reportgen.settings import flag
@@ -19,8 +14,8 @@ VERDICTS = {
     "no_clear_gain": "no clear gain over OLS",
     "no_signal": "no signal",
 }
-ERRORS = {"test": "test RMSE", "nested": "nested CV RMSE", "cv": "CV RMSE"}
-MEASURES = {"rmse": "RMSE", "log_loss": "log loss", "deviance": "deviance"}
+_SOURCE_NAMES = {"test": "test", "nested": "nested CV", "cv": "CV"}
+_MEASURE_NAMES = {"rmse": "RMSE", "log_loss": "log loss", "deviance": "deviance"}
 OUTCOMES = {
     "worse": "worse",
     "too_few_rows": "too few rows to tell",
@@ -36,7 +31,7 @@ def verdict_name(verdict: str, task: str) -> str:
 
 
 def error_name(error: HeldOut) -> str:
-    return ERRORS[error.source].replace("RMSE", MEASURES[error.measure])
+    return f"{_SOURCE_NAMES[error.source]} {_MEASURE_NAMES[error.measure]}"
 
 
 def model_name(model: ModelSummary) -> str:
@@ -46,8 +41,7 @@ def model_name(model: ModelSummary) -> str:
 
 
 def model_details(model: ModelSummary) -> str:
-    parts = penalty(model)
-    return ", ".join([*parts, f"{count(model.nonzero)} of {counted(model.terms, 'term')}"])
+    return ", ".join([*penalty(model), f"{count(model.nonzero)} of {counted(model.terms, 'term')}"])
 
 
 def headline(changes: Changes) -> str:
@@ -101,9 +95,9 @@ def evidence(changes: Changes) -> str:
 
 
 def _error_line(error: ErrorChange, changes: Changes) -> str:
-    before, after, measure = number(error.before), number(error.after), MEASURES[error.measure]
+    measure = _MEASURE_NAMES[error.measure]
     notes = [" (nested CV)" * (source == "nested") for source in error.sources or ("", "")]
-    before, after = before + notes[0], after + notes[1]
+    before, after = number(error.before) + notes[0], number(error.after) + notes[1]
     if error.basis == "new_rows":
         rows = counted(error.new_rows or 0, "new row")
         facts = f"On {rows} the earlier model has {measure} {after}, against {before} before"

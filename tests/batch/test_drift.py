@@ -67,7 +67,7 @@ def test_averages_are_weighted_and_leave_gaps_out():
 
 def test_shares_of_independent_rows_get_fishers_test():
     one_sided = stats.fisher_exact([[12, 38], [9, 291]], alternative="greater").pvalue
-    assert averages.share_chance((9, 12), (300, 50), 1) == pytest.approx(2 * one_sided)
+    assert averages.share_p_value((9, 12), (300, 50), 1) == pytest.approx(2 * one_sided)
 
 
 def test_steady_columns_seldom_shift_by_chance():
