@@ -162,8 +162,22 @@ def test_a_word_that_starts_like_a_month_is_a_label(column):
     assert column(["Market 2020", "Junior-12"] * 2).columns["v"].kind == "category"
 
 
-def test_two_digit_years_of_either_century_are_not_guessed(column):
-    assert "four digits" in column(["25/3/55", "14/7/81", "2/1/99"]).columns["v"].reason
+@pytest.mark.parametrize("years", [(55, 35, 81), (55, 26, 60)])
+def test_two_digit_years_of_either_century_are_not_guessed(column, years):
+    assert "four digits" in column([f"25/3/{year}" for year in years]).columns["v"].reason
+
+
+@pytest.mark.parametrize("format", ["%d/%m/%y", "%m/%d/%y", "%d-%b-%y"])
+def test_two_digit_years_of_birth(column, format):
+    moments = pd.date_range("1940-01-31", "2006", freq="401D")
+    assert column(moments.strftime(format))["v"] == days_of(moments)
+
+
+@pytest.mark.parametrize("format", ["%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y"])
+@pytest.mark.parametrize("step", ["MS", "QS"])
+def test_the_firsts_of_months_need_no_order(column, format, step):
+    moments = pd.date_range("2019-01-01", periods=30, freq=step)
+    assert column(moments.strftime(format))["v"] == days_of(moments)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,9 @@ from reportgen.data.notation.dates import (
     SEASON,
     are_seasons,
     date_pattern,
+    has_doubtful_century,
     is_far_fetched,
+    is_swapped_monthly,
     read_dates,
     readings,
 )
@@ -38,7 +40,6 @@ from reportgen.records.data import ColumnRule
 
 _SAMPLE_CELLS = 3000
 _FEW_VALUES = 12
-_YEAR_2040 = 25_567  # in days; strptime reads the years 40 to 68 as 2040 to 2068
 _SURE_MAGNITUDE = re.compile(r"\d(K| ?k| ?[^\W\d]{2}| ?[万亿億])")  # 300 K may be kelvin
 # Starts like a number, and goes on like neither a street address nor a hash.
 _NUMBER_LIKE = re.compile(r"(?!.*[A-Z][a-z]{2}.*[A-Z][a-z])\W{0,3}\d[\W\d]*([^\W\d]+[\W\d]*){0,2}")
@@ -243,12 +244,12 @@ def date_style(column: Uniques, blank: ColumnRule, conventions: Conventions) -> 
         return Typed(structs.replace(blank, date_formats=(SEASON,)))
     found = readings(column.cells)
     shares = {order: column.share(days) for order, (_, days) in found.items()}
-    order = max(shares, key=shares.__getitem__)
-    best = [each for each in found if shares[each] == shares[order]]
+    best = [each for each in found if shares[each] == max(shares.values())]
+    order, *others = [each for each in best if not is_swapped_monthly(found[each][1])] or best
     usual, doubt = found[order][1], ""
     rivals = [
         each
-        for each in best
+        for each in others
         if not np.array_equal(found[each][1], usual, True)
         and not is_far_fetched(*found[each], usual)
     ]
@@ -264,7 +265,7 @@ def date_style(column: Uniques, blank: ColumnRule, conventions: Conventions) -> 
     if not doubt and column.share(days) < 0.85 and column.counts[np.isnan(days)].sum() > 2:
         advice = "check --date-order, or " if order else ""
         doubt = f"many of its cells are not valid dates; {advice}write them as 2024-01-31"
-    elif not (earlier or doubt) and "%y" in "".join(formats) and (days >= _YEAR_2040).any():
+    elif not (earlier or doubt) and "%y" in "".join(formats) and has_doubtful_century(days):
         doubt = "its two-digit years could be in either century; write them with four digits"
     ordered = any(re.search(r"%[dmy]\W+%[dm]", format) for format in formats)
     rule = structs.replace(blank, date_formats=formats, date_order=order if ordered else given)

@@ -50,6 +50,8 @@ SEASON = "season"  # the format of 2012-13 and 2012/2013, which count as the fir
 _SEASON = re.compile(r"\s*([12]\d{3}) ?[-/–] ?(?:[12]\d)?(\d\d)\s*", re.ASCII)
 _DAYS_AS_YEARS = 25 * 365  # days of the month that are taken for years spread at least this far
 _MAX_FORMATS = 8
+_FIRST_SHORT_YEAR = 1940  # two digits stand for a year from this one to 2039
+_CENTURY = 36_525  # days, across the year 2000
 
 
 def date_pattern(cell: str) -> str | None:
@@ -101,7 +103,9 @@ def read_dates(cells: Sequence[str], formats: Sequence[str]) -> Floats:
         elif "%q" in format:
             some = some.str.replace(r"(?<=[Qq])[1-4]", _first_month, regex=True)
         moments = pd.to_datetime(some, format=format.replace("%q", "%m"), errors="coerce", utc=True)
-        days[left] = days_since_1970(moments)
+        # strptime's own two-digit years run from 1969 to 2068.
+        too_late = ("%y" in format) & (moments.dt.year >= _FIRST_SHORT_YEAR + 100).to_numpy()
+        days[left] = days_since_1970(moments) - _CENTURY * too_late
     return days
 
 
@@ -167,6 +171,25 @@ def is_far_fetched(formats: Sequence[str], days: Floats, usual: Floats) -> bool:
     jumps = np.abs(np.diff(days)).sum() > 1.5 * np.abs(np.diff(usual)).sum()
     unbroken = "-" not in year_first[0] and _in_order(usual)
     return "%m" not in year_first[0] or bool(jumps and (np.ptp(days) > _DAYS_AS_YEARS or unbroken))
+
+
+def is_swapped_monthly(days: Floats) -> bool:
+    """Whether these are the firsts of months, read as the first days of several Januaries."""
+    dates = _calendar(days)
+    early_january = (dates.month == 1).all() and dates.day.max() <= 12
+    return bool(early_january and dates.day.nunique() >= 4 and dates.year.nunique() > 1)
+
+
+def has_doubtful_century(days: Floats) -> bool:
+    """Of two-digit years. 55 is 1955 beside 81, but beside 35 both may be past or future."""
+    years = _calendar(days).year
+    return bool(
+        (years < 1969).any() and (years.max() >= 2030 or not years.isin(range(1969, 2000)).any())
+    )
+
+
+def _calendar(days: Floats) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex((days[~np.isnan(days)] * 86_400).astype("datetime64[s]"))
 
 
 def _in_order(days: Floats) -> bool:
