@@ -14,7 +14,7 @@ from reportgen.settings import Settings
 from reportgen.version import __version__
 
 WILDCARD = re.compile(r"[*?]|\[.+?\]")
-_YEAR_FIRST = re.compile(r"(?<!\d)(19|20)\d\d[-_.]?(0[1-9]|1[0-2])[-_.:T \d]*")
+_YEAR_FIRST = re.compile(r"(?<!\d)(19|20)\d\d[-_.]?(0[1-9]|1[0-2]|[Qq][1-4]|[Ww]\d\d)[-_.:T \d]*")
 _NOT_IN_A_REPORT = ("out", "open", "strict", "quiet")
 
 

@@ -194,7 +194,7 @@ def _files(
         pattern = _absolute(folder / texts[0])
         stem = inputs.WILDCARD.sub("", stem_of(pattern)).strip("-_. ") or pattern.parent.name
         choices = [name] if name else naming.longer_names(pattern.with_name(stem + pattern.suffix))
-        yield inputs.newest(list(paths)), choices
+        yield inputs.newest([*filter(os.path.exists, paths)] or [*paths]), choices
     elif name and len(texts) == 1 and not patterns:
         yield next(iter(paths)), [name]
     else:

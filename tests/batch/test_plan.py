@@ -74,6 +74,8 @@ def test_a_pattern_passes_over_earlier_reports_and_a_real_name_is_no_pattern(pla
     ("files", "newest"),
     [
         (["sales-2026-11-02.csv", "sales-2026-10-30.csv"], 0),  # by date, whatever the file times
+        (["sales-2027Q1.csv", "sales-2026Q4.csv"], 0),
+        (["sales-2026-W10.csv", "sales-2026-W09.csv"], 0),
         (["sales-30-10-2026.csv", "sales-02-11-2026.csv"], 1),
     ],
 )
@@ -81,8 +83,9 @@ def test_latest_takes_the_newest_file_under_a_lasting_name(plan, tmp_path, files
     for at, name in enumerate(files):
         (tmp_path / name).touch()
         os.utime(tmp_path / name, (1e9 + at, 1e9 + at))
-    [member] = plan('study = [{data = "sales-*.csv", latest = true}]').members
-    assert (member.name, member.data.name) == ("sales", files[newest])
+    for data in ('"sales-*.csv"', '["sales-*.csv", "none-*.csv"]'):
+        [member] = plan(f"study = [{{data = {data}, latest = true}}]").members
+        assert (member.name, member.data.name) == ("sales", files[newest])
 
 
 @pytest.mark.parametrize(
