@@ -10,7 +10,7 @@ from reportgen.cli.options import GroupedCommand, config_option, scheduler_optio
 from reportgen.cli.run import PATH, SERIOUS_FINDING, SOURCE
 from reportgen.cli.terminal import say, warn
 from reportgen.errors import OutputError
-from reportgen.settings import parse_values, with_config
+from reportgen.settings import parse_table, parse_values, read_toml
 
 
 @click.command(cls=GroupedCommand)
@@ -37,7 +37,8 @@ def batch(inputs: tuple[str, ...], force: bool, scheduler: str | None, **given: 
     from reportgen.records.batch import Entry
 
     limits = {name: given.pop(name) for name in ("jobs", "timeout", "history")}
-    stored = with_config({"config": given.pop("config")}).changed()
+    config = given.pop("config")
+    stored = parse_table(read_toml(Path(config)), Path(config).parent) if config else {}
     plan = read_plan(inputs, stored | parse_values(given), **limits)
     quiet, ended = plan.defaults.quiet, list[str]()
 

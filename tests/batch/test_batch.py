@@ -167,3 +167,11 @@ def test_edited_files_are_kept_and_named(reportgen, out):
     said = reportgen("batch", "a.csv", *QUICK, "--force", "-q").stderr
     for name in ("index.edited-1.html", "a/reproduce.edited-1.py"):
         assert Path(name).name in said and (out / name).read_text() == "mine"
+
+
+def test_a_config_file_can_set_a_plans_default_back(reportgen, out):
+    save(Path("a.csv"))
+    Path("plan.toml").write_text('defaults = {seed = 1}\nstudy = [{data = "a.csv"}]')
+    Path("c.toml").write_text("seed = 42")
+    reportgen("batch", "plan.toml", "--config", "c.toml", *QUICK)
+    assert package.load(out / "a").settings.seed == 42
