@@ -6,8 +6,15 @@ from typing import Any
 
 import click
 
-from reportgen.cli.options import GroupedCommand, config_option, scheduler_option, setting_options
-from reportgen.cli.run import PATH, SERIOUS_FINDING, SOURCE
+from reportgen.cli.options import (
+    PATH,
+    SOURCE,
+    GroupedCommand,
+    config_option,
+    scheduler_option,
+    setting_options,
+)
+from reportgen.cli.run import STRICT_STATUS
 from reportgen.cli.terminal import say, warn
 from reportgen.errors import OutputError
 from reportgen.settings import parse_table, parse_values, read_toml
@@ -71,7 +78,7 @@ def batch(inputs: tuple[str, ...], force: bool, scheduler: str | None, **given: 
         click.launch(str((plan.out / INDEX).absolute()))
     if statuses["failed"] or strict:
         raise click.exceptions.Exit(
-            OutputError.exit_status if statuses["failed"] else SERIOUS_FINDING
+            OutputError.exit_status if statuses["failed"] else STRICT_STATUS
         )
 
 

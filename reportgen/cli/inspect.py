@@ -9,7 +9,7 @@ from reportgen.records.data import ColumnRecord, DataRecord
 from reportgen.text import printable, quoted
 
 
-def print_inspection(record: DataRecord, examples: Mapping[str, str] | None = None) -> None:
+def print_inspection(record: DataRecord, examples: Mapping[str, str]) -> None:
     """`examples` holds, by column, a cell that could not be read."""
     guess = f" ({record.target_guess})" if record.target_guess else ""
     facts = [
@@ -22,7 +22,7 @@ def print_inspection(record: DataRecord, examples: Mapping[str, str] | None = No
     _print_table([[f"{label}:", text] for label, text in facts], right=())
     click.echo()
     heading = ["Column", "Kind", "Role", "Missing", "Distinct", "Terms", "Notes"]
-    rows = [_column_cells(each, (examples or {}).get(each.name)) for each in record.columns]
+    rows = [_column_cells(each, examples.get(each.name)) for each in record.columns]
     _print_table([heading, *rows], right=(3, 4, 5))
 
 

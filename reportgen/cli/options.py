@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import groupby
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -10,6 +11,9 @@ from click.shell_completion import CompletionItem
 from reportgen.settings import OPTIONS, Settings, flag
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
+
+PATH = click.Path(readable=False, path_type=Path)
+SOURCE = click.Path(readable=False)  # as typed, since it may be "-" or a pattern
 
 
 class GroupedOption(click.Option):

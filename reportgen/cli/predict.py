@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from reportgen.cli.options import GroupedCommand, setting_options
+from reportgen.cli.options import PATH, SOURCE, GroupedCommand, setting_options
 from reportgen.cli.terminal import say, warn
 from reportgen.errors import InputError
 from reportgen.report.folder.files import sha256_of, write_whole
@@ -14,8 +14,8 @@ from reportgen.settings import Settings
 
 
 @click.command(cls=GroupedCommand)
-@click.argument("report", type=click.Path(readable=False, path_type=Path))
-@click.argument("new_data", type=click.Path(readable=False))
+@click.argument("report", type=PATH)
+@click.argument("new_data", type=SOURCE)
 @setting_options("Reading", without=("keep_codes",))
 @click.option(
     "--columns",

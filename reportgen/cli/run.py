@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reportgen.cli.options import GroupedCommand, config_option, scheduler_option, setting_options
+from reportgen.cli.options import (
+    PATH,
+    SOURCE,
+    GroupedCommand,
+    config_option,
+    scheduler_option,
+    setting_options,
+)
 from reportgen.cli.terminal import can_ask, say, status_line, warn
 from reportgen.errors import InputError, OutputError
 from reportgen.settings import Settings, with_config
@@ -16,9 +23,7 @@ if TYPE_CHECKING:
     from reportgen.processes import Worker
     from reportgen.report.folder.destination import Written
 
-SERIOUS_FINDING = 3
-PATH = click.Path(readable=False, path_type=Path)
-SOURCE = click.Path(readable=False)  # as typed, since it may be "-" or a pattern
+STRICT_STATUS = 3
 
 
 @click.command(cls=GroupedCommand)
@@ -48,7 +53,7 @@ def run(data: str, scheduler: str | None, **given: Any) -> None:
         warn(*serious)
     _finish(written, settings)
     if serious and settings.strict:
-        raise click.exceptions.Exit(SERIOUS_FINDING)
+        raise click.exceptions.Exit(STRICT_STATUS)
 
 
 def _run_asking_for_target(
@@ -56,10 +61,11 @@ def _run_asking_for_target(
 ) -> "Finished":
     from reportgen.batch.cluster import cluster_executor
     from reportgen.data.columns.target import TargetNeeded
+    from reportgen.data.files.sources import can_reread, name_of
     from reportgen.pipeline import run_pipeline
     from reportgen.report.folder.files import default_folder
 
-    out = settings.out or default_folder(data if data == "-" else Path(data).resolve().name)
+    out = settings.out or default_folder(name_of(data))
     cluster = cluster_executor(scheduler) if scheduler else None
     try:
         with status_line(not settings.quiet) as status:
@@ -67,7 +73,7 @@ def _run_asking_for_target(
                 data, settings, out, worker=worker, cluster=cluster, progress=status
             )
     except TargetNeeded as needed:
-        if data == "-" or not can_ask() or not needed.candidates:
+        if not (can_reread(data) and can_ask() and needed.candidates):
             raise
         names = needed.candidates
     for number, name in enumerate(names, 1):
@@ -102,6 +108,7 @@ def inspect(data: str, **given: Any) -> None:
     from reportgen.analysis.explain.describe import data_record
     from reportgen.analysis.set_up import set_up
     from reportgen.cli.inspect import print_inspection
+    from reportgen.data.files.sources import can_reread
     from reportgen.data.load import describe_data, load_dataset
 
     settings = with_config(given)
@@ -109,9 +116,9 @@ def inspect(data: str, **given: Any) -> None:
         dataset = load_dataset(data, settings)
         record = data_record(dataset.record, set_up(dataset, settings)[1].encoder)
     except InputError as obstacle:
-        if data == "-":  # it cannot be read a second time
+        if not can_reread(data):
             raise
-        print_inspection(describe_data(data, settings))
+        print_inspection(*describe_data(data, settings))
         say("", f"A study cannot run on this yet. {obstacle.in_full()}")
     else:
         print_inspection(record, dataset.examples)

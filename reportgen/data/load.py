@@ -73,17 +73,22 @@ def load_dataset(
         time=schema.rules[schema.split["time"]] if "time" in schema.split else None,
         is_test=is_test,
         entities=tuple(each for each in entities if each[1].max() + 1 <= len(rows) / 1.5),
-        examples={
-            column.rule.name: example
-            for at, column in enumerate(inference.columns)
-            if (example := column.typed.example or gathered.profiles[at].anomalies.example)
-        },
+        examples=_examples(inference, gathered),
     )
 
 
-def describe_data(source: DataSource, settings: Settings) -> DataRecord:
-    """The record alone, also where no study could run. Without a target, `target` is empty."""
-    return _load(source, settings, None, target_needed=False).record
+def describe_data(source: DataSource, settings: Settings) -> tuple[DataRecord, dict[str, str]]:
+    """`Dataset.record` and `examples`, also where no study could run. The target may be empty."""
+    loaded = _load(source, settings, None, target_needed=False)
+    return loaded.record, _examples(loaded.inference, loaded.gathered)
+
+
+def _examples(inference: Inference, gathered: Gathered) -> dict[str, str]:
+    return {
+        column.rule.name: example
+        for at, column in enumerate(inference.columns)
+        if (example := column.typed.example or gathered.profiles[at].anomalies.example)
+    }
 
 
 def _load(

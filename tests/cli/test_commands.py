@@ -110,6 +110,29 @@ def test_inspect_counts_terms_and_writes_nothing(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["data.csv"]
 
 
+def test_inspect_shows_an_unread_cell_before_there_is_a_target():
+    rows = "".join(f"{n if n else '3 lb'},{'abc'[n % 3]}\n" for n in range(30))
+    Path("data.csv").write_text("x,kind\n" + rows)
+    shown = call("inspect", "data.csv").stdout
+    assert "could not read '3 lb'" in shown and "cannot run on this yet" in shown
+
+
+@pytest.mark.skipif(os.name == "nt", reason="there is no /dev/fd")
+def test_a_pipe_is_not_read_twice():
+    reader, writer = os.pipe()
+    with os.fdopen(reader), os.fdopen(writer, "w") as pipe:
+        pipe.write("x,kind\n" + "1,a\n2,b\n4,c\n" * 3)
+        pipe.close()
+        assert "--target" in call("inspect", f"/dev/fd/{reader}").stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
+def test_the_report_is_named_after_a_link_and_not_its_target():
+    Path("current.csv").symlink_to("data.csv")
+    call("run", "current.csv", *QUICK)
+    assert results("current-report")["data"]["name"] == "current.csv"
+
+
 def test_predict_gives_the_reports_test_error():
     call("run", "data.csv", "--format", "json", "--degrees", "1,2")
     study = reportgen.load("data-report")

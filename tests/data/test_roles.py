@@ -67,7 +67,7 @@ def test_no_guess_offers_candidates(load, frame, last):
     with pytest.raises(TargetNeeded) as raised:
         load(frame)
     assert pickle.loads(pickle.dumps(raised.value)).candidates[:4] == list(frame)[:4]
-    assert describe_data(frame, Settings()).target == ""
+    assert describe_data(frame, Settings())[0].target == ""
 
 
 def test_names_match_forgivingly(load, frame):

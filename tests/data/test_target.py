@@ -106,7 +106,7 @@ def test_a_repeated_header_is_no_class(load):
 
 def test_a_refused_target_can_still_be_inspected(save):
     path = save(table("|".join(f"kind {n}x" for n in range(21))))
-    assert describe_data(path, Settings(target="out")).columns[1].distinct == 21
+    assert describe_data(path, Settings(target="out"))[0].columns[1].distinct == 21
 
 
 def test_labels_are_guessed_only_where_that_is_safe(load, frame):

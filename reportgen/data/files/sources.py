@@ -28,6 +28,12 @@ def name_of(source: DataSource) -> str:
     return "stdin" if str(source) == "-" else tidy(Path(os.path.abspath(source)).name)  # noqa: PTH100
 
 
+def can_reread(source: str) -> bool:
+    """False for standard input, other pipes, and whatever cannot be opened."""
+    path = Path(source).expanduser()
+    return source != "-" and (os.path.isfile(path) or os.path.isdir(path))  # noqa: PTH112, PTH113
+
+
 def open_source(
     source: DataSource, settings: Settings, expected: Expected | None = None
 ) -> tuple[RawTable, Callable[[], str]]:
