@@ -140,3 +140,9 @@ def test_either_header_row_names_new_rows(new_rows, header):
 def test_labels_and_seasons_are_read_as_the_study_read_them(new_rows):
     training = "g,s,y\n" + "AA,2011-12,1\nAa,2012-13,5\naa,2013-14,3\n" * 2
     assert new_rows("g,s\naa,2001-02\n", training).features.tolist() == [[2, 11323]]
+
+
+def test_a_century_that_new_rows_have_lost_is_not_guessed(load, save):
+    study = load("born,y\n1955-03-25,1\n1981-07-14,4\n1962-01-30,2\n").dataset
+    with pytest.raises(InputError, match="four digits"):
+        read_new_rows(save("born\n3/25/55\n", "new.csv"), study.features, study.target, Settings())

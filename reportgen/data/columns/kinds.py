@@ -265,7 +265,7 @@ def date_style(column: Uniques, blank: ColumnRule, conventions: Conventions) -> 
     if not doubt and column.share(days) < 0.85 and column.counts[np.isnan(days)].sum() > 2:
         advice = "check --date-order, or " if order else ""
         doubt = f"many of its cells are not valid dates; {advice}write them as 2024-01-31"
-    elif not (earlier or doubt) and "%y" in "".join(formats) and has_doubtful_century(days):
+    elif not doubt and "%y" in "".join(formats) and has_doubtful_century(days):
         doubt = "its two-digit years could be in either century; write them with four digits"
     ordered = any(re.search(r"%[dmy]\W+%[dm]", format) for format in formats)
     rule = structs.replace(blank, date_formats=formats, date_order=order if ordered else given)
