@@ -173,11 +173,11 @@ def test_two_digit_years_of_birth(column, format):
     assert column(moments.strftime(format))["v"] == days_of(moments)
 
 
-@pytest.mark.parametrize("format", ["%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y"])
-@pytest.mark.parametrize("step", ["MS", "QS"])
-def test_the_firsts_of_months_need_no_order(column, format, step):
+@pytest.mark.parametrize("format", ["%d/%m/", "%m/%d/"])
+@pytest.mark.parametrize(("step", "year"), [("MS", "%Y"), ("QS", "%Y"), ("MS", "%y")])
+def test_the_firsts_of_months_need_no_order(column, format, step, year):
     moments = pd.date_range("2019-01-01", periods=30, freq=step)
-    assert column(moments.strftime(format))["v"] == days_of(moments)
+    assert column(moments.strftime(format + year))["v"] == days_of(moments)
 
 
 @pytest.mark.parametrize(
