@@ -124,7 +124,7 @@ def _standing_apart(profile: ColumnProfile) -> dict[float, bool]:
         if code in profile.anomalies.bounds:
             pass  # >999 is a measurement
         elif code > 0:
-            if code > 8 * max(high, -low) and spread:
+            if code > 8 * max(high, -low) and spread and not _are_prices(profile.distinct):
                 found[code] = rows > 1 and low >= 0
         elif low >= 0 and high != -code:
             far = low - code > spread
@@ -135,3 +135,9 @@ def _standing_apart(profile: ColumnProfile) -> dict[float, bool]:
         if code not in found:
             low, high = min(low, code), max(high, code)
     return found
+
+
+def _are_prices(distinct: Floats | None) -> bool:
+    """Beside 9.99 and 49.99, 999.99 is one more price."""
+    texts = [] if distinct is None else [f"{value:.10g}" for value in distinct.tolist()]
+    return sum(text.endswith("9") for text in texts) > max(len(texts) / 2, 2)
