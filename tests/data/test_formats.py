@@ -245,3 +245,9 @@ def test_arff_with_quotes_strings_and_a_short_row(load):
     assert (data.names, data["c"], data.y) == (["my a", "c"], ["x, y", "é"] * 2, [2, 3, 7, 1])
     with pytest.raises(InputError, match="fewer values"):
         load((head + rows + "7,é\n").encode())
+
+
+def test_a_zip_whose_member_is_named_from_the_current_folder(load, frame, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("./a.csv", frame.to_csv(index=False))
+    assert load(tmp_path / "a.zip").y == frame["price"].tolist()

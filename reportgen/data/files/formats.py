@@ -109,7 +109,7 @@ def _unpacked(content: Path | bytes) -> tuple[Path | bytes, str | None]:
 
 def is_data_file(path: str) -> bool:
     """False for what systems and writers leave beside data: _SUCCESS, .DS_Store, a README."""
-    beside = r"(^|/)([._]|~\$|(readme|licen[cs]e)(\.\w+)?$)|/$|\.(crc|md)$"
+    beside = r"(^|/)(\.(?!/)|_|~\$|(readme|licen[cs]e)(\.\w+)?$)|/$|\.(crc|md)$"
     return not re.search(beside, path, re.IGNORECASE)
 
 
