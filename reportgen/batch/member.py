@@ -1,6 +1,5 @@
 """One study of a batch, as a worker process runs it."""
 
-import gc
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -44,8 +43,6 @@ def run_member(job: Job) -> JobResult:
         cause = f"Cannot use {error.filename or job.folder}: {error.strerror}. Check that place."
     except Exception as error:
         cause = f"Unexpected {error!r}. `reportgen run` on this file shows where it arose."
-    finally:
-        gc.collect()
     return JobResult(cause)
 
 

@@ -68,14 +68,17 @@ def _prepare(job: Job) -> None:
     os.environ["OMP_NUM_THREADS"] = str(job.threads)
     for module in ("batch.member", "data.load", "analysis.study"):
         import_module(f"reportgen.{module}")
-    if document_formats(job.member.settings):
+    if formats := document_formats(job.member.settings):
         with suppress(Exception):  # the study meets the same trouble, and reports it
             import_module("reportgen.report.figures.drawing")
-            load_weasyprint()
+            if "pdf" in formats:
+                load_weasyprint()
     gc.freeze()  # the collection after each study need not look at the libraries
 
 
 def _run(job: Job) -> JobResult:
     from reportgen.batch.member import run_member
 
-    return run_member(job)
+    result = run_member(job)
+    gc.collect()  # a worker does not collect as it goes
+    return result
