@@ -10,6 +10,7 @@ def warm_workers():
     """Worker processes last from one batch to the next, which spares each test their imports."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(workers, "kill_workers", lambda: None)
+        patch.setattr("reportgen.processes._IDLE_SECONDS", None)
         yield
     workers.kill_workers()
 

@@ -175,3 +175,12 @@ def test_a_config_file_can_set_a_plans_default_back(reportgen, out):
     Path("c.toml").write_text("seed = 42")
     reportgen("batch", "plan.toml", "--config", "c.toml", *QUICK)
     assert package.load(out / "a").settings.seed == 42
+
+
+def test_a_refusal_quotes_a_cell_in_the_terminal_but_not_in_a_batch(reportgen, out):
+    Path("a.csv").write_text("x,y\n" + "".join(f"{n % 7},{n}-{n + 4071}\n" for n in range(30)))
+    assert "'0-4071'" in reportgen("run", "a.csv", "-t", "y", *QUICK, status=2).stderr
+    reportgen("batch", "a.csv", "-t", "y", *QUICK, status=1)
+    for name in ("summary.json", "index.html"):
+        stored = (out / name).read_text("utf-8")
+        assert "cannot be read" in stored and "0-4071" not in stored

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -66,15 +67,16 @@ def test_a_stopped_batch_leaves_no_worker_and_resumes(reportgen, out, pipe, how)
     assert statuses(out) == {"a": "skipped", "b": "done"}
 
 
-def test_an_overlapping_batch_waits_and_then_skips_what_is_done(tmp_path, out, pipe):
+def test_an_overlapping_batch_waits_and_then_skips_what_is_done(reportgen, tmp_path, out, pipe):
     data = save(tmp_path / "a.csv")
-    first = start(pipe, data, *QUICK, "--jobs", 1, "-o", out)
-    with pipe.open("w") as writer:
-        second = start(data, *QUICK, "-o", out)
-        assert "Waiting for another batch" in second.stderr.readline()
-        writer.write(data.read_text())
-    first.communicate(), second.communicate()
-    assert (first.returncode, second.returncode, statuses(out)) == (0, 0, {"a": "skipped"})
+    with ThreadPoolExecutor(1) as background:
+        first = background.submit(reportgen, "batch", pipe, data, *QUICK, "--jobs", 1)
+        with pipe.open("w") as writer:
+            second = start(data, *QUICK, "-o", out)
+            assert "Waiting for another batch" in second.stderr.readline()
+            writer.write(data.read_text())
+    second.communicate()
+    assert (first.result().exit_code, second.returncode, statuses(out)) == (0, 0, {"a": "skipped"})
 
 
 def test_under_cron_with_no_terminal_and_no_home(tmp_path, out):

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from oracle import folds_of, mixed_frame, numeric_frame
+from threadpoolctl import threadpool_limits
 
 import reportgen
 from reportgen.cli import cli, run
@@ -25,6 +27,20 @@ def call(*words, **options):
 def data(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     mixed_frame().to_csv("data.csv", index=False)
+
+
+@pytest.fixture(scope="module")
+def first_report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first")
+    mixed_frame().to_csv(folder / "data.csv", index=False)
+    assert call("run", folder / "data.csv", *QUICK, "-o", folder / "report").exit_code == 0
+    return folder / "report"
+
+
+@pytest.fixture
+def report(first_report, tmp_path):
+    """What `run data.csv` writes."""
+    shutil.copytree(first_report, tmp_path / "data-report")
 
 
 def results(folder="data-report"):
@@ -150,8 +166,7 @@ def test_predict_gives_the_reports_test_error():
     assert "RMSE" in done.stderr
 
 
-def test_predict_handles_one_odd_row_and_names_a_missing_column(tmp_path):
-    call("run", "data.csv", *QUICK)
+def test_predict_handles_one_odd_row_and_names_a_missing_column(tmp_path, report):
     (tmp_path / "new.csv").write_text("smoker,site,dose,age\nYES,moon,,150\n")
     done = call("predict", "data-report", "new.csv", "-o", "out.csv")
     assert np.isfinite(pd.read_csv("out.csv")["prediction"]).tolist() == [True]
@@ -162,8 +177,7 @@ def test_predict_handles_one_odd_row_and_names_a_missing_column(tmp_path):
 
 
 @pytest.mark.parametrize("out", ["new.csv", "data.csv", "data-report/model.json"])
-def test_predict_never_overwrites_an_input(out, tmp_path):
-    call("run", "data.csv", *QUICK)
+def test_predict_never_overwrites_an_input(out, tmp_path, report):
     mixed_frame(5).to_csv("new.csv", index=False)
     before = (tmp_path / out).read_bytes()
     assert call("predict", "data-report", "new.csv", "-o", out).exit_code == 2
@@ -180,34 +194,30 @@ def test_predict_never_overwrites_an_input(out, tmp_path):
         (lambda model: json.dumps({"format": 3}), "Upgrade"),
     ],
 )
-def test_a_damaged_or_newer_model_is_refused(damage, message, tmp_path):
-    call("run", "data.csv", *QUICK)
+def test_a_damaged_or_newer_model_is_refused(damage, message, tmp_path, report):
     file = tmp_path / "data-report" / "model.json"
     file.write_text(damage(json.loads(file.read_bytes())))
     done = call("predict", "data-report", "data.csv")
     assert (done.exit_code, message in done.stderr) == (2, True)
 
 
-def test_render_needs_no_data_and_changes_no_number(tmp_path):
-    call("run", "data.csv", *QUICK)
+def test_render_needs_no_data_and_changes_no_number(tmp_path, report):
     (tmp_path / "data.csv").unlink()
     kept = [
         tmp_path / "data-report" / name
         for name in ("results.json", "model.json", "tables/split.csv")
     ]
     before = [path.read_bytes() for path in kept]
-    assert (
-        call("render", "data-report", "--title", "Second thoughts", "--format", "html").exit_code
-        == 0
-    )
+    looks = ["--title", "Second thoughts", "--format", "html", "--brief"]
+    assert call("render", "data-report", *looks).exit_code == 0
     assert "Second thoughts" in (tmp_path / "data-report" / "report.html").read_text(
         encoding="utf-8"
     )
     assert [path.read_bytes() for path in kept] == before
 
 
-def test_render_in_one_format_keeps_the_other_but_a_new_study_does_not():
-    call("run", "data.csv", "--degrees", "1", "--brief")
+def test_render_in_one_format_keeps_the_other_but_a_new_study_does_not(report):
+    reportgen.load("data-report").save("data-report", format="pdf", brief=True)
     pdf, page = Path("data-report/report.pdf"), Path("data-report/report.html")
     before = pdf.read_bytes()
     call("render", "data-report", "--format", "html")
@@ -225,6 +235,7 @@ def test_render_remembers_how_the_report_was_last_drawn(tmp_path, monkeypatch):
     Path("look").mkdir()
     Path("look/custom.css").write_text(".mine {}")
     call("run", "data.csv", *QUICK, "--templates", "look", "--brief")
+    Path("data.csv").unlink()
     call("render", "data-report", "--format", "json", "--title", "Second thoughts", "--full")
     monkeypatch.chdir("look")
     drawn = page()
@@ -233,11 +244,10 @@ def test_render_remembers_how_the_report_was_last_drawn(tmp_path, monkeypatch):
     Path("look").rename("moved")
     refused = call("render", "data-report")
     assert (refused.exit_code, "--no-templates" in refused.stderr) == (2, True)
-    assert ".mine {}" not in page("--no-templates")
+    assert ".mine {}" not in page("--no-templates", "--brief")
 
 
-def test_an_edited_script_is_kept_and_named():
-    call("run", "data.csv", *QUICK)
+def test_an_edited_script_is_kept_and_named(report):
     script = Path("data-report/reproduce.py")
     script.write_text("# mine")
     assert "reproduce.edited-1.py" in call("run", "data.csv", *QUICK, "-q").stderr
@@ -247,12 +257,14 @@ def test_an_edited_script_is_kept_and_named():
         reportgen.load("data-report").save("data-report", format="json")
 
 
-def test_results_do_not_depend_on_the_number_of_threads(tmp_path):
+def test_results_do_not_depend_on_the_number_of_threads(tmp_path, monkeypatch):
     numeric_frame(5000, 60).to_csv("data.csv", index=False)
-    for threads in ("1", "3"):
-        limits = {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads}
-        command = [sys.executable, "-m", "reportgen", "run", "data.csv", "-o", threads, *QUICK]
-        subprocess.run(command, env=os.environ | limits, check=True, capture_output=True)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    with threadpool_limits(1):
+        call("run", "data.csv", "-o", "1", *QUICK)
+    limits = {"OMP_NUM_THREADS": "3", "OPENBLAS_NUM_THREADS": "3"}
+    command = [sys.executable, "-m", "reportgen", "run", "data.csv", "-o", "3", *QUICK]
+    subprocess.run(command, env=os.environ | limits, check=True, capture_output=True)
     assert (tmp_path / "1" / "results.json").read_bytes() == (
         tmp_path / "3" / "results.json"
     ).read_bytes()
@@ -275,14 +287,3 @@ def test_shell_completion_offers_choices():
     assert (
         CliRunner().invoke(cli, env=words, prog_name="reportgen").stdout.strip() == "plain,holdout"
     )
-
-
-def test_a_refusal_quotes_a_cell_in_the_terminal_but_not_in_a_batch(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    rows = "".join(f"{n % 7},{n}-{n + 4071}\n" for n in range(30))
-    (tmp_path / "a.csv").write_text("x,y\n" + rows)
-    assert "'0-4071'" in CliRunner().invoke(cli, ["run", "a.csv", "-t", "y"]).stderr
-    CliRunner().invoke(cli, ["batch", "a.csv", "-t", "y", "--format", "html"])
-    for name in ("summary.json", "index.html"):
-        stored = (tmp_path / "reports" / name).read_text("utf-8")
-        assert "cannot be read" in stored and "0-4071" not in stored
