@@ -51,7 +51,9 @@ def cluster_executor(address: str) -> Iterator[Executor]:
 
 @contextmanager
 def _watching_workers(client: Any, address: str) -> Iterator[None]:
-    """Dask would hold tasks for ever for a worker to come. Closing the client cancels them."""
+    """Dask would hold tasks for ever for a worker to come, so they are cancelled."""
+    from distributed import Future
+
     finished, deserted = threading.Event(), threading.Event()
 
     def watch() -> None:
@@ -62,8 +64,9 @@ def _watching_workers(client: Any, address: str) -> Iterator[None]:
                     last_seen = time.monotonic()
                 elif time.monotonic() - last_seen > _NO_WORKER_SECONDS:
                     deserted.set()
-                    client.close()
-                    return
+                if deserted.is_set():
+                    # Closing the client instead can stop its loop under a caller, who then hangs.
+                    client.cancel([Future(key, client) for key in list(client.futures)])
 
     threading.Thread(target=watch, daemon=True).start()
     try:

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from batch.sales import QUICK, sales, save, start, statuses
 from reportgen.analysis.study import run_study
 from reportgen.batch.cluster import cluster_executor
 from reportgen.data.load import load_dataset
+from reportgen.errors import OutputError
 from reportgen.settings import Settings
 
 distributed = pytest.importorskip("distributed")
@@ -139,20 +141,33 @@ def test_a_batch_runs_on_workers_that_have_a_nanny(reportgen, out):
     assert statuses(out) == {"a": "done"}
 
 
-@pytest.mark.parametrize("command", ["batch", "run"])
-def test_losing_the_last_worker_ends_the_command(reportgen, out, monkeypatch, command):
+@pytest.fixture
+def deserted(monkeypatch):
+    """The address of a scheduler whose one worker leaves once a client has connected."""
+
     def check_then_stop_workers(client, address):
         client.retire_workers(list(client.nthreads()), close_workers=True)
 
-    monkeypatch.setenv("REPORTGEN_BLOCK_ROWS", "50")
-    monkeypatch.setattr("reportgen.batch.cluster._NO_WORKER_SECONDS", 0.5)
+    monkeypatch.setattr("reportgen.batch.cluster._NO_WORKER_SECONDS", 0.15)
     monkeypatch.setattr("reportgen.batch.cluster._check_workers", check_then_stop_workers)
     local = {"n_workers": 1, "processes": False, "protocol": "tcp", "host": "127.0.0.1"}
     with distributed.LocalCluster(**local, dashboard_address="127.0.0.1:0") as cluster:
-        call = [command, save(Path("a.csv")), *QUICK, "--scheduler", cluster.scheduler_address]
-        assert "lost its last worker" in reportgen(*call, status=1).stderr
+        yield cluster.scheduler_address
+
+
+@pytest.mark.parametrize("command", ["batch", "run"])
+def test_losing_the_last_worker_ends_the_command(reportgen, out, monkeypatch, deserted, command):
+    monkeypatch.setenv("REPORTGEN_BLOCK_ROWS", "50")
+    call = [command, save(Path("a.csv")), *QUICK, "--scheduler", deserted]
+    assert "lost its last worker" in reportgen(*call, status=1).stderr
     if command == "batch":
         assert statuses(out) == {"a": "failed"}
+
+
+def test_work_that_is_sent_after_the_wait_for_a_worker_ends_too(deserted):
+    with pytest.raises(OutputError, match="last worker"), cluster_executor(deserted) as executor:
+        time.sleep(0.3)
+        list(executor.map(abs, [-1]))
 
 
 def test_no_scheduler_or_no_dask_is_one_clear_refusal(reportgen, out, monkeypatch):
