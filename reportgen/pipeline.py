@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reportgen.processes import Worker
 from reportgen.progress import Progress, silent
+from reportgen.report.document.workers import ReportWorkers
 from reportgen.report.folder.destination import Written
 from reportgen.report.folder.write import check_destination, write_folder
 from reportgen.settings import Settings
@@ -31,12 +31,12 @@ def run_pipeline(
     settings: Settings,
     out: Path | None,
     *,
-    worker: Worker | None = None,
+    workers: ReportWorkers | None = None,
     cluster: AbstractContextManager[Executor] | None = None,
     progress: Progress = silent,
     check_data: "Callable[[Dataset], None]" = lambda _: None,
 ) -> Finished:
-    """Without `out`, nothing is written. `worker` lays out the pages; `cluster` reads blocks."""
+    """Without `out`, nothing is written. `workers` make the documents; `cluster` reads blocks."""
     inputs = input_paths(source, settings)
     if out:
         check_destination(out, settings, inputs)
@@ -47,9 +47,9 @@ def run_pipeline(
 
         dataset = load_dataset(source, settings, executor)
         check_data(dataset)
-        if worker and dataset.streamed:  # then memory matters more than the second that it saves
-            worker.kill()
-            worker = None
+        if workers and dataset.streamed:  # then memory matters more than the second saved
+            workers.kill()
+            workers = None
         from reportgen.analysis.study import run_study
         from reportgen.engine.jit import on_compiling
 
@@ -58,7 +58,7 @@ def run_pipeline(
     if not out:
         return Finished(dataset, outcome, None)
     progress("Writing the report")
-    written = write_folder(outcome, out, settings, protect=inputs, worker=worker)
+    written = write_folder(outcome, out, settings, protect=inputs, workers=workers)
     return Finished(dataset, outcome, written)
 
 

@@ -13,7 +13,8 @@ from importlib import import_module
 
 from reportgen.batch.plan import Job, JobResult
 from reportgen.processes import Worker
-from reportgen.report.document.build import document_formats, load_weasyprint
+from reportgen.report.document.build import document_formats
+from reportgen.report.document.workers import load_figures, load_pages
 
 _workers: set[Worker] = set()
 _idle: list[Worker] = []
@@ -70,9 +71,9 @@ def _prepare(job: Job) -> None:
         import_module(f"reportgen.{module}")
     if formats := document_formats(job.member.settings):
         with suppress(Exception):  # the study meets the same trouble, and reports it
-            import_module("reportgen.report.figures.drawing")
+            load_figures()
             if "pdf" in formats:
-                load_weasyprint()
+                load_pages()
     gc.freeze()  # the collection after each study need not look at the libraries
 
 

@@ -20,7 +20,7 @@ from reportgen.settings import Settings, with_config
 
 if TYPE_CHECKING:
     from reportgen.pipeline import Finished
-    from reportgen.processes import Worker
+    from reportgen.report.document.workers import ReportWorkers
     from reportgen.report.folder.destination import Written
 
 STRICT_STATUS = 3
@@ -37,11 +37,11 @@ def run(data: str, scheduler: str | None, **given: Any) -> None:
     DATA is a table (CSV, Excel, Parquet and others), a folder of parts, or - for standard input.
     Lists are comma-separated.
     """
-    from reportgen.report.document.build import layout_worker
+    from reportgen.report.document.workers import report_workers
 
     settings = with_config(given)
-    with layout_worker(settings) as worker:
-        done = _run_asking_for_target(data, settings, worker, scheduler)
+    with report_workers(settings) as workers:
+        done = _run_asking_for_target(data, settings, workers, scheduler)
     from reportgen.report.export.summary import serious_lines, summary_lines
 
     outcome, written = done.outcome, done.written
@@ -57,7 +57,7 @@ def run(data: str, scheduler: str | None, **given: Any) -> None:
 
 
 def _run_asking_for_target(
-    data: str, settings: Settings, worker: "Worker | None", scheduler: str | None
+    data: str, settings: Settings, workers: "ReportWorkers | None", scheduler: str | None
 ) -> "Finished":
     from reportgen.batch.cluster import cluster_executor
     from reportgen.data.columns.target import TargetNeeded
@@ -70,7 +70,7 @@ def _run_asking_for_target(
     try:
         with status_line(not settings.quiet) as status:
             return run_pipeline(
-                data, settings, out, worker=worker, cluster=cluster, progress=status
+                data, settings, out, workers=workers, cluster=cluster, progress=status
             )
     except TargetNeeded as needed:
         if not (can_reread(data) and can_ask() and needed.candidates):
@@ -81,7 +81,7 @@ def _run_asking_for_target(
     answer = click.prompt("Which column should be predicted? Its number or name", err=True).strip()
     if answer not in names and answer.isdecimal() and 1 <= int(answer) <= len(names):
         answer = names[int(answer) - 1]
-    return _run_asking_for_target(data, replace(settings, target=answer), worker, scheduler)
+    return _run_asking_for_target(data, replace(settings, target=answer), workers, scheduler)
 
 
 def _finish(written: "Written", settings: Settings) -> None:
@@ -136,9 +136,9 @@ def render(report: Path, full: bool, no_templates: bool, no_notes: bool, **given
 
     The title, notes, templates and other looks stay as they last were, unless you give them again.
     """
-    from reportgen.report.document.build import layout_worker
+    from reportgen.report.document.workers import report_workers
 
-    with layout_worker(Settings.parse(given)) as worker:
+    with report_workers(Settings.parse(given)) as workers:
         from reportgen.api import load, settings_of
         from reportgen.report.folder.stored import report_folder
         from reportgen.report.folder.write import write_folder
@@ -148,5 +148,5 @@ def render(report: Path, full: bool, no_templates: bool, no_notes: bool, **given
         earlier = replace(earlier, notes=None) if no_notes else earlier
         settings = settings_of("Output", given | ({"brief": False} if full else {}), earlier)
         out = settings.out or report_folder(report)
-        written = write_folder(study.outcome, out, settings, worker=worker, redraw=True)
+        written = write_folder(study.outcome, out, settings, workers=workers, redraw=True)
     _finish(written, settings)

@@ -8,8 +8,8 @@ import pytest
 from oracle import ROOT
 from report.studies import listing
 
-from reportgen.report.document.build import layout_worker
 from reportgen.report.document.packages import pango_line
+from reportgen.report.document.workers import report_workers
 from reportgen.report.folder.write import write_folder
 from reportgen.settings import Settings
 
@@ -18,9 +18,9 @@ def test_a_worker_gives_the_same_bytes_and_prints_nothing(
     outcome, report, tmp_path, monkeypatch, capfd
 ):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
-    with layout_worker(Settings()) as worker:
-        assert worker.submit(os.getpid).result() != os.getpid()
-        write_folder(outcome, tmp_path, Settings(), worker=worker)
+    with report_workers(Settings()) as workers:
+        assert len({os.getpid(), *(each.submit(os.getpid).result() for each in workers)}) == 3
+        write_folder(outcome, tmp_path, Settings(), workers=workers)
     assert listing(tmp_path) == listing(report)
     assert capfd.readouterr() == ("", "")
 
@@ -35,8 +35,8 @@ def test_with_no_pdf_maker_the_rest_is_written_and_no_old_pdf_stays(outcome, tmp
         listed.write("\nreport.pdf")
     (tmp_path / "weasyprint.py").write_text("print('banner'); raise OSError('no libpango')")
     monkeypatch.syspath_prepend(tmp_path)
-    with layout_worker(Settings()) as worker:
-        written = write_folder(outcome, out, Settings(), worker=worker)
+    with report_workers(Settings()) as workers:
+        written = write_folder(outcome, out, Settings(), workers=workers)
     assert pango_line() in written.pdf_error and "from a browser" in written.pdf_error
     assert written.documents == (out / "report.html",)
     assert not (out / "report.pdf").exists()
@@ -46,10 +46,17 @@ def test_with_no_pdf_maker_the_rest_is_written_and_no_old_pdf_stays(outcome, tmp
 def test_a_crash_while_making_the_pdf_costs_only_the_pdf(outcome, tmp_path, monkeypatch):
     (tmp_path / "weasyprint.py").write_text("import os; os._exit(1)")
     monkeypatch.syspath_prepend(tmp_path)
-    with layout_worker(Settings()) as worker:
-        written = write_folder(outcome, tmp_path / "out", Settings(), worker=worker)
+    with report_workers(Settings()) as workers:
+        written = write_folder(outcome, tmp_path / "out", Settings(), workers=workers)
     assert "ended early" in written.pdf_error
     assert b"data:image/svg+xml" in (tmp_path / "out/report.html").read_bytes()
+
+
+def test_figures_are_drawn_here_if_their_worker_dies(outcome, tmp_path):
+    with report_workers(Settings()) as workers:
+        assert workers.figures.submit(os._exit, 1).exception()
+        written = write_folder(outcome, tmp_path, Settings(brief=True), workers=workers)
+    assert not written.pdf_error and (tmp_path / "figures/summary.svg").exists()
 
 
 def test_a_script_without_a_main_guard_runs_once_and_its_neighbours_never(tmp_path):

@@ -1,21 +1,22 @@
-"""Makes the documents. A worker, if there is one, lays out the pages while the caller draws.
+"""Makes the documents: the pages beside the figures, where there are workers for them.
 
-The heavy libraries are imported late, so that the worker starts first.
+The heavy libraries are imported late, and so only by the process that uses them.
 """
 
 import base64
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from reportgen.errors import OutputError
 from reportgen.processes import Worker
 from reportgen.records.results import Results
 from reportgen.report.document.packages import font_line
+from reportgen.report.document.workers import ReportWorkers
 from reportgen.settings import Settings
 from reportgen.text import listed, quoted
 
@@ -40,97 +41,103 @@ def figure_formats(settings: Settings) -> tuple[str, ...]:
     return settings.figure_format or ("svg",) * bool(document_formats(settings))
 
 
-@contextmanager
-def layout_worker(settings: Settings) -> Iterator[Worker | None]:
-    """A worker that loads its libraries at once, if a PDF is wanted and a process can start."""
-    with ExitStack() as stack:
-        worker = None
-        if "pdf" in settings.format:
-            with suppress(OSError, NotImplementedError):
-                stack.callback((started := Worker()).kill)
-                started.submit(load_weasyprint)
-                worker = started
-        yield worker
-
-
-def load_weasyprint() -> None:
-    from reportgen.report.document import pdf, weasyprint_pages  # noqa: F401
-
-    weasyprint_pages.weasyprint_loads()
-
-
 def make_documents(
-    results: Results, settings: Settings, worker: Worker | None, csv: Mapping[str, bytes]
+    results: Results, settings: Settings, workers: ReportWorkers | None, csv: Mapping[str, bytes]
 ) -> Documents:
     """The documents, the figures and the LaTeX tables. The HTML holds the `csv` that it cites."""
     formats, made = document_formats(settings), Documents()
     if not (kinds := figure_formats(settings)):
         return made
-    from reportgen.report.document.html import screen_document
-    from reportgen.report.document.pdf import lay_out, place_figures
-
-    pages = _Step(worker, partial(lay_out, results, settings)) if "pdf" in formats else None
-    screen = _Step(worker, partial(screen_document, results, settings))
-
-    from reportgen.report.figures.drawing import figure_file, figures, save_figures
-
-    drawn = figures(results)
-    svgs, figure_pages = save_figures(drawn, pdf=bool(pages))
-    for name, figure in drawn.items():
-        for kind in kinds:
-            content = svgs[name] if kind == "svg" else figure_file(figure, kind)
-            made.files[f"figures/{name}.{kind}"] = content
-    # Behind long pages the worker has not begun the HTML, and this process is idle.
-    behind = pages is not None and not pages.succeeded
-    html, latex = (screen.work if behind else screen.result)() if formats else ("", {})
+    for_pages, for_figures = workers or (None, None)
+    drawing = _begin(for_figures, partial(_draw, results, kinds, "pdf" in formats))
+    pages = _begin(for_pages, partial(_lay_out, results, settings)) if "pdf" in formats else None
+    screen = _begin(for_pages, partial(_screen, results, settings))
+    html, latex = screen(or_here=True) if formats else ("", {})
+    svgs, figure_pages, made.files = drawing(or_here=True)
     made.files |= {f"tables/{n}.tex": t.encode(errors="replace") for n, t in latex.items()}
     # A browser shows the HTML and an SVG in its reader's own fonts. All else is set in ours.
     typeset = [svg.decode() for svg in svgs.values() if pages or kinds != ("svg",)]
     try:
         if pages:
-            pdf, printed, made.browser = pages.result()
-            made.files["report.pdf"] = place_figures(pdf, figure_pages)
+            pdf, printed, made.browser = pages(or_here=False)
+            placing = _begin(for_pages, partial(_place_figures, pdf, figure_pages))
+            made.files["report.pdf"] = placing(or_here=False)
             typeset.append(printed)
     except BrokenExecutor:
         made.pdf_error = f"The process that makes the PDF ended early. {_PRINT_INSTEAD}"
     except OutputError as error:
         made.pdf_error = f"{error} {_PRINT_INSTEAD}"
-    made.notices = tuple(_missing_fonts(" ".join(typeset)))
+    made.notices = _begin(for_figures, partial(_missing_fonts, " ".join(typeset)))(or_here=True)
     if "html" in formats or made.pdf_error:
         made.files["report.html"] = _with_tables(_with_figures(html, svgs), csv)
     return made
 
 
-class _Step(Generic[T]):
-    """Work that the worker begins at once. Without one, it is done when its result is asked for."""
+def _begin(worker: Worker | None, work: Callable[[], T]) -> Callable[..., T]:
+    """A call that gives the result. If the worker died, `or_here` does the work in this process.
 
-    def __init__(self, worker: Worker | None, work: Callable[[], T]) -> None:
-        self.work = work
-        self._future: Future[T] | None = None
-        try:
-            self._future = worker.submit(work) if worker else None
-        except BrokenExecutor as error:  # what killed the worker might kill this process too
-            self._future = Future()
-            self._future.set_exception(error)
+    That is not for the PDF's libraries, since what killed the worker might kill this process too.
+    """
+    try:
+        outcome = worker.submit(work).result if worker else work
+    except BrokenExecutor as error:
+        failed: Future[T] = Future()
+        failed.set_exception(error)
+        outcome = failed.result
 
-    @property
-    def succeeded(self) -> bool:
-        return self._future is not None and self._future.done() and not self._future.exception()
+    def result(*, or_here: bool) -> T:
+        with suppress(*[BrokenExecutor] * or_here):
+            return outcome()
+        return work()
 
-    def result(self) -> T:
-        return self._future.result() if self._future else self.work()
+    return result
 
 
-def _missing_fonts(text: str) -> Iterator[str]:
+def _lay_out(results: Results, settings: Settings) -> tuple[bytes, str, str | None]:
+    from reportgen.report.document.pdf import lay_out
+
+    return (*lay_out(results, settings),)
+
+
+def _place_figures(pdf: bytes, figure_pages: bytes) -> bytes:
+    from reportgen.report.document.pdf import place_figures
+
+    return place_figures(pdf, figure_pages)
+
+
+def _screen(results: Results, settings: Settings) -> tuple[str, dict[str, str]]:
+    from reportgen.report.document.html import screen_document
+
+    return screen_document(results, settings)
+
+
+def _draw(
+    results: Results, kinds: tuple[str, ...], pdf: bool
+) -> tuple[dict[str, bytes], bytes, dict[str, bytes]]:
+    """The SVGs by figure, the figures as pages for the PDF, and the files of figures/."""
+    from reportgen.report.figures.drawing import figure_file, figures, save_figures
+
+    drawn = figures(results)
+    svgs, pages = save_figures(drawn, pdf=pdf)
+    files = {
+        f"figures/{name}.{kind}": svgs[name] if kind == "svg" else figure_file(figure, kind)
+        for name, figure in drawn.items()
+        for kind in kinds
+    }
+    return svgs, pages, files
+
+
+def _missing_fonts(text: str) -> tuple[str, ...]:
     from reportgen.report.figures.style import letters_without_font
 
-    if letters := letters_without_font(text):
-        words = dict.fromkeys(re.findall(f"[{letters}]+", text))
-        yield (
-            f"No installed font has the letters of {listed(map(quoted, words), 3)}, so the PDF and "
-            "the figures show gaps or boxes there. Install one, and then run `reportgen render` "
-            f"on the report folder: {font_line(letters)}"
-        )
+    if not (letters := letters_without_font(text)):
+        return ()
+    words = dict.fromkeys(re.findall(f"[{letters}]+", text))
+    return (
+        f"No installed font has the letters of {listed(map(quoted, words), 3)}, so the PDF and "
+        "the figures show gaps or boxes there. Install one, and then run `reportgen render` "
+        f"on the report folder: {font_line(letters)}",
+    )
 
 
 def _with_figures(html: str, svgs: dict[str, bytes]) -> bytes:

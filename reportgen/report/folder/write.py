@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from reportgen.errors import InputError
-from reportgen.processes import Worker
 from reportgen.report.document.build import document_formats, figure_formats, make_documents
 from reportgen.report.document.notes import read_notes
+from reportgen.report.document.workers import ReportWorkers
 from reportgen.report.export.safe_csv import csv_bytes, csv_chunks
 from reportgen.report.export.tables import result_tables, split_table
 from reportgen.report.folder.destination import (
@@ -51,17 +51,17 @@ def write_folder(
     settings: Settings,
     *,
     protect: tuple[Path, ...] = (),
-    worker: Worker | None = None,
+    workers: ReportWorkers | None = None,
     redraw: bool = False,
 ) -> Written:
-    """Write the folder. Without a `worker`, the calling process does all of the work.
+    """Write the folder. Without `workers`, the calling process does all of the work.
 
     A `redraw` of the study that the folder holds leaves the documents of other formats there.
     """
     check_destination(out, settings, protect)
     tables = result_tables(outcome.results)
     csv = {name: csv_bytes([table.header, *table.rows]) for name, table in tables.items()}
-    made = make_documents(outcome.results, settings, worker, csv)
+    made = make_documents(outcome.results, settings, workers, csv)
     files = _number_files(outcome)
     files |= {f"tables/{name}.csv": [content] for name, content in csv.items()}
     files |= {name: [content] for name, content in made.files.items() if _is_wanted(name)}
