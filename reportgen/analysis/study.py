@@ -8,7 +8,7 @@ from reportgen.analysis.evaluate.evaluation import Evaluation, evaluate
 from reportgen.analysis.evaluate.model_records import saved_model
 from reportgen.analysis.evaluate.nested import nested_if_needed
 from reportgen.analysis.evaluate.reference import boost
-from reportgen.analysis.explain.describe import Associations
+from reportgen.analysis.explain.background import background
 from reportgen.analysis.explain.effects import Explanation, explain
 from reportgen.analysis.explain.importance import leave_out_in_turn
 from reportgen.analysis.explain.measurements import Stages, measurements
@@ -18,7 +18,6 @@ from reportgen.analysis.search.selection import Selection, select
 from reportgen.analysis.set_up import set_up
 from reportgen.analysis.validate.training import Training
 from reportgen.data.dataset import Dataset
-from reportgen.engine.samples import Rows
 from reportgen.engine.threads import single_threaded_blas, thread_pool
 from reportgen.progress import Progress, silent
 from reportgen.records.model import SavedModel
@@ -47,15 +46,15 @@ def run_study(
     timed = over_time(as_read, training, evaluation, settings.seed)
 
     progress("Measuring importance and stability")
-    resampled = resample(
-        training, selection, evaluation.chosen, evaluation.validated, settings.seed
-    )
-    explained = _explain(training, selection, evaluation, resampled)
-
-    progress("Describing and checking")
-    described = _describe(dataset, training)
+    with thread_pool() as beside:
+        described = beside.submit(background, dataset, training, selection.degrees[0].degree)
+        resampled = resample(
+            training, selection, evaluation.chosen, evaluation.validated, settings.seed
+        )
+        explained = _explain(training, selection, evaluation, resampled)
+        progress("Describing and checking")
     stages = Stages(
-        assignment, selection, nested, evaluation, timed, resampled, explained, *described
+        assignment, selection, nested, evaluation, timed, resampled, explained, described.result()
     )
     measured = measurements(dataset, settings, training, stages)
     results = _check(dataset, settings, training, stages, measured)
@@ -71,15 +70,6 @@ def _explain(
     return explain(training, evaluation.chosen, resampled.refits, left_out)
 
 
-def _describe(dataset: Dataset, training: Training) -> tuple[Rows, Associations]:
-    """The sample of the training rows, with the target in its own units, and rates by exposure."""
-    task, index = training.task, training.sample.index
-    observed = task.observed(index)
-    exposure = None if dataset.exposure is None else dataset.exposure[index]
-    rows = Rows(training.sample.x, dataset.y[index] if task.outputs else observed[:, 0], exposure)
-    return rows, Associations.of(rows, observed, dataset.features)
-
-
 def _check(
     dataset: Dataset, settings: Settings, training: Training, stages: Stages, measured: Measurements
 ) -> Results:
@@ -88,8 +78,8 @@ def _check(
         dataset=dataset,
         settings=settings,
         training=training,
-        sample=stages.described,
-        associations=stages.associations,
+        sample=stages.background.sample,
+        associations=stages.background.associations,
         results=measured,
         validated=evaluation.validated,
         test=evaluation.test,

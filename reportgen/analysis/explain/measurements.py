@@ -6,11 +6,10 @@ import numpy as np
 
 from reportgen.analysis.evaluate.evaluation import Evaluation
 from reportgen.analysis.evaluate.model_records import model_record, saved_record
-from reportgen.analysis.explain.baseline import geometry, on_inputs
-from reportgen.analysis.explain.describe import Associations, data_record, profile
+from reportgen.analysis.explain.background import Background
+from reportgen.analysis.explain.describe import data_record, profile
 from reportgen.analysis.explain.effects import Explanation
 from reportgen.analysis.explain.equation import chosen_record
-from reportgen.analysis.explain.estimates import estimates
 from reportgen.analysis.explain.paths import curves, sweep_record
 from reportgen.analysis.explain.resampling import Resampled
 from reportgen.analysis.explain.shifts import shifts
@@ -19,7 +18,6 @@ from reportgen.analysis.search.budget import term_budget
 from reportgen.analysis.search.selection import Selection, evidence
 from reportgen.analysis.validate.training import Training
 from reportgen.data.dataset import Dataset
-from reportgen.engine.samples import Rows
 from reportgen.records.outcome import Assignment
 from reportgen.records.results import Measurements, Nested
 from reportgen.records.time import OverTime
@@ -37,8 +35,7 @@ class Stages:
     over_time: OverTime | None
     resampled: Resampled
     explained: Explanation
-    described: Rows
-    associations: Associations
+    background: Background
 
 
 def measurements(
@@ -46,12 +43,12 @@ def measurements(
 ) -> Measurements:
     task, splits = training.task, training.splits
     selection, evaluation = stages.selection, stages.evaluation
-    explained, resampled, described = stages.explained, stages.resampled, stages.described
+    explained, resampled, background = stages.explained, stages.resampled, stages.background
     test, validated, on_all_rows = evaluation.test, evaluation.validated, evaluation.on_all_rows
-    family, degree, refits = selection.family, selection.degrees[0].degree, evaluation.refits
+    family, refits, described = selection.family, evaluation.refits, background.sample
     models = {key: model_record(training, selection, key, r, test) for key, r in refits.items()}
     diagnostics = test.diagnostics if test else task.diagnostics(validated, splits.units)
-    table, problem = estimates(training), training.full(selection.terms).problem
+    table, problem = background.estimates, training.full(selection.terms).problem
     validation = classes = class_rows = None
     if test and dataset.is_test is not None:
         moved = shifts(dataset, training)
@@ -67,10 +64,10 @@ def measurements(
         data=data_record(dataset.record, training.encoder),
         scale=task.scale,
         sampled_rows=described.count if described.count < splits.train_rows else None,
-        profile=profile(described, training.options, stages.associations, task.outputs),
+        profile=profile(described, training.options, background.associations, task.outputs),
         split=splits.record(stages.assignment.folds, settings),
-        scaling=task.scaling(on_inputs(training, degree), training.sample.x),
-        baseline=geometry(training, degree),
+        scaling=background.scaling,
+        baseline=background.baseline,
         degrees=[each for each in selection.degrees if not each.splines],
         spline_degrees=tuple(each for each in selection.degrees if each.splines),
         degree=selection.terms.degree,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
@@ -22,13 +23,19 @@ class ReportWorkers(NamedTuple):
 def report_workers(settings: Settings) -> Iterator[ReportWorkers | None]:
     """If a PDF is wanted and processes can start."""
     with ExitStack() as stack:
-        started: list[Worker] = []
-        with suppress(OSError, NotImplementedError):
-            for load in (load_pages, load_figures) if "pdf" in settings.format else ():
-                stack.callback((worker := Worker()).kill)
-                worker.submit(load)
-                started.append(worker)
-        yield ReportWorkers(*started) if len(started) == 2 else None
+        workers = None
+        if "pdf" in settings.format:
+            with suppress(OSError, NotImplementedError):
+                stack.callback((started := ReportWorkers(Worker(), Worker())).kill)
+                # One after the other, so that on two cores the study keeps one to itself.
+                started.pages.submit(load_pages).add_done_callback(partial(_load_next, started))
+                workers = started
+        yield workers
+
+
+def _load_next(workers: ReportWorkers, _: object) -> None:
+    with suppress(OSError, RuntimeError):  # it was killed meanwhile, or cannot start
+        workers.figures.submit(load_figures)
 
 
 def load_pages() -> None:
