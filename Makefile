@@ -35,7 +35,9 @@ bench: $(READY)  ## About an hour, on an otherwise idle machine
 	$(SWEEP)
 	$(SWEEP) map
 	$(BIN)/python benchmarks/end_to_end.py
+	$(BIN)/python benchmarks/shapes.py
 	$(BIN)/python benchmarks/features.py
+	$(if $(DATA),$(BIN)/python benchmarks/public.py --data $(DATA) $(if $(SETS),--sets $(SETS)))
 	$(BIN)/python benchmarks/batch.py
 	$(BIN)/python benchmarks/streaming.py
 

@@ -8,7 +8,6 @@ DIR/expected.json gives each file's options, and DIR/sets.json each one's target
 import argparse
 import contextlib
 import io
-import json
 import runpy
 import shlex
 import sys
@@ -17,6 +16,7 @@ from collections import Counter
 from pathlib import Path
 
 from click.testing import CliRunner
+from public import public_files
 from tables import print_table
 
 import reportgen
@@ -30,16 +30,6 @@ PROMISES = {
     "reproduce": "`reproduce.py` matches",
     "remedy": "A printed remedy runs, and loses no row",
 }
-
-
-def files(options):
-    if options.data:
-        for entry in json.loads((options.data / "expected.json").read_text("utf-8")):
-            yield options.data.resolve() / entry["file"], entry["options"]
-    if options.sets:
-        for entry in json.loads((options.sets / "sets.json").read_text("utf-8")):
-            if entry["task"] == "regression":
-                yield options.sets.resolve() / entry["file"], ["--target", entry["target"]]
 
 
 def run(words, out):
@@ -83,7 +73,7 @@ def checks(path, words, scratch, with_remedies):
 
 def main(options):
     tried, broken = Counter(), Counter()
-    for path, words in files(options):
+    for path, words in public_files(options.data, options.sets, ["regression"]):
         if options.names and not any(name in path.name for name in options.names):
             continue
         for seed in range(options.first_seed, options.first_seed + options.seeds):

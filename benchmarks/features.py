@@ -1,10 +1,5 @@
-"""Each feature through the command line and through Python.
+"""Each feature through the command line and through Python: python benchmarks/features.py"""
 
-python benchmarks/features.py [FOLDER]. A folder with an expected.json adds its files.
-"""
-
-import json
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -76,13 +71,6 @@ def measure(folder):
     yield "`predict`, 200,000 x 20", by_command, clock(study.predict, new)
     yield "`render`", command("render", out), clock(study.save, out)
     yield "`--help`", f"{min(timed([*REPORTGEN, '--help'])[0] for _ in range(5)):.2f} s", ""
-    for public in map(Path, sys.argv[1:]):
-        for entry in json.loads((public / "expected.json").read_bytes()):
-            yield (
-                entry["file"],
-                command("run", public / entry["file"], "-o", out, *entry["options"]),
-                "",
-            )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,56 @@
 """Simulated data for the benchmarks."""
 
+from typing import NamedTuple
+
 import numpy as np
+
+MAP = [
+    "regression:100x10:0.1",
+    "regression:150x140:0.95",
+    "regression:600x600:0.1",
+    "regression:2000x2000",
+    "regression:3000x2500:0.9",
+    "regression:100x20000:0.3",
+    "regression:800x8000:0.5",
+    "regression:1000000x10:0.95",
+    "regression:5000x3000:150",
+    "classes:100x10:0.1",
+    "classes:400x350:0.95",
+    "classes:1500x1500",
+    "classes:500x4000:0.2",
+    "classes:300000x20:0.3",
+    "classes:3000x1000:100",
+    "several:300x300:0.3",
+    "several:1500x400:20",
+    "counts:1000x900:0.3",
+    "counts:200000x30:0.95",
+]
+
+
+class Shape(NamedTuple):
+    task: str
+    rows: int
+    columns: int
+    design: float  # a correlation, or from 2 the levels of each category
+
+    @classmethod
+    def parse(cls, case):
+        task, size, design = [*case.split(":"), "0.7"][:3]
+        return cls(task, *map(int, size.split("x")), float(design))
+
+    @property
+    def levels(self):
+        return int(self.design)
+
+    @property
+    def label(self):
+        design = f", {self.design:g} {'levels' if self.levels else 'correlated'}"
+        return f"{self.rows:,} x {self.columns:,}{design * (self.design != 0.7)}"
+
+    def arrays(self, seed):
+        if self.levels:
+            return categories(self.rows, self.columns, self.levels, seed, self.task)
+        return correlated(self.rows, self.columns, seed, self.design, task=self.task)
 
 
 def correlated(rows, columns, seed=0, correlation=0.7, effects=20, task="regression"):

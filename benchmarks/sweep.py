@@ -3,7 +3,8 @@
 python benchmarks/sweep.py [map | TASK:ROWSxCOLUMNS[:DESIGN] ...]
 
 TASK is regression, classes, several or counts. DESIGN is a correlation such as 0.95, or the levels
-of each category, such as 150. RSCRIPT and ADELIE_PYTHON name the peers' programs.
+of each category, such as 150. RSCRIPT and ADELIE_PYTHON name the peers' programs,
+SEED draws other data, and PATIENCE is the seconds after which a tool is stopped.
 """
 
 import os
@@ -16,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from recipes import categories, correlated
+from recipes import MAP, Shape
 from sklearn.model_selection import KFold
 from tables import print_table
 
@@ -28,24 +29,8 @@ GOALS = {
     "several": dict.fromkeys(SHAPES, 2),
     "counts": dict.fromkeys(SHAPES, 2),
 }
-MAP = [
-    "regression:100x10:0.1",
-    "regression:150x140:0.95",
-    "regression:600x600:0.1",
-    "regression:2000x2000",
-    "regression:100x20000:0.3",
-    "regression:1000000x10:0.95",
-    "regression:5000x3000:150",
-    "classes:100x10:0.1",
-    "classes:400x350:0.95",
-    "classes:1500x1500",
-    "classes:300000x20:0.3",
-    "classes:3000x1000:100",
-    "several:300x300:0.3",
-    "counts:1000x900:0.3",
-    "counts:200000x30:0.95",
-]
-PATIENCE = 150
+SEED = int(os.environ.get("SEED", "11"))
+PATIENCE = int(os.environ.get("PATIENCE", "150"))
 START_UP = 6  # seconds, at most, to import a tool and read the data
 TOOLS = {
     "reportgen": [sys.executable, PEERS / "sweep_worker.py", "reportgen"],
@@ -83,12 +68,8 @@ def measure(tool, folder, rows, columns, task, patience):
 
 
 def compare(case, versions):
-    task, shape, design = [*case.split(":"), "0.7"][:3]
-    rows, columns = map(int, shape.split("x"))
-    if float(design) < 1:
-        x, y = correlated(rows, columns, 11, float(design), task=task)
-    else:
-        x, y = categories(rows, columns, int(design), 11, task)
+    shape = Shape.parse(case)
+    (x, y), (task, rows, columns, _) = shape.arrays(SEED), shape
     folds = np.empty(rows)
     for number, (_, test) in enumerate(KFold(10, shuffle=True, random_state=0).split(y)):
         folds[test] = number
@@ -114,8 +95,7 @@ def compare(case, versions):
     goal = f"{GOALS[task].get(case.partition(':')[2], 2)}x"
     return [
         task,
-        f"{rows:,} x {columns:,}"
-        + f", {design} {'levels' if float(design) > 1 else 'correlated'}" * (design != "0.7"),
+        shape.label,
         *cells,
         f"**{'' if ran else 'over '}{ratio:.1f}x**",
         goal,

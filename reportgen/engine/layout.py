@@ -97,11 +97,14 @@ class Chunked:
 
     def on_principal_axes(self, own: Flags, others: Flags) -> tuple[Floats, Floats, "Chunked"]:
         """The variances and principal axes of some terms, and those axes before the others."""
-        design = self.z[:, own].swapaxes(1, 2).reshape(len(self.z) * self.z.shape[2], -1)
-        wide = design.shape[1] > len(design)
-        values, axes = real_eigenvalues(design @ design.T if wide else design.T @ design)
-        axes = design.T @ axes / np.sqrt(values) if wide else axes
-        scores = Chunked.of(design @ axes, self.z.shape[2]).z
+        columns = self.z.swapaxes(0, 1)[own].reshape(own.sum(), len(self.z) * self.z.shape[2])
+        if len(columns) > columns.shape[1]:
+            values, vectors = real_eigenvalues(columns.T @ columns)
+            axes, scores = columns @ (vectors / np.sqrt(values)), vectors * np.sqrt(values)
+        else:
+            values, axes = real_eigenvalues(columns @ columns.T)
+            scores = columns.T @ axes
+        scores = Chunked.of(np.ascontiguousarray(scores), self.z.shape[2]).z
         return values, axes, Chunked(np.ascontiguousarray(np.hstack([scores, self.z[:, others]])))
 
 
