@@ -334,6 +334,9 @@ class GlmProblem(Solver):
         if self.free:
             return self.all_penalized().unpenalized(tolerance)
         fits = stand_in = self.least_penalized()
+        reported = tolerance < SWEEP_TOLERANCE
+        if len(self.unit) >= self.count and not reported:  # the limit seldom exists, and is costly
+            return stand_in
         linear, counted = self.linear_parts(fits), self._given[1].ravel() > 0
         for stage in range(1, 0 if self._lacks_a_class else _STAGES + 1):
             if (
@@ -344,7 +347,7 @@ class GlmProblem(Solver):
             alphas = np.array([self.least_alpha / 100**stage])
             fits = self._path(alphas, 0.0, self._packed(fits)[0], SWEEP_TOLERANCE)
             earlier, linear = linear, self.linear_parts(fits)
-            change, reported = np.abs(linear - earlier)[counted].max(), tolerance < SWEEP_TOLERANCE
+            change = np.abs(linear - earlier)[counted].max()
             if change > _DIVERGING and stage > 2 * reported:
                 break
             if change < _SETTLED:

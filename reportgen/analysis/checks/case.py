@@ -83,6 +83,6 @@ class Concern:
 CheckResult = Concern | str | None
 
 
-def figure(value: float) -> str:
+def three_digits(value: float) -> str:
     """Three significant digits, without an exponent at everyday sizes."""
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.3g}"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.analysis.checks.case import Case, CheckResult, Concern, figure
+from reportgen.analysis.checks.case import Case, CheckResult, Concern, three_digits
 from reportgen.analysis.judgements import ILL_CONDITIONED
 from reportgen.text import counted, listed
 
@@ -66,7 +66,7 @@ def collinear(case: Case) -> CheckResult:
     ):
         evidence.append(
             "Some terms are nearly combinations of others: the condition number is "
-            f"{figure(baseline.condition_number)}."
+            f"{three_digits(baseline.condition_number)}."
         )
     if not evidence and regressed:
         return "No numeric feature is nearly a combination of the others."

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from reportgen.analysis.checks.case import Case, CheckResult, Concern, figure
+from reportgen.analysis.checks.case import Case, CheckResult, Concern, three_digits
 from reportgen.analysis.evaluate.held_out import FinalTest
 from reportgen.text import counted, term_set_name
 
@@ -33,8 +33,8 @@ def worse_than_baseline(case: Case) -> CheckResult:
                 own, other = (scored.scores[k].error for k in (chosen, key))
                 return Concern(
                     "serious",
-                    f"On the test rows, the chosen model's {task.error_name} is {figure(own)}"
-                    f"{scale}, against {figure(other)} for {name}.",
+                    f"On the test rows, the chosen model's {task.error_name} is {three_digits(own)}"
+                    f"{scale}, against {three_digits(other)} for {name}.",
                     "Do not use it until you know why. Look for a slip in the rows with the "
                     "largest errors, or for a change between the training and the test rows.",
                 )
@@ -74,7 +74,7 @@ def test_far_from_cv(case: Case) -> CheckResult:
     gap = math.log(test.error**power / chosen.cv_loss)
     scores = (
         f"{'On the log scale, the' if case.results.scale == 'log' else 'The'} {task.error_name} is "
-        f"{figure(test.error)} on the test rows and {figure(chosen.cv_loss ** (1 / power))} in CV"
+        f"{three_digits(test.error)} on the test rows and {three_digits(chosen.cv_loss ** (1 / power))} in CV"
     )
     if abs(gap) < max(math.log(1.25), 3 * math.hypot(expected, fold_spread)):
         return f"{scores}: no clear disagreement."
@@ -100,12 +100,12 @@ def recent_bias(case: Case) -> CheckResult:
     way, size = "low" if bias.value > 0 else "high", abs(bias.value)
     is_share = timed.latest.rmse is None
     rmse = timed.latest.rmse or (timed.latest.brier or 0) ** 0.5
-    amount = f"{100 * size:.2g} percentage points" if is_share else figure(size)
+    amount = f"{100 * size:.2g} percentage points" if is_share else three_digits(size)
     low, high = sorted(abs(end) * (100 if is_share else 1) for end in bias.interval)
     return Concern(
         "warning" if size > _LARGE_BIAS * rmse else "info",
         f"In {rows}, the tested model's predictions run too {way}, by {amount} on average (95% "
-        f"interval: {figure(low)} to {figure(high)}). Later rows may be off in the same way.",
+        f"interval: {three_digits(low)} to {three_digits(high)}). Later rows may be off in the same way.",
         "The saved model was refitted with these rows, which may close only part of the gap. "
         * bool(case.results.saved)
         + "Look for something that changed, and add it as a feature.",

@@ -1,8 +1,9 @@
 """What the chosen model and its refits predict for training rows with columns changed."""
 
+from collections.abc import Iterator
 from copy import copy
 from functools import cache
-from itertools import combinations, compress
+from itertools import chain, combinations, compress
 from typing import Literal, Self
 
 import numpy as np
@@ -54,6 +55,7 @@ class Probe:
             training.rows.weights_of(training.sample.index[own]),
         )
         self._summary, self._output, self._linear = training.summary, 0, False
+        self._additive = len(self._encoder.products) == self._encoder.factors
         self._values = cache(self._choose_values)  # choosing levels predicts every one of them
 
     def of(self, output: int = 0, *, linear: bool = False, refits: bool = True) -> Self:
@@ -72,12 +74,26 @@ class Probe:
         values = values[~np.isnan(values)]
         return values if len(values) else self._summary.mean[[k]]
 
-    def _predict(self, settings: dict[int, Floats | float]) -> Floats:
+    def _linear_parts(self, settings: dict[int, Floats | float]) -> Floats:
         x = self._x.copy()
         for k, values in settings.items():
             x[:, k] = values
-        linear, link = self._models.predict(x), self._fitted.link
+        return self._models.predict(x)
+
+    def _linked(self, linear: Floats) -> Floats:
+        link = self._fitted.link
         return (linear if self._linear else link(linear))[:, self._output :: link.outputs]
+
+    def _predict(self, settings: dict[int, Floats | float]) -> Floats:
+        return self._linked(self._linear_parts(settings))
+
+    def _predict_levels(self, k: int, levels: list[int]) -> Iterator[Floats]:
+        if not self._additive:
+            return (self._predict({k: level}) for level in levels)
+        one_row = np.repeat(self._x[:1], len(levels), axis=0)  # tells how every row shifts
+        one_row[:, k] = levels
+        shifts, first = self._models.predict(one_row), self._linear_parts({k: levels[0]})
+        return (self._linked(first + shift) for shift in shifts - shifts[0])
 
     def _average(self, values: Floats, among: Flags | bool = True) -> Floats:
         weights = self._weights * among
@@ -86,7 +102,7 @@ class Probe:
     def _like(self, k: int, level: float) -> Flags:
         """The rows within a level's ranges. Its products say nothing of rows beyond them."""
         encoder, everyone = self._encoder, np.ones(len(self._x), bool)
-        if encoder.components is not None or k not in encoder.levels:
+        if self._additive or encoder.components is not None or k not in encoder.levels:
             return everyone
         partners = np.unique(encoder.sources[encoder.uses([k]) & self._fitted.used])
         numbers = np.setdiff1d(partners, list(encoder.levels))
@@ -100,12 +116,13 @@ class Probe:
 
     def _against(self, k: int, levels: list[int]) -> tuple[Floats, Floats, list[bool]]:
         """The first level's average prediction, each level's effect, and which were narrowed."""
-        first, effects, narrowed = self._predict({k: levels[0]}), [], []
+        predictions, effects, narrowed = self._predict_levels(k, levels), [], []
+        first = next(predictions)
         like_first = self._like(k, levels[0])
-        for level in levels:
+        for level, own in zip(levels, chain([first], predictions), strict=True):
             like = self._like(k, level)
             like = like & like_first if (like & like_first).any() else like
-            effects.append(self._average(self._predict({k: level}) - first, like))
+            effects.append(self._average(own - first, like))
             narrowed.append(level != levels[0] and not like.all())
         return self._average(first, like_first), np.array(effects), narrowed
 

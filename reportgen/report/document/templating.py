@@ -9,14 +9,13 @@ from types import SimpleNamespace
 from typing import Any
 
 import jinja2
-from jinja2.bccache import Bucket
 from jinja2.runtime import Macro
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
 from reportgen.errors import InputError
 from reportgen.report import names, numbers
-from reportgen.report.document import table_columns, typography
+from reportgen.report.document import compiled_templates, table_columns, typography
 from reportgen.text import counted, printable, upper_first
 
 _PACKAGE = Path(__file__).parents[2]
@@ -32,20 +31,7 @@ class _Sandbox(SandboxedEnvironment):
         return not reaches_files and super().is_safe_attribute(obj, attr, value)
 
 
-class _CompiledTemplates(jinja2.BytecodeCache):
-    """Spares each new sandbox compiling them again. Jinja notices a changed source."""
-
-    def __init__(self) -> None:
-        self._code: dict[str, bytes] = {}
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        self._code[bucket.key] = bucket.bytecode_to_string()
-
-
-_COMPILED_FOR_SANDBOX = _CompiledTemplates()
+_COMPILED_FOR_SANDBOX = compiled_templates.InMemory()
 
 
 def _typeset(format: Callable[..., str]) -> Callable[..., Markup]:
@@ -153,7 +139,9 @@ def _new_environment(overrides: Path | None) -> jinja2.Environment:
         optimized=False,  # folding constants costs more than a few renderings gain from it
         extensions=["jinja2.ext.do"],
         undefined=jinja2.StrictUndefined,
-        bytecode_cache=_COMPILED_FOR_SANDBOX if overrides else None,
+        bytecode_cache=_COMPILED_FOR_SANDBOX
+        if overrides
+        else compiled_templates.BesideModule(__file__),
     )
     made.filters |= _FILTERS
     made.globals.update(_GLOBALS)

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from scipy.optimize import isotonic_regression
 
 from reportgen.analysis.judgements import Judgements
 from reportgen.arrays import Floats
@@ -161,7 +160,9 @@ def _paths(
 def spread_out(wanted: Sequence[float], gap: float) -> list[float]:
     """Places from 0 to 1, `gap` apart, as near as can be to the rising places wanted."""
     offsets = gap * np.arange(len(wanted))
-    starts = isotonic_regression(wanted - offsets).x if wanted else offsets
+    starts = np.array(wanted) - offsets
+    # Halfway between pushing labels up and pushing them down, which makes the longest move least.
+    starts = (np.maximum.accumulate(starts) + np.minimum.accumulate(starts[::-1])[::-1]) / 2
     return list(np.clip(starts, 0, 1 - gap * (len(wanted) - 1)) + offsets)
 
 

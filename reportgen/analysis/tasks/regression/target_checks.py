@@ -27,13 +27,14 @@ def two_valued_target(case: Case) -> CheckResult:
 def count_target(case: Case) -> CheckResult:
     y = case.dataset.y[case.splits.trains]
     whole = _are_counts(y) and len(np.unique(case.sample.y)) > 2
-    # Ratings and ages are whole numbers too, but do not crowd toward 0.
+    # Ratings and ages are whole numbers too, but start higher or have no such tail.
     if not (whole and y.min() <= 1 and np.median(y) <= 30 and case.results.profile.skewness > 0.5):
         return None
     return Concern(
         "info",
-        f"{case.target} holds whole numbers that crowd toward 0, as counts do. A linear fit can "
-        "predict less than 0, and takes no account of larger counts varying more.",
+        f"{case.target} holds whole numbers, none below 0, with a tail of high values, as counts "
+        "do. A linear fit can predict less than 0, and takes no account of larger counts varying "
+        "more.",
         "If it counts events, study it as counts. --exposure names the time or size at risk.",
         [case.target],
         case.rerun(task="counts", log_target=False, also=(), family=None)
