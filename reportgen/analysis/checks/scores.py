@@ -74,7 +74,8 @@ def test_far_from_cv(case: Case) -> CheckResult:
     gap = math.log(test.error**power / chosen.cv_loss)
     scores = (
         f"{'On the log scale, the' if case.results.scale == 'log' else 'The'} {task.error_name} is "
-        f"{three_digits(test.error)} on the test rows and {three_digits(chosen.cv_loss ** (1 / power))} in CV"
+        f"{three_digits(test.error)} on the test rows and "
+        f"{three_digits(chosen.cv_loss ** (1 / power))} in CV"
     )
     if abs(gap) < max(math.log(1.25), 3 * math.hypot(expected, fold_spread)):
         return f"{scores}: no clear disagreement."
@@ -105,7 +106,8 @@ def recent_bias(case: Case) -> CheckResult:
     return Concern(
         "warning" if size > _LARGE_BIAS * rmse else "info",
         f"In {rows}, the tested model's predictions run too {way}, by {amount} on average (95% "
-        f"interval: {three_digits(low)} to {three_digits(high)}). Later rows may be off in the same way.",
+        f"interval: {three_digits(low)} to {three_digits(high)}). "
+        "Later rows may be off in the same way.",
         "The saved model was refitted with these rows, which may close only part of the gap. "
         * bool(case.results.saved)
         + "Look for something that changed, and add it as a feature.",

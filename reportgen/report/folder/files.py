@@ -15,7 +15,7 @@ def stem_of(path: Path) -> str:
 
 
 def default_folder(data_name: str) -> Path:
-    return Path(f"{'stdin' if data_name == '-' else stem_of(Path(data_name))}-report")
+    return Path(f"{stem_of(Path(data_name))}-report")
 
 
 def sha256_of(path: Path) -> str:
