@@ -1,5 +1,6 @@
 """Time and memory of a whole command."""
 
+import compileall
 import subprocess
 import sys
 import time
@@ -7,7 +8,11 @@ from contextlib import suppress
 
 import psutil
 
+import reportgen
+
 REPORTGEN = [sys.executable, "-m", "reportgen"]
+# As installing does, and as Python does not under PYTHONDONTWRITEBYTECODE.
+compileall.compile_dir(reportgen.__path__[0], quiet=1)
 
 
 def timed(command):

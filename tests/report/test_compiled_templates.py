@@ -18,12 +18,12 @@ def render(tmp_path):
     return render
 
 
-def test_there_need_be_no_place_for_them(render):
+def test_there_need_be_no_place_for_them(render, tmp_path):
+    (tmp_path / "__pycache__").touch()
     assert render("{{ 1 + 1 }}") == "2"
 
 
 def test_a_changed_template_or_a_damaged_file_is_compiled_again(render, tmp_path):
-    (tmp_path / "__pycache__").mkdir()
     assert [render("a"), render("b")] == ["a", "b"]
     [file] = (tmp_path / "__pycache__").iterdir()
     whole = file.read_bytes()

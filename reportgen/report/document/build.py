@@ -7,10 +7,9 @@ import base64
 import re
 from collections.abc import Callable, Mapping
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from reportgen.errors import OutputError
 from reportgen.processes import Worker
@@ -41,56 +40,61 @@ def figure_formats(settings: Settings) -> tuple[str, ...]:
     return settings.figure_format or ("svg",) * bool(document_formats(settings))
 
 
-def make_documents(
-    results: Results, settings: Settings, workers: ReportWorkers | None, csv: Mapping[str, bytes]
-) -> Documents:
-    """The documents, the figures and the LaTeX tables. The HTML holds the `csv` that it cites."""
-    formats, made = document_formats(settings), Documents()
-    if not (kinds := figure_formats(settings)):
-        return made
+class _Work(Generic[T]):
+    """A worker begins it at once. Without one, it is done when its result is asked for."""
+
+    def __init__(self, worker: Worker | None, work: Callable[..., T], *arguments: object) -> None:
+        self._here: Callable[[], T] = partial(work, *arguments)
+        self.result = self._here
+        if worker:
+            try:
+                self.result = worker.submit(self._here).result
+            except BrokenExecutor as error:
+                (failed := Future[T]()).set_exception(error)
+                self.result = failed.result
+
+    def result_or_redo(self) -> T:
+        """Not for the PDF's libraries: what killed the worker might kill this process too."""
+        try:
+            return self.result()
+        except BrokenExecutor:
+            return self._here()
+
+
+def begin_documents(
+    results: Results, settings: Settings, workers: ReportWorkers | None
+) -> Callable[[Mapping[str, bytes]], Documents]:
+    """With the figures and LaTeX tables. Finishing takes the CSV files that the HTML holds."""
+    formats, kinds = document_formats(settings), figure_formats(settings)
+    if not kinds:
+        return lambda _: Documents()
     for_pages, for_figures = workers or (None, None)
-    drawing = _begin(for_figures, partial(_draw, results, kinds, "pdf" in formats))
-    pages = _begin(for_pages, partial(_lay_out, results, settings)) if "pdf" in formats else None
-    screen = _begin(for_pages, partial(_screen, results, settings))
-    html, latex = screen(or_here=True) if formats else ("", {})
-    svgs, figure_pages, made.files = drawing(or_here=True)
-    made.files |= {f"tables/{n}.tex": t.encode(errors="replace") for n, t in latex.items()}
-    # A browser shows the HTML and an SVG in its reader's own fonts. All else is set in ours.
-    typeset = [svg.decode() for svg in svgs.values() if pages or kinds != ("svg",)]
-    try:
-        if pages:
-            pdf, printed, made.browser = pages(or_here=False)
-            placing = _begin(for_pages, partial(_place_figures, pdf, figure_pages))
-            made.files["report.pdf"] = placing(or_here=False)
-            typeset.append(printed)
-    except BrokenExecutor:
-        made.pdf_error = f"The process that makes the PDF ended early. {_PRINT_INSTEAD}"
-    except OutputError as error:
-        made.pdf_error = f"{error} {_PRINT_INSTEAD}"
-    made.notices = _begin(for_figures, partial(_missing_fonts, " ".join(typeset)))(or_here=True)
-    if "html" in formats or made.pdf_error:
-        made.files["report.html"] = _with_tables(_with_figures(html, svgs), csv)
-    return made
+    drawing = _Work(for_figures, _draw, results, kinds, "pdf" in formats)
+    pages = _Work(for_pages, _lay_out, results, settings) if "pdf" in formats else None
+    screen = _Work(for_pages, _screen, results, settings)
 
+    def finish(csv: Mapping[str, bytes]) -> Documents:
+        html, latex = screen.result_or_redo() if formats else ("", {})
+        svgs, figure_pages, files = drawing.result_or_redo()
+        files |= {f"tables/{n}.tex": t.encode(errors="replace") for n, t in latex.items()}
+        made = Documents(files)
+        # A browser shows the HTML and an SVG in its reader's own fonts. All else is set in ours.
+        typeset = [svg.decode() for svg in svgs.values() if pages or kinds != ("svg",)]
+        try:
+            if pages:
+                pdf, printed, made.browser = pages.result()
+                files["report.pdf"] = _Work(for_pages, _place_figures, pdf, figure_pages).result()
+                typeset.append(printed)
+        except BrokenExecutor:
+            made.pdf_error = f"The process that makes the PDF ended early. {_PRINT_INSTEAD}"
+        except OutputError as error:
+            made.pdf_error = f"{error} {_PRINT_INSTEAD}"
+        made.notices = _Work(for_figures, _missing_fonts, " ".join(typeset)).result_or_redo()
+        if "html" in formats or made.pdf_error:
+            files["report.html"] = _with_tables(_with_figures(html, svgs), csv)
+        return made
 
-def _begin(worker: Worker | None, work: Callable[[], T]) -> Callable[..., T]:
-    """A call that gives the result. If the worker died, `or_here` does the work in this process.
-
-    That is not for the PDF's libraries, since what killed the worker might kill this process too.
-    """
-    try:
-        outcome = worker.submit(work).result if worker else work
-    except BrokenExecutor as error:
-        failed: Future[T] = Future()
-        failed.set_exception(error)
-        outcome = failed.result
-
-    def result(*, or_here: bool) -> T:
-        with suppress(*[BrokenExecutor] * or_here):
-            return outcome()
-        return work()
-
-    return result
+    return finish
 
 
 def _lay_out(results: Results, settings: Settings) -> tuple[bytes, str, str | None]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from reportgen.errors import InputError
-from reportgen.report.document.build import document_formats, figure_formats, make_documents
+from reportgen.report.document.build import begin_documents, document_formats, figure_formats
 from reportgen.report.document.notes import read_notes
 from reportgen.report.document.workers import ReportWorkers
 from reportgen.report.export.safe_csv import csv_bytes, csv_chunks
@@ -59,10 +59,11 @@ def write_folder(
     A `redraw` of the study that the folder holds leaves the documents of other formats there.
     """
     check_destination(out, settings, protect)
+    finish_documents = begin_documents(outcome.results, settings, workers)
     tables = result_tables(outcome.results)
     csv = {name: csv_bytes([table.header, *table.rows]) for name, table in tables.items()}
-    made = make_documents(outcome.results, settings, workers, csv)
     files = _number_files(outcome)
+    made = finish_documents(csv)
     files |= {f"tables/{name}.csv": [content] for name, content in csv.items()}
     files |= {name: [content] for name, content in made.files.items() if _is_wanted(name)}
     files[OUTPUT_SETTINGS] = [_output_settings(settings, out)]
