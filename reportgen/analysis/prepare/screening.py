@@ -48,8 +48,8 @@ def screen_hinges(encoder: Encoder, inputs: Integers, rows: Screening, most: int
     lines = factors[:, [hinge.input for hinge in hinges]]
     lines -= lines.mean(axis=0)
     along = np.einsum("ij,ij->j", lines, values) / np.einsum("ij,ij->j", lines, lines)
-    values -= lines * along
-    best, chance = _best(residuals @ values, residuals**2 @ values**2, most)
+    values -= np.multiply(lines, along, out=lines)
+    best, chance = _best(residuals @ values, residuals**2 @ np.square(values, out=lines), most)
     return Screened(replace(encoder, hinges=tuple(hinges[k] for k in sorted(best))), chance)
 
 
@@ -93,9 +93,9 @@ def left_out_residuals(terms: Floats, targets: Floats) -> Floats:
     values, axes = np.linalg.eigh(z.T @ z)
     scores = z @ axes
     shrink = 1 / (values.clip(0)[:, None] + len(z) * np.geomspace(1e-4, 10, 6))
-    slack, found = np.maximum(1 - scores**2 @ shrink - 1 / len(z), 1e-3), []
+    one_minus_leverage, found = np.maximum(1 - scores**2 @ shrink - 1 / len(z), 1e-3), []
     for y in (targets - targets.mean(axis=0)).T:
-        residuals = (y[:, None] - scores @ (shrink * (y @ scores)[:, None])) / slack
+        residuals = (y[:, None] - scores @ (shrink * (y @ scores)[:, None])) / one_minus_leverage
         best = residuals[:, np.square(residuals).sum(axis=0).argmin()]
         found.append(best - best.mean())
     return np.column_stack(found)

@@ -44,8 +44,8 @@ class _Work(Generic[T]):
     """A worker begins it at once. Without one, it is done when its result is asked for."""
 
     def __init__(self, worker: Worker | None, work: Callable[..., T], *arguments: object) -> None:
-        self._here: Callable[[], T] = partial(work, *arguments)
-        self.result = self._here
+        self._here = partial(work, *arguments)
+        self.result: Callable[[], T] = self._here
         if worker:
             try:
                 self.result = worker.submit(self._here).result
