@@ -13,7 +13,7 @@ demo: $(READY)  ## Write diabetes-report/ from an example
 
 test: $(READY)
 	sh scripts/system-packages.sh test
-	$(BIN)/python -m pytest -n 2 -q
+	$(BIN)/python -m pytest -n 2 --dist loadfile -q
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -28,7 +28,7 @@ lowest:  ## Run the tests on the oldest versions that pyproject.toml admits
 	$(PYTHON) -m venv --clear build/lowest
 	build/lowest/bin/pip install -q uv
 	build/lowest/bin/uv pip install -q --python build/lowest/bin/python --resolution lowest-direct -e ".[dev]"
-	build/lowest/bin/python -m pytest -n 2 -q
+	build/lowest/bin/python -m pytest -n 2 --dist loadfile -q
 
 bench: $(READY)  ## About an hour, on an otherwise idle machine
 	sh benchmarks/install-peers.sh $(PEERS)

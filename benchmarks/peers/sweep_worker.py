@@ -15,6 +15,10 @@ from scipy.special import log_softmax, xlogy
 RATIOS = [0.1, 0.5, 0.9, 1.0]
 
 
+def standardized(x):
+    return (x - x.mean(axis=0)) / np.where((sd := x.std(axis=0)) > 0, sd, 1)
+
+
 def ours(x, y, splits, task):
     import reportgen
 
@@ -32,7 +36,7 @@ def scikit_learn(x, y, splits, task):
     """Spared per-fold scaling. Ridge has RidgeCV's shortcut, or for classes the faster solver."""
     from sklearn.linear_model import ElasticNetCV, LogisticRegressionCV, RidgeCV
 
-    z = (x - x.mean(axis=0)) / x.std(axis=0)
+    z = standardized(x)
     if task == "regression":
         RidgeCV(alphas=len(y) * np.geomspace(1e-4, 1e3, 100)).fit(z, y)
         net = ElasticNetCV(l1_ratio=RATIOS, alphas=100, cv=splits, n_jobs=2).fit(z, y)
@@ -57,7 +61,7 @@ def adelie(x, y, splits, task):
 
     import adelie as ad
 
-    z = np.asfortranarray((x - x.mean(axis=0)) / x.std(axis=0))
+    z = np.asfortranarray(standardized(x))
     depth = 1e-3 if x.shape[0] > x.shape[1] else 1e-2
     quiet = {"progress_bar": False, "early_exit": False}
     outputs, target = (4, np.eye(4)[y.astype(int)]) if task == "several" else (1, y)

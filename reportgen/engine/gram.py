@@ -50,12 +50,11 @@ class Gram:
         """By Cholesky's method, if the matrix is large and well posed."""
         if not self._worth_avoiding_eigen:
             return None
+        # Directions that the right side lacks are filled in, which leaves the solution as it is.
         matrix, diagonal = self._matrix.copy().T, self._matrix.diagonal()
         matrix[np.diag_indices(len(matrix))] += (diagonal == 0) * diagonal.mean()
-        if self._null is not None:
-            matrix = linalg.blas.dger(
-                diagonal.mean(), self._null, self._null, 1, 1, matrix, 0, 0, 1
-            )
+        if (null := self._null) is not None:
+            matrix = linalg.blas.dger(diagonal.mean(), null, null, a=matrix, overwrite_a=True)
         try:
             factor = np.linalg.cholesky(matrix).T
         except np.linalg.LinAlgError:

@@ -22,12 +22,13 @@ def table(kind, rows, columns):
 
 @pytest.mark.parametrize(
     ("kind", "rows", "columns"),
-    [("sparse", 100, 90), ("dense", 120, 150), ("difference", 300, 40), ("classes", 150, 100)],
+    [("sparse", 100, 90), ("dense", 120, 150), ("difference", 600, 40)],
 )
-def test_the_choice_is_that_of_the_whole_paths(kind, rows, columns, monkeypatch):
+@pytest.mark.parametrize("classes", [False, True])
+def test_the_choice_is_that_of_the_whole_paths(kind, rows, columns, classes, monkeypatch):
     x, y = table(kind, rows, columns)
     make = reportgen.RegularizedRegressionCV
-    if kind == "classes":
+    if classes:
         make, y = reportgen.RegularizedLogisticCV, y > 0
     whole = make(cv=5).fit(x, y)
     monkeypatch.setattr(sweep, "_COSTLY_KERNEL", 0)

@@ -19,6 +19,7 @@ ALPHAS = 100
 MOST_EXTENSIONS = 2
 _STRETCH = 12
 _COSTLY_KERNEL = 400
+_CELLS_FOR_THREADS = 1500  # with fewer, threads mostly wait for the interpreter
 _EXTENSION = np.geomspace(1, 30, 16)[1:]
 
 FoldMaker = Callable[[], Fold[Any]]
@@ -96,14 +97,18 @@ class Sweeps:
         self._folds = [*folds, all_rows] if all_rows else folds
         self._trained = slice(len(folds) if all_rows else 0, None)
         self._pending, self._statistics = dict(grids), statistics
-        self._wants_baselines, self._advanced = baselines, advanced
+        self._advanced = advanced
+        self._threaded = solver.count * solver.kernel_size >= _CELLS_FOR_THREADS
         self._fitted: list[int] = []  # alphas, in each fold and stretch
         self._planned = len(self._folds) * sum(map(len, grids.values()))
         self._least_alpha = solver.least_alpha
         # Near as many terms as rows, the last third of a path can cost ten times the rest.
-        few = solver.outputs * len(solver.unit) < solver.count / 20
-        self.is_cheap = few or solver.kernel_size < _COSTLY_KERNEL
+        rows_each = solver.count / (solver.outputs * len(solver.unit))
+        self.is_cheap = rows_each > 20 or solver.kernel_size < _COSTLY_KERNEL
         self._ridge_iterates = solver.ridge_iterates
+        # Where every path may end early, only the unpenalized fit shows what they would miss.
+        guards = not self.is_cheap and solver.ridge_iterates and rows_each > 2
+        self._wants_baselines = baselines or guards
         self.finished = False
         self._starts: dict[tuple[int, Penalty], Start] = {}
 
@@ -210,7 +215,9 @@ class Sweeps:
             self._advanced(min(1.0, sum(self._fitted) / self._planned))
             return losses, max(f.optimality for f in fits), all(f.converged for f in fits)
 
-        by_fold, worst, converged = zip(*in_parallel(in_fold, range(len(self._folds))), strict=True)
+        numbers = range(len(self._folds))
+        done = in_parallel(in_fold, numbers) if self._threaded else map(in_fold, numbers)
+        by_fold, worst, converged = zip(*done, strict=True)
         self.optimality = max(self.optimality, *worst)
         self.converged &= all(converged)
         merged = [
