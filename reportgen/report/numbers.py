@@ -168,9 +168,10 @@ def correlation(value: float) -> str:
 def digits_to_tell_apart(values: Sequence[float], least: int = 4) -> int:
     """Enough digits to show the spread of values that share a large offset."""
     spread = max(values) - min(values)
-    if not 0 < spread < math.inf:
+    size = max(map(abs, values))
+    if not 0 < spread < size:
         return least
-    shared = _exponent(max(map(abs, values)), 1) - _exponent(spread, 1)
+    shared = _exponent(size, 1) - _exponent(spread, 1)
     return min(15, max(least, shared + 2))
 
 

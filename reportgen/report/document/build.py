@@ -4,6 +4,7 @@ The heavy libraries are imported late, and so only by the process that uses them
 """
 
 import base64
+import pickle
 import re
 from collections.abc import Callable, Mapping
 from concurrent.futures import BrokenExecutor, Future
@@ -69,12 +70,15 @@ def begin_documents(
     if not kinds:
         return lambda _: Documents()
     for_pages, for_figures = workers or (None, None)
-    drawing = _Work(for_figures, _draw, results, kinds, "pdf" in formats)
-    pages = _Work(for_pages, _lay_out, results, settings) if "pdf" in formats else None
-    screen = _Work(for_pages, _screen, results, settings)
+    sent = pickle.dumps(results)  # once, and several times as fast as a worker's queue would
+    drawing = _Work(for_figures, _draw, sent, kinds, "pdf" in formats)
+    pages = _Work(for_pages, _lay_out, sent, settings) if "pdf" in formats else None
 
     def finish(csv: Mapping[str, bytes]) -> Documents:
-        html, latex = screen.result_or_redo() if formats else ("", {})
+        from reportgen.report.document.html import screen_document
+
+        html, latex = screen_document(results, settings) if formats else ("", {})
+        page = _with_tables(html.encode(errors="replace"), csv)
         svgs, figure_pages, files = drawing.result_or_redo()
         files |= {f"tables/{n}.tex": t.encode(errors="replace") for n, t in latex.items()}
         made = Documents(files)
@@ -91,16 +95,16 @@ def begin_documents(
             made.pdf_error = f"{error} {_PRINT_INSTEAD}"
         made.notices = _Work(for_figures, _missing_fonts, " ".join(typeset)).result_or_redo()
         if "html" in formats or made.pdf_error:
-            files["report.html"] = _with_tables(_with_figures(html, svgs), csv)
+            files["report.html"] = _with_figures(page, svgs)
         return made
 
     return finish
 
 
-def _lay_out(results: Results, settings: Settings) -> tuple[bytes, str, str | None]:
+def _lay_out(results: bytes, settings: Settings) -> tuple[bytes, str, str | None]:
     from reportgen.report.document.pdf import lay_out
 
-    return (*lay_out(results, settings),)
+    return (*lay_out(pickle.loads(results), settings),)
 
 
 def _place_figures(pdf: bytes, figure_pages: bytes) -> bytes:
@@ -109,19 +113,13 @@ def _place_figures(pdf: bytes, figure_pages: bytes) -> bytes:
     return place_figures(pdf, figure_pages)
 
 
-def _screen(results: Results, settings: Settings) -> tuple[str, dict[str, str]]:
-    from reportgen.report.document.html import screen_document
-
-    return screen_document(results, settings)
-
-
 def _draw(
-    results: Results, kinds: tuple[str, ...], pdf: bool
+    results: bytes, kinds: tuple[str, ...], pdf: bool
 ) -> tuple[dict[str, bytes], bytes, dict[str, bytes]]:
     """The SVGs by figure, the figures as pages for the PDF, and the files of figures/."""
     from reportgen.report.figures.drawing import figure_file, figures, save_figures
 
-    drawn = figures(results)
+    drawn = figures(pickle.loads(results))
     svgs, pages = save_figures(drawn, pdf=pdf)
     files = {
         f"figures/{name}.{kind}": svgs[name] if kind == "svg" else figure_file(figure, kind)
@@ -144,9 +142,8 @@ def _missing_fonts(text: str) -> tuple[str, ...]:
     )
 
 
-def _with_figures(html: str, svgs: dict[str, bytes]) -> bytes:
+def _with_figures(page: bytes, svgs: dict[str, bytes]) -> bytes:
     # Users' text has its quotes escaped, so it cannot pose as one of these gaps.
-    page = html.encode(errors="replace")
     for name, svg in svgs.items():
         source = b'src="data:image/svg+xml;base64,%s"' % base64.b64encode(svg)
         page = page.replace(f'src="figure:{name}"'.encode(), source)
