@@ -15,14 +15,14 @@ def table(kind, rows, columns):
     if kind == "dense":
         signal = x @ rng.standard_normal(columns) / 8
     if kind == "difference":  # two terms that enter only at a weak penalty, and then explain most
-        x[:, -1] = x[:, -2] + 0.02 * rng.standard_normal(rows)
-        signal += 150 * (x[:, -1] - x[:, -2])
+        x[:, -1] = x[:, -2] + 0.01 * rng.standard_normal(rows)
+        signal += 300 * (x[:, -1] - x[:, -2])
     return x, signal + rng.standard_normal(rows)
 
 
 @pytest.mark.parametrize(
     ("kind", "rows", "columns"),
-    [("sparse", 100, 90), ("dense", 120, 150), ("difference", 600, 40)],
+    [("sparse", 100, 90), ("dense", 120, 150), ("difference", 1000, 80)],
 )
 @pytest.mark.parametrize("classes", [False, True])
 def test_the_choice_is_that_of_the_whole_paths(kind, rows, columns, classes, monkeypatch):

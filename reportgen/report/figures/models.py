@@ -82,7 +82,7 @@ def _scores(axes: Axes, results: Results) -> None:
 
 def _shares(axes: Axes, leading: list[Importance], labels: list[str]) -> None:
     scales.rows(axes, labels, slots=4)
-    axes.set(title="Columns that weigh most", xlabel="Share of the importance")
+    axes.set(title="Columns that weigh most", xlabel="Share among those tried")
     shares = [each.share for each in leading]
     marks.bars(axes, shares, map(numbers.percent, shares))
 
