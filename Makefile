@@ -30,7 +30,7 @@ lowest:  ## Run the tests on the oldest versions that pyproject.toml admits
 	build/lowest/bin/uv pip install -q --python build/lowest/bin/python --resolution lowest-direct -e ".[dev]"
 	build/lowest/bin/python -m pytest -n 2 --dist loadfile -q
 
-bench: $(READY)  ## About an hour, on an otherwise idle machine
+bench: $(READY)  ## About two hours, on an otherwise idle machine
 	sh benchmarks/install-peers.sh $(PEERS)
 	$(SWEEP)
 	$(SWEEP) map
