@@ -15,6 +15,8 @@ SMALL_TEST = 30  # rows
 GROUPED = 0.8  # the average size of the correlations between two groups that become one
 TABLED_COLUMNS = 8  # the most important, whose effects are listed
 NEGLIGIBLE_LOSS = 1e-13  # of the mean model's: any less is rounding
+_SMALL_GAP = 1.15  # CV loss over training loss
+_LASTING_GAIN = 0.75  # CV R² over training R²
 _LARGEST_READ = 4
 _READABLE_MSE = 1e-3, 1e5
 _SUITS_ONE_UNIT = 0.3, 300  # standard deviations
@@ -35,18 +37,23 @@ class Judgements:
 
     @property
     def overfitting(self) -> str:
-        """Of the unpenalized baseline: exact, interpolates, none, slight or marked."""
+        """Of the unpenalized baseline: exact, interpolates, none, slight, harder_rows or marked.
+
+        A gap counts by its size, and by how much of the fit's gain over the mean it takes away.
+        """
         fit = self.results.unpenalized
         if self.is_exact(self.results.keys.unpenalized):
             return "exact"
-        if fit.train_loss <= 1e-12 * fit.cv_loss:
+        if fit.training_loss <= 1e-12 * fit.cv_loss:
             return "interpolates"
-        gap = self.overfitting_ratio
-        return "none" if gap <= 1 else "slight" if gap < 1.15 else "marked"
+        gap, trained, validated = self.overfitting_ratio, fit.training_r2 or 0, fit.cv_r2 or 0
+        if gap < _SMALL_GAP and validated >= _LASTING_GAIN * trained:
+            return "none" if gap <= 1 else "slight"
+        return "marked" if validated < trained else "harder_rows"
 
     @property
     def overfitting_ratio(self) -> float:
-        return self.results.unpenalized.cv_loss / self.results.unpenalized.train_loss
+        return self.results.unpenalized.cv_loss / self.results.unpenalized.training_loss
 
     @property
     def mse_is_unreadable(self) -> bool:
@@ -87,6 +94,12 @@ class Judgements:
         """The findings that even the shortest summary must give."""
         codes = "unread_column", "censored_values"
         return [each for each in self.results.findings if each.code in codes]
+
+    @property
+    def rows_seem_dependent(self) -> bool:
+        """A check found rows that go together, which the splits and standard errors keep apart."""
+        codes = "order_dependence", "repeated_entity", "time_order", "duplicate_rows"
+        return any(each.code in codes and each.severity != "info" for each in self.results.findings)
 
     @property
     def ill_conditioned(self) -> bool:

@@ -170,6 +170,11 @@ class PenaltyPath(WithLosses, frozen=True, kw_only=True):
     cv_loss: Series
     cv_se: Series
     nonzero: list[int]  # in the fit to all training rows
+    refit_loss: Series | None = None  # of that fit, on those rows
+
+    @property
+    def training_loss(self) -> Series:
+        return self.refit_loss or self.train_loss
 
 
 class Sweep(Record, frozen=True, kw_only=True):
@@ -213,6 +218,9 @@ class Model(OfTerms, frozen=True, kw_only=True):
     glmnet: tuple[float, float] | None  # the same penalty as glmnet's (alpha, lambda)
     train_loss: float  # mean over the folds' fitted rows; in time order, of all training rows
     train_r2: float | None
+    # Of the fit to all training rows, which `nonzero`, the coefficients and `test` describe too.
+    refit_loss: float | None = None
+    refit_r2: float | None = None
     cv_loss: float
     cv_se: float
     cv_r2: float | None  # 1 - cv_loss / the mean model's cv_loss
@@ -231,13 +239,21 @@ class Model(OfTerms, frozen=True, kw_only=True):
     by_class: dict[str, ClassEquation] | None = None  # with several; `intercept` is then 0
     separated: bool = False  # no unpenalized fit exists, and ridge at `least_alpha` stands in
 
+    @property
+    def training_loss(self) -> float:
+        """As the documents give it. Format 1 has only that of the folds' fits."""
+        return self.train_loss if self.refit_loss is None else self.refit_loss
+
+    @property
+    def training_r2(self) -> float | None:
+        return self.train_r2 if self.refit_loss is None else self.refit_r2
+
 
 class Chosen(Model, frozen=True, kw_only=True):
     family: str  # a key of `models`
     clipping: dict[str, Interval]  # bounds on the inputs of its higher-order terms
     smearing: float | None  # under --log-target, the factor on exp(prediction)
     log_bounds: Interval | None = None  # and the bounds on that log, or on a log rate
-    refit_loss: float | None = None  # of the fit to all training rows
     out_of_fold: AnyScores | None = None  # where the CV loss is not the whole story
     equation_digits: int  # significant digits at which a printed equation still predicts well
     contrasts: dict[str, dict[str, float]]  # category -> level -> effect against the average row

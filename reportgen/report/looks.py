@@ -43,18 +43,6 @@ def distinct_models(results: Results) -> list[str]:
     return keys
 
 
-def terms_kept(results: Results, family: str) -> list[int]:
-    """Along the best path. The family's model is refitted more exactly, so its own count holds."""
-    sweep = results.sweeps[family]
-    kept = list(sweep.paths[sweep.best_path].nonzero)
-    kept[sweep.one_se if by_one_se(results) else sweep.minimum] = results.models[family].nonzero
-    return kept
-
-
-def by_one_se(results: Results) -> bool:
-    return results.provenance.settings.get("rule") == "1se"
-
-
 def leading_terms(results: Results, limit: int) -> list[str]:
     """The terms that are largest in the chosen model, then those largest in the first family."""
     chosen = results.chosen.standardized

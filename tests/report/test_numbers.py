@@ -117,7 +117,7 @@ def test_shortening_keeps_the_part_that_differs():
 def test_direct_labels_never_overlap(wanted):
     placed = spread_out(sorted(wanted), 0.1)
     assert all(b - a > 0.0999 for a, b in pairwise(placed))
-    assert all(0 <= place <= 1.0001 for place in placed)
+    assert all(0.0499 <= place <= 0.9501 for place in placed)
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+x", "-2+3", "@SUM(A1)", "\t=1", " =1"])

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from msgspec.structs import replace
-from report.studies import frame, prose
+from report.studies import CASES, frame, prose
 
 import reportgen
+from reportgen.analysis.explain import measurements
 from reportgen.records.effects import Interaction
 from reportgen.report.document.explorer import explorer_data
 from reportgen.report.document.html import document
@@ -111,20 +112,20 @@ def test_a_users_table_serves_the_calls_whose_options_it_takes(outcome, tmp_path
 
 
 @pytest.mark.parametrize(("case", "choice"), [("keep", "minimum"), ("pca", "one_se")])
-def test_a_models_own_count_of_terms_is_given_wherever_its_alpha_is(outcome_of, case, choice):
-    results = outcome_of(case).results
-    lasso, at = (
-        replace(results.models["lasso"], nonzero=77),
-        getattr(results.sweeps["lasso"], choice),
-    )
-    results = replace(results, models=results.models | {"lasso": lasso})
+@pytest.mark.stages()
+def test_a_models_own_count_of_terms_is_given_wherever_its_alpha_is(monkeypatch, case, choice):
+    record, (shape, settings) = measurements.model_record, CASES[case]
+    monkeypatch.setattr(measurements, "model_record", lambda *a: replace(record(*a), nonzero=77))
+    results = reportgen.study(frame(**shape), **settings).results
+    lasso, at = results.models["lasso"], getattr(results.sweeps["lasso"], choice)
     section = prose(results).partition("Lasso minimize")[2].partition("Figure")[0]
     assert "77 terms" in section
     assert figures(results, "lasso")["lasso"].axes[1].lines[0].get_ydata()[at] == 77
     assert explorer_data(results)["families"]["lasso"]["kept"][at] == 77
     header, rows = result_tables(results)["sweeps"]
     [row] = [row for row in rows if row[0] == "lasso" and row[header.index("alpha")] == lasso.alpha]
-    assert row[header.index("nonzero")] == 77
+    assert row[header.index("nonzero")] == results.sweeps["lasso"].paths[0].nonzero[at] == 77
+    assert row[header.index("refit_mse")] == lasso.refit_mse
 
 
 @pytest.mark.parametrize("of_the_means", [1.5, 1e6])
@@ -139,6 +140,8 @@ def test_one_bad_fit_does_not_flatten_the_errors_by_set_of_terms(outcome, of_the
     [arrow] = [line for line in figure.axes[1].lines if line.get_label() == "Off the scale"]
     assert arrow.get_xydata().tolist() == [[pytest.approx(1, abs=0.1), high]]
     assert "Off the scale" in [text.get_text() for text in figure.legends[0].texts]
+    [value] = [text.get_text().replace("M", "e6") for text in figure.axes[1].texts]
+    assert float(value) == pytest.approx(bad.cv_loss, rel=0.005)
 
 
 @pytest.mark.parametrize("plots", [1, 2, 3])

@@ -7,10 +7,11 @@ import pytest
 from msgspec.structs import replace
 from oracle import EXAMPLES
 from report.studies import CASES, frame, prose
-from sklearn.linear_model import ElasticNet
+from sklearn.linear_model import ElasticNet, LinearRegression
 from sklearn.preprocessing import StandardScaler
 
 import reportgen
+from reportgen.records.results import Finding
 from reportgen.report.document.html import summary_html
 from reportgen.report.numbers import percent
 
@@ -244,3 +245,45 @@ def test_a_small_test_file_leads_page_one_with_its_bias(tmp_path):
     text = page_one(reportgen.study(table[:100], test_file=tmp_path / "new.csv").results)
     assert "run clearly too low" in text
     assert "Nested" not in text
+
+
+@pytest.mark.stages()
+def test_the_training_error_is_of_the_fit_whose_terms_are_counted():
+    table = frame(signal=0)
+    x, y = table.drop(columns="target"), table["target"]
+    emptying = np.abs(StandardScaler().fit_transform(x).T @ y).max() / len(y)
+    study = reportgen.study(table, degrees=[1], test_size=0, lasso_alphas=[1.001 * emptying])
+    lasso, text = study.results.models["lasso"], prose(study.results)
+    assert lasso.train_mse < 0.999 * y.var(ddof=0)  # some folds do keep a term
+    row = re.search(r"Lasso 1 \S+ (\d+) (\S+) \S+ \S+ (\S+)", text).groups()
+    assert [*map(float, row)] == pytest.approx([0, y.var(ddof=0), 0], abs=5e-4)
+    errors = y - LinearRegression().fit(x, y).predict(x)
+    said = re.search(r"has a training MSE of (\S+)", text)[1]
+    assert float(said) == pytest.approx(np.mean(errors**2), abs=5e-4)
+
+
+@pytest.mark.parametrize(
+    ("own", "the_means", "words"),
+    [
+        ((50, 57), (100, 100), "14% higher, a small gap"),
+        ((94, 107), (100, 103), "falls from 0.060 to −0.039. That is a sign of overfitting"),
+        ((50, 70), (100, 100), "falls from 0.500 to 0.300. That is a sign of overfitting"),
+        ((50, 70), (100, 150), "but the mean’s rises as much"),
+        ((90, 80), (100, 75), "lower, but its R² falls"),
+        ((50, 49), (100, 100), "no higher on new rows"),
+    ],
+)
+def test_a_gap_is_small_only_beside_the_gain_over_the_mean(outcome, own, the_means, words):
+    results, r2 = outcome.results, 1 - np.divide(own, the_means)
+    ols = replace(
+        results.unpenalized, refit_loss=own[0], cv_loss=own[1], refit_r2=r2[0], cv_r2=r2[1]
+    )
+    assert words in prose(replace(results, models=results.models | {"ols": ols}))
+
+
+@pytest.mark.parametrize("code", ["order_dependence", "repeated_entity", "collinear"])
+def test_standard_errors_are_doubted_where_rows_seem_to_go_together(outcome, code):
+    found = Finding(code=code, severity="warning", columns=["x0"], message="So.", remedy="Look.")
+    text = prose(replace(outcome.results, findings=[found]))
+    assert "errors are valid" not in text and "They assume independent rows" in text
+    assert ("so they may be too small" in text) == (code != "collinear")

@@ -16,9 +16,14 @@ from reportgen.records.scores import Dispersion
 
 
 def model_record(
-    training: Training, selection: Selection, key: str, fitted: Refit, test: FinalTest | None
+    training: Training,
+    selection: Selection,
+    key: str,
+    refits: dict[str, Refit],
+    test: FinalTest | None,
 ) -> Model:
-    candidate, mean = selection.models[key], selection.models["mean"]
+    candidate, mean, fitted = selection.models[key], selection.models["mean"], refits[key]
+    refit_loss, mean_loss = (float(refits[each].fits.train_loss[0]) for each in (key, "mean"))
     encoder, penalty, penalized = fitted.encoder, candidate.penalty, fitted.fits.coefficients[0]
     names = [] if candidate.family == "mean" else encoder.term_names
     in_turn = training.coefficient_names(encoder) if names else []
@@ -38,6 +43,8 @@ def model_record(
         glmnet=penalty.in_glmnet_terms(problem, candidate.alpha or 0) if penalty else None,
         train_loss=candidate.train,
         train_r2=1 - candidate.train / mean.train if mean.train else None,
+        refit_loss=refit_loss,
+        refit_r2=1 - refit_loss / mean_loss if mean_loss else None,
         cv_loss=candidate.cv_loss,
         cv_se=float(training.statistics.standard_error(candidate.valid)),
         cv_r2=1 - candidate.cv_loss / mean.cv_loss if mean.cv_loss else None,

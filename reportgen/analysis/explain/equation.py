@@ -19,7 +19,6 @@ def chosen_record(
         clipping=_clipping(fitted),
         smearing=next(iter(fitted.link.smearing), None),
         log_bounds=fitted.link.bounds,
-        refit_loss=float(fitted.fits.train_loss[0]),
         out_of_fold=out_of_fold,
         equation_digits=_equation_digits(fitted),
         contrasts=_contrasts(fitted),

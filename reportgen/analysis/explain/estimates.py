@@ -1,4 +1,4 @@
-"""The table of unpenalized estimates. Its errors are valid because nothing was selected."""
+"""The table of unpenalized estimates. Nothing was selected, so its errors are free of that bias."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -46,7 +46,7 @@ def measurements(
     explained, resampled, background = stages.explained, stages.resampled, stages.background
     test, validated, on_all_rows = evaluation.test, evaluation.validated, evaluation.on_all_rows
     family, refits, described = selection.family, evaluation.refits, background.sample
-    models = {key: model_record(training, selection, key, r, test) for key, r in refits.items()}
+    models = {key: model_record(training, selection, key, refits, test) for key in refits}
     diagnostics = test.diagnostics if test else task.diagnostics(validated, splits.units)
     table, problem = background.estimates, training.full(selection.terms).problem
     validation = classes = class_rows = None
@@ -77,8 +77,8 @@ def measurements(
         least_alpha=problem.least_alpha or None,
         solver_rows=problem.sampled,
         sweeps={
-            name: sweep_record(training, selection.terms, own, evaluation.paths)
-            for name, own in selection.paths.items()
+            name: sweep_record(training, selection, name, evaluation.paths, models[name])
+            for name in selection.paths
         },
         worst_optimality=max(selection.optimality, *(each.optimality for each in evaluation.fits)),
         curves=curves(training, selection, refits),

@@ -9,19 +9,20 @@ from reportgen.analysis.search.penalty import Penalty
 from reportgen.analysis.search.selection import Selection
 from reportgen.analysis.search.sweep import CvPath, lowest
 from reportgen.analysis.validate.statistics import CvStatistics
-from reportgen.analysis.validate.training import TermSet, Training
+from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Floats
 from reportgen.engine.problem import Fits
-from reportgen.records.results import Curves, PenaltyPath, Sweep
+from reportgen.records.results import Curves, Model, PenaltyPath, Sweep
 
 _MOST_TERMS = 60
 _CURVE_POINTS = 80
 
 
 def sweep_record(
-    training: Training, terms: TermSet, paths: list[CvPath], fits: dict[Penalty, Fits]
+    training: Training, selection: Selection, family: str, fits: dict[Penalty, Fits], model: Model
 ) -> Sweep:
-    full, statistics = training.full(terms), training.statistics
+    full, statistics = training.full(selection.terms), training.statistics
+    paths, candidate = selection.paths[family], selection.models[family]
     best, minimum = lowest(paths, statistics)
     path, names = paths[best], training.coefficient_names(full.terms)
     standardized = full.problem.standardized(fits[path.penalty].coefficients)
@@ -30,23 +31,29 @@ def sweep_record(
     shown = [k for k in np.argsort(-weight, kind="stable")[:_MOST_TERMS] if weight[k] > 0]
     along = None
     if (x := _curve_rows(training)) is not None:
-        model = full.linear_model(fits[path.penalty])
-        along = training.task.link(model, training)(model.predict(x)).T.tolist()
+        linear = full.linear_model(fits[path.penalty])
+        along = training.task.link(linear, training)(linear.predict(x)).T.tolist()
+
+    def path_record(each: CvPath) -> PenaltyPath:
+        # At its own alpha, the family's model is the same fit, made more exactly.
+        refitted = (each.alphas == candidate.alpha) & (each.penalty == candidate.penalty)
+        own = fits[each.penalty]
+        nonzero = full.problem.used(own.coefficients).sum(axis=1)
+        return PenaltyPath(
+            l1_ratio=each.penalty.l1_ratio,
+            mix=each.penalty.mix,
+            gamma=each.penalty.gamma,
+            components=[*filter(None, map(each.penalty.components, each.alphas))] or None,
+            alphas=each.alphas.tolist(),
+            train_loss=each.train.tolist(),
+            cv_loss=statistics.mean(each.valid).tolist(),
+            cv_se=statistics.standard_error(each.valid).tolist(),
+            nonzero=np.where(refitted, model.nonzero, nonzero).tolist(),
+            refit_loss=np.where(refitted, model.training_loss, own.train_loss).tolist(),
+        )
+
     return Sweep(
-        paths=[
-            PenaltyPath(
-                l1_ratio=each.penalty.l1_ratio,
-                mix=each.penalty.mix,
-                gamma=each.penalty.gamma,
-                components=[*filter(None, map(each.penalty.components, each.alphas))] or None,
-                alphas=each.alphas.tolist(),
-                train_loss=each.train.tolist(),
-                cv_loss=statistics.mean(each.valid).tolist(),
-                cv_se=statistics.standard_error(each.valid).tolist(),
-                nonzero=full.problem.used(fits[each.penalty].coefficients).sum(axis=1).tolist(),
-            )
-            for each in paths
-        ],
+        paths=[path_record(each) for each in paths],
         best_path=best,
         minimum=minimum,
         one_se=path.within_one_se(minimum, statistics),

@@ -6,7 +6,7 @@ from typing import Any
 from reportgen.analysis.judgements import Judgements
 from reportgen.records.results import Results
 from reportgen.report import names, numbers
-from reportgen.report.looks import LOOKS, by_one_se, terms_kept
+from reportgen.report.looks import LOOKS
 from reportgen.report.vocabulary import vocabulary
 
 _TERMS = 15
@@ -18,7 +18,7 @@ def explorer_data(results: Results) -> dict[str, Any]:
     return {
         "families": {family: _family(results, family) for family in results.sweeps},
         "wild": vocabulary(results).loss.of(Judgements(results).wild_error),
-        "opening": "oneSe" if by_one_se(results) else "minimum",
+        "opening": "oneSe" if results.provenance.settings.get("rule") == "1se" else "minimum",
         "points": _points(results),
     }
 
@@ -32,9 +32,9 @@ def _family(results: Results, family: str) -> dict[str, Any]:
         "colour": LOOKS[family].colour,
         "tuning": "Components" if path.components else "α",
         "alphas": path.components or path.alphas,
-        "train": loss.each(path.train_loss).tolist(),
+        "train": loss.each(path.training_loss).tolist(),
         "cv": loss.each(path.cv_loss).tolist(),
-        "kept": terms_kept(results, family),
+        "kept": path.nonzero,
         "terms": results.models[family].terms,
         "minimum": sweep.minimum,
         "oneSe": sweep.one_se,

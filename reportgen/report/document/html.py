@@ -15,7 +15,7 @@ from reportgen.report.document.specificity import specificities
 from reportgen.report.document.templating import BUILT_IN, environment, template_errors
 from reportgen.report.document.typography import short_names
 from reportgen.report.figures import plan as figure_plan
-from reportgen.report.looks import distinct_models, leading_terms, looks, terms_kept
+from reportgen.report.looks import distinct_models, leading_terms, looks
 from reportgen.report.vocabulary import EARLIER_VALUES, target_unit, vocabulary
 from reportgen.settings import Settings
 from reportgen.text import term_set_name
@@ -106,7 +106,6 @@ def _context(results: Results) -> dict[str, Any]:
         "shown": distinct_models(results),
         "penalized": tuple(results.sweeps),
         "leading_terms": lambda limit: leading_terms(results, limit),
-        "terms_kept": lambda family: terms_kept(results, family),
         "specificities": lambda: specificities(results),
         "judged": (judged := judgements.Judgements(results)),
         "weighty": judged.weighty,

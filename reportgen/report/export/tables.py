@@ -8,7 +8,6 @@ from reportgen.records.results import Model, Results, Saved
 from reportgen.records.scores import AnyScores
 from reportgen.report.export import diagnostic_tables
 from reportgen.report.export.csv_table import CsvRow, CsvRows, CsvTable, by_row, ends_of, fields_of
-from reportgen.report.looks import terms_kept
 from reportgen.report.numbers import exponential
 from reportgen.report.vocabulary import vocabulary
 
@@ -60,14 +59,12 @@ def _degrees(results: Results) -> CsvRows:
 
 def _sweeps(results: Results) -> CsvRows:
     for family, sweep in results.sweeps.items():
-        on_best = terms_kept(results, family)
-        for index, path in enumerate(sweep.paths):
+        for path in sweep.paths:
             series = {
                 "alpha": None if path.components else path.alphas,
-                **fields_of(path, "train_loss cv_loss cv_se"),
-                "nonzero": on_best if index == sweep.best_path else path.nonzero,
+                **fields_of(path, "train_loss cv_loss cv_se nonzero"),
                 "gamma": [path.gamma] * len(path.alphas),
-                "components": path.components,
+                **fields_of(path, "components refit_loss"),
             }
             yield from by_row(series, {"family": family, "l1_ratio": path.l1_ratio})
 
@@ -82,6 +79,7 @@ def _folds(results: Results) -> CsvRows:
 def _models(results: Results) -> CsvRows:
     fields = "degree alpha l1_ratio terms nonzero intercept train_loss train_r2 cv_loss cv_se cv_r2"
     last = "splines gamma components" + " separated" * (results.task != "regression")
+    last += " refit_loss refit_r2"
     for key, model in (results.models | {results.chosen.family: results.chosen}).items():
         row = {"model": key, "chosen": key == results.chosen.family} | fields_of(model, fields)
         yield row | _test_scores(results, model.test) | fields_of(model, last)
@@ -232,9 +230,9 @@ def result_tables(results: Results) -> dict[str, CsvTable]:
     """The tables that have rows in this study, other than the split."""
     built = {name: list(build(results)) for name, build in _BUILDERS.items()}
     loss = results.keys.loss
-    renamed = {f"{rows}loss": rows + loss for rows in ("", "train_", "cv_")}
+    renamed = {f"{rows}loss": rows + loss for rows in ("", "train_", "refit_", "cv_")}
     if results.task != "regression":
-        renamed |= {"train_r2": "train_d2", "cv_r2": "cv_d2"}
+        renamed |= {f"{rows}_r2": f"{rows}_d2" for rows in ("train", "refit", "cv")}
     return {
         name: CsvTable(tuple(renamed.get(k, k) for k in rows[0]), [tuple(r.values()) for r in rows])
         for name, rows in built.items()

@@ -93,17 +93,17 @@ def comparison(figure: Figure, results: Results) -> None:
     margins = [_model_margin(results), 0.75 if curves else 0.3]
     errors, beside = layout.panels(figure, margins, [1, 1] if curves else [3, 1], top=0.27)
     floor, loss = min(model.cv_loss for model in models) / 100, vocabulary(results).loss
-    values = [max(model.train_loss, floor) for model in models]
+    values = [max(model.training_loss, floor) for model in models]
     values += [end for model in models for end in (model.cv_loss, model.cv_loss + model.cv_se)]
     values += [max(model.cv_loss - model.cv_se, model.cv_loss / 2) for model in models]
     errors.set_xlabel(marks.loss_label(results) + _model_rows(errors, results, loss.each(values)))
     left = errors.get_xlim()[0]
     for row, (key, model) in enumerate(zip(keys, models, strict=True)):
         reach = np.maximum(loss.each(model.cv_loss + model.cv_se * np.array([-1, 0, 1])), left)
-        training = [max(loss.of(model.train_loss), left), reach[1]]
+        training = [max(loss.of(model.training_loss), left), reach[1]]
         gap = {"color": FAINT, "markeredgecolor": look[key].colour, "linewidth": 0.6}
         style = marks.family_style(look[key], hollow=True, markevery=[0], clip_on=False, **gap)
-        if loss.of(model.train_loss) < left:
+        if loss.of(model.training_loss) < left:
             style["marker"] = "<"  # it lies off the scale
         errors.plot(training, [row] * 2, **style)
         errors.plot(reach, [row] * 3, **marks.family_style(look[key], markevery=[1]))

@@ -18,7 +18,6 @@ from reportgen.report import names, numbers
 from reportgen.report.figures import layout, marks, scales
 from reportgen.report.figures.plan import WIDTH
 from reportgen.report.figures.style import FAINT, INK, MUTED
-from reportgen.report.looks import terms_kept
 from reportgen.report.vocabulary import vocabulary
 
 _NAMED_PATHS = 7
@@ -67,11 +66,10 @@ def sweep(figure: Figure, results: Results, family: str) -> None:
     point = "o" if len(x) <= 12 else ""
 
     _errors(error, results, path, x, look, point)
-    counts = terms_kept(results, family)
-    top = max(1, *counts)
+    top = max(1, *path.nonzero)
     kept.set_ylim(-0.08 * top, 1.08 * top)
     kept.set_yticks([0, top], ["0", numbers.count(top)])
-    kept.plot(x, counts, color=look.colour, marker=point, markersize=2.5)
+    kept.plot(x, path.nonzero, color=look.colour, marker=point, markersize=2.5)
     kept.set(xlabel=xlabel, ylabel="Terms")
     paths.set_xlabel(xlabel)
     _paths(paths, swept, x, dict(zip(styles, labels, strict=True)), styles, point)
@@ -109,12 +107,12 @@ def _errors(
     lowest = min(path.cv_loss)
     ceiling = max(Judgements(results).wild_error, 2 * lowest)
     upper = max(np.add(path.cv_loss, path.cv_se))
-    lower = max(min(*path.train_loss, lowest), lowest / 8)
+    lower = max(min(*path.training_loss, lowest), lowest / 8)
     loss = vocabulary(results).loss
     note = scales.errors(axes, "y", loss.each([lower, lowest, min(upper, ceiling)]), widest=5)
     marks.band(axes, x, *loss.band(path.cv_loss, path.cv_se), look.colour)
     points: dict[str, Any] = {"marker": point, "markersize": 2.5}
-    axes.plot(x, loss.each(path.train_loss), color=MUTED, linestyle=marks.DASHED, **points)
+    axes.plot(x, loss.each(path.training_loss), color=MUTED, linestyle=marks.DASHED, **points)
     axes.plot(x, loss.each(path.cv_loss), color=look.colour, **points)
     name = marks.loss_label(results)
     axes.set_ylabel(
@@ -158,12 +156,12 @@ def _paths(
 
 
 def spread_out(wanted: Sequence[float], gap: float) -> list[float]:
-    """Places from 0 to 1, `gap` apart, as near as can be to the rising places wanted."""
+    """Centres of labels `gap` high, wholly within 0 to 1, near the rising places wanted."""
     offsets = gap * np.arange(len(wanted))
     starts = np.array(wanted) - offsets
     # Halfway between pushing labels up and pushing them down, which makes the longest move least.
     starts = (np.maximum.accumulate(starts) + np.minimum.accumulate(starts[::-1])[::-1]) / 2
-    return list(np.clip(starts, 0, 1 - gap * (len(wanted) - 1)) + offsets)
+    return list(np.clip(starts, gap / 2, 1 - gap * (len(wanted) - 0.5)) + offsets)
 
 
 def ratio_map(figure: Figure, results: Results, family: str) -> None:

@@ -8,13 +8,17 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from reportgen.analysis.judgements import Judgements
+from reportgen.arrays import Floats
 from reportgen.records.results import Curves, Degree, Results
+from reportgen.report import names, numbers
 from reportgen.report.figures import layout, marks, scales
 from reportgen.report.figures.style import INK
 from reportgen.report.looks import LOOKS, looks
 from reportgen.report.vocabulary import vocabulary
 
 _CURVE_STYLES = ("-.", marks.DOTTED, marks.DASHED, "-")
+_WITH_STRIP = 1.25  # of the height that the errors in view take
+_VALUE_SIZE = 7
 
 
 def degrees(figure: Figure, results: Results) -> None:
@@ -53,7 +57,10 @@ def _errors(
     }
     in_view = [value for line in lines.values() for value in line if value <= ceiling]
     scales.errors(axes, "y", loss.each(in_view), pad=0.1, widest=widest)
-    x, top = np.arange(len(tried)), axes.get_ylim()[1]
+    x, beyond = np.arange(len(tried)), np.array([*lines.values()]) > ceiling
+    if beyond.any():  # a strip of its own for the arrows and their values
+        axes.set_ylim(top=(axes.transAxes - axes.transData).transform((0, _WITH_STRIP))[1])
+    top = axes.get_ylim()[1]
     axes.set_xlim(x[0] - 0.35, x[-1] + 0.35)
     axes.set_xlabel("Degree" + " (s: splines)" * any(each.splines for each in tried))
     named = x[:: -(-len(x) // 6)]
@@ -62,13 +69,28 @@ def _errors(
     for place, (family, line) in enumerate(lines.items()):
         across, up = x + 0.05 * (place - len(lines) / 2 + 0.5), loss.each(line)
         style = marks.family_style(LOOKS[family], linewidth=0.8)
-        handles += axes.plot(across, up, label=look[family].label.partition(",")[0], **style)
-        if (above := up > top).any():
+        above, label = beyond[place], look[family].label.partition(",")[0]
+        handles += axes.plot(across, np.where(above, np.nan, up), label=label, **style)
+        if above.any():
+            edge = np.where(above, top, up)
+            axes.plot(across, edge, color=style["color"], ls=marks.DOTTED, lw=0.8, clip_on=False)
             style = marks.family_style(LOOKS[family], hollow=True, marker="^", linestyle="")
             arrow = axes.plot(
                 across[above], [top] * above.sum(), label="Off the scale", clip_on=False, **style
             )
+    _name_values(axes, np.where(beyond, loss.each([*lines.values()]), np.nan))
     return handles + arrow
+
+
+def _name_values(axes: Axes, values: Floats) -> None:
+    """Below the arrows of each set of terms, where there is room. Of several, the lowest."""
+    slot = layout.length(axes, "x") / values.shape[1] * 72 / _VALUE_SIZE  # ems
+    for at, column in enumerate(values.T):
+        if len(own := np.unique(column[~np.isnan(column)])):
+            text = "≥" * (len(own) > 1) + numbers.ticks([float(f"{own[0]:.3g}")])[0]
+            if names.width(text) < slot:
+                axes.text(at, 0.93, text, transform=axes.get_xaxis_transform(), size=_VALUE_SIZE,
+                          ha="center", va="top")  # fmt: skip
 
 
 def _curves(axes: Axes, results: Results, curves: Curves) -> list[Line2D]:
