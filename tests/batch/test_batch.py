@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 import pytest
 from batch.sales import QUICK, sales, save, statuses, studies
+from pypdf import PdfReader
 
 import reportgen as package
 
@@ -60,6 +61,26 @@ def test_a_failed_rerun_keeps_the_last_good_report_as_stale(reportgen, out):
         assert ">stale<" in (out / "index.html").read_text("utf-8")
     reportgen("batch", save(data), *QUICK)
     assert not studies(out)["a"]["stale"]
+
+
+def test_every_page_of_a_stale_pdf_says_so_until_the_data_is_back(reportgen, out):
+    def pages():
+        return [page.extract_text() for page in PdfReader(out / "a/report.pdf").pages]
+
+    call = "batch", (data := save(Path("a.csv"))), "--degrees", 1, "--brief"
+    reportgen(*call)
+    before, day = pages(), studies(out)["a"]["time"][:10]
+    data.unlink()
+    for _ in range(2):
+        reportgen(*call, status=1)
+        for stale, good in zip(pages(), before, strict=True):
+            assert stale.startswith(good)
+            assert stale.count(f"This report is stale. It is from {day}") == 1
+    save(data)
+    reportgen(*call)
+    assert statuses(out) == {"a": "skipped"} and pages() == before
+    assert not list(out.rglob("*.edited-*"))
+    assert json.loads((out / "a/.reportgen/output.json").read_bytes())["brief"]
 
 
 def test_history_follows_the_name_and_is_kept_to_the_stated_number(reportgen, out):

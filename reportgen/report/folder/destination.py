@@ -128,7 +128,8 @@ def _replace(
 ) -> Written:
     group, manifest = _group_of(files), _manifest(out)
     earlier = [name for name in group if name in manifest and (out / name).is_file()]
-    kept = set(earlier) - set(_REMEMBERED) if keep else set()
+    outdated = _REMEMBERED if OUTPUT_SETTINGS in files else ()
+    kept = set(earlier) - set(outdated) if keep else set()
     changing = [name for name in group if name in files or (name in earlier and name not in kept)]
     transaction.stage(files)
     hashes = {name: sha256_of(transaction.new / name) for name in files}
