@@ -17,7 +17,7 @@ from reportgen.analysis.tasks.counts import task as count_task
 from reportgen.analysis.tasks.log_target import BackTransform
 from reportgen.analysis.tasks.regression import scores as regression_scores
 from reportgen.analysis.tasks.regression.intervals import interval_ends
-from reportgen.arrays import Floats, Integers
+from reportgen.arrays import Flags, Floats, Integers
 from reportgen.engine.likelihood import LARGEST_LOG, Poisson
 from reportgen.records.keys import TaskName
 from reportgen.records.model import SavedModel
@@ -97,6 +97,16 @@ def forecast(model: SavedModel, x: Floats, exposure: Floats | None = None) -> Fo
         bounded=own.bounded,
         unseen_levels=int((x[:, list(encoder.levels)] < 0).any(axis=1).sum()),
     )
+
+
+def impossible_targets(model: SavedModel, y: Floats, exposure: Floats | None) -> Flags:
+    """The rows whose target the model gives no chance, so that they cannot be scored."""
+    if model.task == "classes":
+        return y < 0
+    if model.task == "counts":
+        unexposed = False if exposure is None else (exposure == 0) & (y > 0)
+        return (y < 0) | (y % 1 > 0) | unexposed
+    return np.zeros(len(y), bool)
 
 
 def _link(model: SavedModel) -> Link:

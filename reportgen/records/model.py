@@ -11,6 +11,12 @@ FORMAT = 2
 
 
 Cycle = Literal["weekday", "hour", "month", "season"]
+MONTHS = tuple("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split())  # noqa: SIM905
+CYCLE_LEVELS: dict[Cycle, tuple[str, ...]] = {
+    "weekday": ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"),
+    "hour": tuple(f"{hour:02}h" for hour in range(24)),
+    "month": MONTHS,
+}
 
 
 class CalendarPart(Record, frozen=True, kw_only=True):

@@ -67,6 +67,7 @@ class Confusion(Record, frozen=True, kw_only=True):
     recall: list[Estimated | None]  # with two classes: specificity, then sensitivity
     precision: list[Estimated | None]
     false_alarms: list[float | None]  # rows wrongly called this class, for each that truly is
+    specificity: tuple[Estimated | None, ...] = ()  # of each class against the rest
 
 
 class CalibrationBin(Record, frozen=True, kw_only=True):

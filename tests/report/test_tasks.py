@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from matplotlib.text import Text
 from report.studies import OTHER_TASKS, frame, prose
+from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, recall_score, roc_auc_score
 
 import reportgen
@@ -131,8 +132,14 @@ def test_each_of_several_classes_has_its_specificity(weights):
         for label in study.results.classes
     ]
     assert study.tables["recall"].specificity.tolist() == pytest.approx(expected)
-    printed = re.findall(r"\d% \([^)]*\) (\S+%)", prose(study.results).partition("Specificity")[2])
+    printed = re.findall(
+        r"\d% \([^)]*\) (\S+%) \([^)]*\) \S+%", prose(study.results).partition("Specificity")[2]
+    )
     assert printed[:3] == list(map(percent, expected))
+    for each in study.tables["recall"].to_dict("records") if not weights else ():
+        spared = called[rows["target"] != each["class"]] != each["class"]
+        wilson = binomtest(int(spared.sum()), len(spared)).proportion_ci(method="wilson")
+        assert (each["specificity_low"], each["specificity_high"]) == pytest.approx(wilson)
 
 
 def test_the_tables_name_their_losses_and_ratios_by_the_task(outcome_of):

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from reportgen.analysis.evaluate.refit import Refit
-from reportgen.analysis.prepare.calendar import MONTHS, YEAR
+from reportgen.analysis.prepare.calendar import YEAR
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import thin
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats
 from reportgen.records.data import MISSING_LEVEL
 from reportgen.records.effects import EffectCurve, Interaction
+from reportgen.records.model import MONTHS
 
 _PLOTTED_LEVELS = 6
 _SHORT_LABEL = 6

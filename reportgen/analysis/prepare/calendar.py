@@ -12,15 +12,9 @@ from reportgen.arrays import Floats
 from reportgen.data.dataset import Block, Dataset
 from reportgen.data.notation.spelling import words_of
 from reportgen.records.data import MISSING_LEVEL, ColumnRule
-from reportgen.records.model import CalendarPart, Cycle
+from reportgen.records.model import CYCLE_LEVELS, CalendarPart, Cycle
 
 YEAR = 365.25
-MONTHS = tuple("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split())  # noqa: SIM905
-_LEVELS: dict[Cycle, tuple[str, ...]] = {
-    "weekday": ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"),
-    "hour": tuple(f"{hour:02}h" for hour in range(24)),
-    "month": MONTHS,
-}
 _NAMES: dict[Cycle, str] = {
     "hour": r"(\w+ )?(?<!per )(hour|hr)( of (the )?day)?|hourofday",
     "weekday": r"(\w+ )?(week ?day|day ?of ?(the )?week|dow|wday)( num(ber)?)?",
@@ -72,7 +66,7 @@ def _plainly_a_cycle(k: int, rule: ColumnRule, values: Floats) -> Iterator[Calen
     for cycle, pattern in _NAMES.items():
         if cycle == "hour" if is_clock else re.fullmatch(pattern, words_of(rule.name)):
             seen, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-            length = len(_LEVELS[cycle])
+            length = len(CYCLE_LEVELS[cycle])
             fits = len(seen) and seen[0] >= 0 and seen[-1] <= length and np.ptp(seen) < length
             if (
                 fits
@@ -131,7 +125,7 @@ def with_parts(parts: Sequence[CalendarPart], x: Floats) -> Floats:
     further = sum(part.first is None for part in parts)
     extended, place = np.hstack([x, np.empty((len(x), further))]), x.shape[1]
     for part in parts:
-        values, gap = x[:, part.column], len(_LEVELS.get(part.cycle, ())) or np.nan
+        values, gap = x[:, part.column], len(CYCLE_LEVELS.get(part.cycle, ())) or np.nan
         known = ~np.isnan(values)
         values = values if part.first is None else np.floor(values)
         if part.first is None:
@@ -148,7 +142,7 @@ def features_with(
 ) -> tuple[ColumnRule, ...]:
     rules = list(features)
     for part in parts:
-        source, levels = features[part.column], _LEVELS.get(part.cycle, ())
+        source, levels = features[part.column], CYCLE_LEVELS.get(part.cycle, ())
         if part.first is not None:
             numbers = (str(part.first + k) for k in range(len(levels)))
             rules[part.column] = structs.replace(

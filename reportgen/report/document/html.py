@@ -11,7 +11,6 @@ from reportgen.records.results import Results
 from reportgen.report.document.explorer import explorer_data
 from reportgen.report.document.latex import LatexTables
 from reportgen.report.document.notes import Notes, read_notes
-from reportgen.report.document.specificity import specificities
 from reportgen.report.document.templating import BUILT_IN, environment, template_errors
 from reportgen.report.document.typography import short_names
 from reportgen.report.figures import plan as figure_plan
@@ -106,7 +105,6 @@ def _context(results: Results) -> dict[str, Any]:
         "shown": distinct_models(results),
         "penalized": tuple(results.sweeps),
         "leading_terms": lambda limit: leading_terms(results, limit),
-        "specificities": lambda: specificities(results),
         "judged": (judged := judgements.Judgements(results)),
         "weighty": judged.weighty,
         "thresholds": judgements,

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from reportgen.records.results import Results
 from reportgen.records.scores import ClassCurves, Confusion, Estimated
-from reportgen.report.document.specificity import specificities
 from reportgen.report.export.csv_table import CsvRow, CsvRows, by_row, ends_of, fields_of
 from reportgen.report.numbers import moment
 
@@ -30,8 +29,6 @@ def _confusion(results: Results) -> CsvRows:
 
 def _recall(results: Results) -> CsvRows:
     for each in _confusions(results):
-        # Of two classes, each one's specificity is the other's recall.
-        several = specificities(results) if each.threshold is None else None
         for at, label in enumerate(results.classes or ()):
             yield {
                 "threshold": each.threshold,
@@ -39,7 +36,7 @@ def _recall(results: Results) -> CsvRows:
                 **_estimated("recall", each.recall[at]),
                 **_estimated("precision", each.precision[at]),
                 "false_alarms": each.false_alarms[at],
-            } | ({"specificity": several[at]} if several else {})
+            } | (_estimated("specificity", each.specificity[at]) if each.specificity else {})
 
 
 def _class_scores(results: Results) -> CsvRows:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.analysis.judgements import PREDICTION_LEVEL
+from reportgen.analysis.prediction import impossible_targets
 from reportgen.records.scores import AnyScores, ClassScores, CountScores
 from reportgen.report.export.predictions import PredictedRows
 from reportgen.report.numbers import count, fixed, number, percent, r_squared, row_numbers
@@ -58,15 +59,10 @@ def _score_lines(predictions: PredictedRows) -> Iterator[str]:
     model, rows = predictions.model, predictions.rows
     if rows.y is None or (model.exposure and rows.exposure is None):
         return
-    invalid, what = np.zeros(len(rows.y), bool), ""
-    if model.target.levels:
-        invalid, what = rows.y < 0, "none of the study's classes"
-    elif model.task == "counts":
-        invalid, what = (rows.y < 0) | (rows.y % 1 > 0), "no count"
-        if rows.exposure is not None:
-            invalid |= (rows.exposure == 0) & (rows.y > 0)
-            what += " that their exposure allows"
+    invalid = impossible_targets(model, rows.y, rows.exposure)
     if invalid.any():
+        what = "none of the study's classes" if model.task == "classes" else "no count"
+        what += " that their exposure allows" * bool(model.exposure)
         yield f"Rows not scored, since their target is {what}: {count(int(invalid.sum()))}."
     actual = np.where(invalid | predictions.no_exposure, np.nan, rows.y)
     if known := int((~np.isnan(actual)).sum()):

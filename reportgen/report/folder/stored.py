@@ -1,6 +1,5 @@
 """Reads a report folder back."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +8,9 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from reportgen.analysis.prepare.calendar import features_with
 from reportgen.errors import InputError
 from reportgen.records import model, results
+from reportgen.records.consistency import fits_together
 from reportgen.records.keys import KEYS, rename_losses
 from reportgen.records.migrations import model_from_format_1, results_from_format_1
 from reportgen.records.model import SavedModel
@@ -50,7 +49,7 @@ def read_model(path: Path) -> SavedModel:
     named = path.is_file() and path.suffix == ".json" and path.name != "results.json"
     file = path if named else report_folder(path) / "model.json"
     saved = _read(file, SavedModel, model.FORMAT, model_from_format_1)
-    if not _fits_together(saved):
+    if not fits_together(saved):
         raise InputError(f"{file} is damaged: its parts do not fit together. {_RERUN}")
     return saved
 
@@ -103,56 +102,6 @@ def _read(file: Path, kind: type[Stored], newest: int, migrate: Callable[[Any], 
         ) from None
     except (ValueError, RecursionError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{file} is damaged: {error}. {_RERUN}") from None
-
-
-def _fits_together(saved: SavedModel) -> bool:
-    preparation, rule = saved.preparation, saved.interval
-    inputs, components, terms = preparation.inputs, preparation.components, preparation.terms
-    factors, columns = len(components or inputs), [each.column for each in inputs]
-    classes = len(saved.target.levels) * (saved.task == "classes")
-    several = classes * (classes > 2)
-    if not all(0 <= part.column < len(saved.features) for part in preparation.calendar):
-        return False
-    features = features_with(preparation.calendar, saved.features)
-    orders = [len(term) for term in terms]
-    numbers = [
-        saved.intercept,
-        *saved.class_intercepts,
-        *saved.coefficients,
-        *(each.center for each in inputs),
-    ]
-    return (
-        bool(inputs)
-        and components != ()
-        and columns == sorted(columns)
-        and set(columns) | set(preparation.levels) <= set(range(len(features)))
-        and all(
-            each.scale > 0 and (each.level is None) != (each.column in preparation.levels)
-            for each in inputs
-        )
-        and all(
-            set(levels) <= set(range(len(features[column].levels)))
-            and (levels or column not in columns)
-            for column, levels in preparation.levels.items()
-        )
-        and all(len(axis) == len(inputs) for axis in components or ())
-        and (preparation.bounds is None or len(preparation.bounds) == factors)
-        and len(preparation.term_bounds or terms[factors:]) == len(terms) - factors
-        and terms[:factors] == tuple((factor,) for factor in range(factors))
-        and orders == sorted(orders)
-        and min(orders[factors:], default=2) > 1
-        and all(0 <= factor < factors for term in terms for factor in term)
-        and len(saved.coefficients) == (len(terms) + len(preparation.hinges)) * max(1, several)
-        and all(0 <= each.input < len(inputs) for each in preparation.hinges)
-        and all(
-            each.knot > 0 < inputs[each.input].low for each in preparation.hinges if each.logged
-        )
-        and len(saved.class_intercepts) == several
-        and {"regression": rule, "classes": classes > 1, "counts": saved.dispersion}[saved.task]
-        not in (None, False)
-        and (rule is None or len(rule.knots) == len(rule.below) == len(rule.above) > 0)
-        and all(map(math.isfinite, numbers))
-    )
 
 
 def _read_split(file: Path) -> Assignment:

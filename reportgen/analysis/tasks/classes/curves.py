@@ -40,6 +40,10 @@ def confusion(
             float(max(wrong, 0) / true) if true else None
             for wrong, true in zip(alarms, weighed.sum(axis=1), strict=True)
         ],
+        specificity=tuple(
+            rows.share(called != k, actual != k) if (actual != k).any() else None
+            for k in range(count)
+        ),
     )
 
 
