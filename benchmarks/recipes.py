@@ -78,20 +78,24 @@ def categories(rows, columns, levels, seed=0, task="regression"):
 
 
 def outcome(rng, x, effects, task):
-    rows, columns = x.shape
+    columns = x.shape[1]
     truth = np.zeros((4 if task == "several" else 1, columns))
     for own in truth:
         active = rng.choice(columns, min(effects, max(1, columns // 2)), replace=False)
         own[active] = rng.standard_normal(len(active))
-    signal = x @ truth[0]
+    if task != "several":
+        return response(rng, x @ truth[0], task)
+    scores = x @ truth.T
+    return (1.5 * scores / scores.std() + rng.gumbel(size=scores.shape)).argmax(1).astype(float)
+
+
+def response(rng, signal, task):
+    rows = len(signal)
     if task == "regression":
         return signal + 0.5 * signal.std() * rng.standard_normal(rows)
     if task == "counts":
         return rng.poisson(np.exp(0.5 + 0.7 * signal / signal.std())).astype(float)
-    if task == "classes":
-        return (2 * signal / signal.std() > rng.logistic(size=rows)).astype(float)
-    scores = x @ truth.T
-    return (1.5 * scores / scores.std() + rng.gumbel(size=scores.shape)).argmax(1).astype(float)
+    return (2 * signal / signal.std() > rng.logistic(size=rows)).astype(float)
 
 
 def write_csv(path, x, y):

@@ -64,10 +64,19 @@ class Gram:
         return linalg.cho_solve((factor, False), self._right, check_finite=False)
 
     def shifted(self, shifts: Floats, tolerances: Floats) -> Floats | None:
-        """A row for each shift, from the one Krylov space that serves them all.
+        """A row for each shift, or None where the eigendecomposition serves better.
 
         The tolerances are on the length of the residual.
         """
+        if len(shifts) > 1 or self.is_decomposed:
+            return self._by_lanczos(shifts, tolerances)
+        matrix = self._matrix.copy()
+        matrix[np.diag_indices(len(matrix))] += shifts[0]
+        factor = np.linalg.cholesky(matrix).T
+        return linalg.cho_solve((factor, False), self._right, check_finite=False)[None]
+
+    def _by_lanczos(self, shifts: Floats, tolerances: Floats) -> Floats | None:
+        """One Krylov space serves all the shifts."""
         while self._worth_avoiding_eigen and self._length:
             if steps := len(self._diagonal):
                 values, vectors = linalg.eigh_tridiagonal(self._diagonal, self._beside[:-1])

@@ -44,9 +44,8 @@ def compiled(function: Function) -> Function:
                 return cached(*args)
             except MemoryError:
                 raise
-            except (
-                Exception
-            ):  # kernels raise no other, so the cache is damaged or cannot be written
+            except Exception:
+                # Kernels raise no other, so the cache is damaged or cannot be written.
                 with suppress(OSError, RuntimeError):  # this empties it, for the next run to fill
                     _with_cache(function).recompile()
         return uncached(*args)

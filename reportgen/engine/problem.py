@@ -280,8 +280,6 @@ class Problem(Solver):
         """Alpha 0 gives the least-squares fit of smallest norm."""
         shifts = alphas / self.weight
         if shifts.min() > self._least_shift:
-            if len(alphas) == 1 and not (self._own_gram and self._own_gram.is_decomposed):
-                return self.on_terms(np.ones((1, len(self.center)), bool), float(shifts[0]))
             solutions = self._gram.shifted(shifts, self.y_sd * tightened(tolerance, shifts))
             if solutions is not None:
                 return self._from_gram(solutions, shifts)
@@ -290,30 +288,25 @@ class Problem(Solver):
 
     def _from_gram(self, solutions: Floats, shifts: Floats | float) -> Fits:
         coefficients = solutions if self.tall else solutions @ self._rows.T
-        return self._fits(coefficients, self._explained(coefficients, shifts))
-
-    def _explained(self, coefficients: Floats, shifts: Floats | float) -> Floats:
-        """By ridge fits."""
-        return coefficients @ self._gradients() + shifts * np.square(coefficients).sum(axis=1)
+        explained = coefficients @ self._gradients() + shifts * np.square(coefficients).sum(axis=1)
+        return self._fits(coefficients, explained)
 
     @property
     def _least_shift(self) -> float:
         """Of the eigenvalues, that leaves a Cholesky factor eight digits."""
         return 1e-8 * float(self._diagonal.sum())
 
-    def on_terms(self, chosen: Flags, shift: float = 0.0) -> Fits:
-        """Least squares on each row's terms alone, with `shift` added to their variances."""
+    def on_terms(self, chosen: Flags) -> Fits:
+        """Least squares on each row's terms alone."""
         coefficients, gradients = np.zeros(chosen.shape), self._gradients()
         for own, row in zip(map(np.flatnonzero, chosen), coefficients, strict=True):
             if not self.tall and len(own) >= self.count:
                 rows = self._rows[own]
-                row[own] = rows @ _solve(rows.T @ rows, self._target, shift)
+                row[own] = rows @ _solve(rows.T @ rows, self._target)
             elif len(own):
                 rows = self._rows[own]
-                row[own] = _solve(
-                    rows[:, own] if self.tall else rows @ rows.T, gradients[own], shift
-                )
-        return self._fits(coefficients, self._explained(coefficients, shift))
+                row[own] = _solve(rows[:, own] if self.tall else rows @ rows.T, gradients[own])
+        return self._fits(coefficients, coefficients @ gradients)
 
     def elastic_net(
         self,
@@ -351,8 +344,5 @@ class Problem(Solver):
         return sample.average((self.predict(sample.x, coefficients) - sample.y[:, None]) ** 2)
 
 
-def _solve(products: Floats, right: Floats, shift: float) -> Floats:
-    if not shift:
-        return linalg.lstsq(products, right, 1e-13, check_finite=False, lapack_driver="gelsy")[0]
-    products[np.diag_indices(len(right))] += shift
-    return linalg.cho_solve((np.linalg.cholesky(products).T, False), right, check_finite=False)
+def _solve(products: Floats, right: Floats) -> Floats:
+    return linalg.lstsq(products, right, 1e-13, check_finite=False, lapack_driver="gelsy")[0]

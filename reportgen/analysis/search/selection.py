@@ -79,7 +79,7 @@ def select(training: Training, settings: Settings, progress: Progress) -> Select
             terms = planned[-1].terms
             sweeps[terms] = _sweeps(training, terms, settings, progress)
             # Cheap paths go in stretches only if the terms may lose, and the folds stay in memory.
-            likely = len(planned) == 1 or not training.folds(terms)[0].kept
+            likely = len(planned) == 1 or not training.folds(terms)[0].cached
             sweeps[terms].run(whole=likely and sweeps[terms].is_cheap)
     sizes = {terms: len(training.full(terms).terms.terms) for terms in sweeps}
     sizes[planned[0].terms] = 0

@@ -100,9 +100,8 @@ class Folds(Generic[Learned]):
         repeats: int = 1,
     ) -> None:
         self.partition, self._learn, self._factory = partition, learn, factory
-        self.kept = (factory.fold_bytes + 20_000) * len(
-            partition.folds
-        ) * repeats < _KEPT_FOLDS_BYTES
+        count = len(partition.folds) * repeats
+        self.cached = count * (factory.fold_bytes + 20_000) < _KEPT_FOLDS_BYTES
         self._made: dict[FoldCells, Fold[Learned]] = {}
 
     def with_terms(self, cells: FoldCells, terms: Learned) -> Fold[Learned]:
@@ -110,6 +109,6 @@ class Folds(Generic[Learned]):
 
     def __getitem__(self, cells: FoldCells) -> Fold[Learned]:
         fold = self._made.get(cells) or self._factory(cells, self._learn(cells))
-        if self.kept or cells == ALL_ROWS:
+        if self.cached or cells == ALL_ROWS:
             self._made[cells] = fold
         return fold
