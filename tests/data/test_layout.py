@@ -1,5 +1,7 @@
 """Each way of saving a table gives the same numbers as its clean twin, or a clear refusal."""
 
+from statistics import fmean
+
 import pytest
 
 from reportgen.errors import InputError
@@ -237,3 +239,23 @@ def test_years_with_marks_are_still_names(load):
 def test_mustard_where_a_tar_archive_has_its_mark(load):
     rows = "dish,x,y\n" + "tea,1,2\nrye,2,5\n" * 15
     assert load(rows.ljust(256, "\n") + "mustard,3,4\n").y[-1] == 4
+
+
+@pytest.mark.parametrize("word", ["total loss", "total"])
+@pytest.mark.parametrize("place", [0, 7, 19])
+def test_a_word_among_numbers_marks_no_subtotal(load, save, word, place):
+    damage = [word if n == place else n * 3 for n in range(20)]
+    table = "age,damage,y\n" + "".join(f"{n % 7},{d},{n + 40.5}\n" for n, d in enumerate(damage))
+    data = load(table, test_file=save(table, "test.csv"))
+    assert data["damage"] == [None if each == word else each for each in damage] * 2
+
+
+@pytest.mark.parametrize("summary", [sum, fmean, lambda values: sum(values) + 1])
+def test_subtotals_are_told_from_like_words_in_their_column(load, save, summary):
+    table, paid = "year,x,y\n", []
+    for year in (2021, 2022, 2023):
+        paid += [year % 9 * 50 + each for each in (310, 420, 260, 380)]
+        marks = [year, "total loss", year, year]
+        table += "".join(f"{mark},{y % 7},{y}\n" for mark, y in zip(marks, paid[-4:], strict=True))
+        table += f"{year} Total,,{summary(paid[-4:])}\n"
+    assert load(table, features="year,x", test_file=save(table, "test.csv")).y == paid * 2

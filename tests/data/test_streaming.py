@@ -139,3 +139,11 @@ def test_neither_an_index_nor_a_partition_key_is_the_guessed_target(load, frame,
         frame["rooms"].isna().sum(),
         0,
     )
+
+
+def test_a_total_beyond_the_sample_is_left_out(load, monkeypatch):
+    monkeypatch.setenv("REPORTGEN_BLOCK_ROWS", "20")
+    monkeypatch.setattr(reader, "SAMPLE_ROWS", 20)
+    rows = [f"{'total loss' if n == 50 else 'ab'[n % 2]},{n % 5},{n + 9}\n" for n in range(99)]
+    rows.insert(70, f"Total,140,{sum(range(9, 79))}\n")
+    assert load("kind,x,y\n" + "".join(rows)).y == list(range(9, 108))

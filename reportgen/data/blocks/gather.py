@@ -11,7 +11,7 @@ import pandas as pd
 from reportgen.arrays import Flags, Floats
 from reportgen.data.columns.profile import ColumnProfile, distinct_values, joined_distinct
 from reportgen.data.columns.schema import Schema
-from reportgen.data.columns.subtotals import SUBTOTAL, marked_rows
+from reportgen.data.columns.subtotals import SUBTOTAL
 from reportgen.data.columns.values import Values, convert, label_hashes
 from reportgen.data.files.cells import Cells, Text
 from reportgen.data.notation.spelling import normalize
@@ -106,10 +106,7 @@ def gather(values: Values, schema: Schema, profiles: dict[int, ColumnProfile]) -
 
 
 def _rows_used(values: Values, schema: Schema) -> tuple[Flags, Counter[str]]:
-    # "Total" may be a true label, but no number or date.
-    marking = [rule for rule in schema.rules.values() if rule.subtotals or rule.kind != "category"]
-    texts = filter(None, (values.texts.get(rule.position) for rule in marking))
-    faults = [(SUBTOTAL, rows) for rows in map(marked_rows, texts) if rows is not None]
+    faults = [(SUBTOTAL, schema.subtotals.rows(values))]
     if schema.target is not None and schema.rules[schema.target].kind == "category":
         faults.append(("the row repeats the header", _header_rows(values, schema, schema.target)))
     for role, at in {"target": schema.target, **schema.split}.items():

@@ -5,8 +5,6 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 
-from msgspec import structs
-
 from reportgen.data.blocks.gather import Gathered, gather
 from reportgen.data.blocks.reader import BlockReader, take_sample
 from reportgen.data.columns.matching import find_columns, fit_rules
@@ -19,7 +17,7 @@ from reportgen.data.columns.schema import (
     type_columns,
     wanted_as_text,
 )
-from reportgen.data.columns.subtotals import marks_subtotals
+from reportgen.data.columns.subtotals import find_subtotals
 from reportgen.data.columns.values import Values, convert
 from reportgen.data.files.cells import THREADS
 from reportgen.data.files.table import RawTable, no_rows
@@ -52,12 +50,9 @@ def scan_main_file(
     typed = type_columns(table, cells, options, settings)
     rules = {at: each.rule for at, each in enumerate(typed)}
     values = convert(cells, rules.values())
-    for at, rule in rules.items():
-        if not options.insists_on(at) and marks_subtotals(values, rule, rules.values()):
-            rules[at] = structs.replace(rule, subtotals=True)
-            typed[at] = typed[at]._replace(rule=rules[at])
+    subtotals = find_subtotals(values, rules.values(), options.categorical, len(readers) > 1)
     profiles = profile_columns(values, rules)
-    infer = partial(infer_schema, table, typed, options, settings)
+    infer = partial(infer_schema, table, typed, options, settings, subtotals)
     if len(readers) == 1:
         found = infer(profiles, target_needed)
         gathered = gather(values, found.schema, profiles)
@@ -69,7 +64,7 @@ def scan_main_file(
     try:
         guess = infer(profiles, target_needed=False).schema
     except InputError:  # all rows may yet settle what the sample could not
-        guess = Schema(rules, None, (), {}, 0, ())
+        guess = Schema(rules, None, (), {}, 0, (), subtotals)
     gathered = _one_pass(readers, guess, rules, profiles, executor, options.drop)
     found = infer(gathered.profiles, target_needed)
     if found.schema != guess:
@@ -96,8 +91,11 @@ def scan_test_file(
     )
     cells, readers = take_sample(table, labels)
     fitted = fit_rules(table, cells, places, rules, replace(settings, na=()))
-    own = replace(schema, rules=dict(zip(needed, fitted, strict=True)))
+    own_rules = dict(zip(needed, fitted, strict=True))
     values = convert(cells, fitted)
+    spared = frozenset(own_rules[at].position for at in schema.subtotals.spared & {*needed})
+    subtotals = find_subtotals(values, fitted, spared, len(readers) > 1)
+    own = replace(schema, rules=own_rules, subtotals=subtotals)
     profiles = profile_columns(values, own.rules)
     if len(readers) == 1:
         return Scan(table, own, gather(values, own, profiles), readers, values)

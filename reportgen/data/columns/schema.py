@@ -20,6 +20,7 @@ from reportgen.data.columns.options import ColumnOptions
 from reportgen.data.columns.profile import ColumnProfile, find_codes
 from reportgen.data.columns.retype import retype_column
 from reportgen.data.columns.roles import Column, assign_roles, find_entities
+from reportgen.data.columns.subtotals import Subtotals
 from reportgen.data.columns.target import as_target, guess_target, target_by_name
 from reportgen.data.columns.values import convert
 from reportgen.data.files.cells import Cells, Text
@@ -40,6 +41,7 @@ class Schema:
     split: dict[str, int]
     test_value: float = field(compare=False)  # NaN selects the gaps
     entities: tuple[int, ...]
+    subtotals: Subtotals
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,7 @@ def infer_schema(
     typed: list[Typed],
     options: ColumnOptions,
     settings: Settings,
+    subtotals: Subtotals,
     profiles: dict[int, ColumnProfile],
     target_needed: bool,
 ) -> Inference:
@@ -148,6 +151,7 @@ def infer_schema(
         split=options.split,
         test_value=np.nan if where is None else _value_of(options.test_value, rules[where]),
         entities=() if "group" in options.split else tuple(find_entities(columns, roles)),
+        subtotals=subtotals,
     )
     return Inference(schema, columns, roles, guess)
 

@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from reportgen.arrays import Flags, Floats
+from reportgen.arrays import Flags, Floats, Integers
 from reportgen.data.columns.values import Values
 from reportgen.data.files.cells import Text
 from reportgen.data.files.footer import TOTAL
@@ -18,30 +19,90 @@ _LABEL = re.compile(rf"total\b|ergebnis\b|summe\b|^\W*({TOTAL.pattern}|sum|totaa
 _LOOKED_AT = 20  # marked rows, and columns of numbers
 
 
-def marked_rows(text: Text) -> Flags | None:
-    cells = [at for at, cell in enumerate(text.cells) if _LABEL.search(cell[:70].lower())]
-    return np.isin(text.codes, cells) if cells else None
+@dataclass(frozen=True)
+class Subtotals:
+    """What the sampled rows showed. Columns are given by their place in their own file."""
+
+    # The columns whose cells such as "North Total" mark sums, each with those cells that do not.
+    marking: dict[int, frozenset[str]] = field(default_factory=dict)
+    sample_sums: dict[int, float] = field(default_factory=dict)  # if the table has further rows
+    spared: frozenset[int] = frozenset()
+
+    def rows(self, values: Values) -> Flags:
+        rows, huge = np.zeros((2, len(values.numbers)), bool)
+        # One row that outweighs half of the sample adds up rows beyond it.
+        for at, total in self.sample_sums.items():
+            huge |= np.abs(values.numbers[:, at]) > total / 2
+        for at, text in values.texts.items():
+            if at in self.marking:
+                rows |= _rows_of(text, _marks(text) - self.marking[at])
+            elif at not in self.spared and huge.any():
+                rows |= huge & _rows_of(text, _marks(text))
+        return rows
 
 
-def marks_subtotals(values: Values, rule: ColumnRule, rules: Iterable[ColumnRule]) -> bool:
-    """Among labels, "Subtotal" may be a kind of surgery: only the sums can tell."""
-    if rule.kind != "category" or (marked := marked_rows(values.texts[rule.position])) is None:
-        return False
+def find_subtotals(
+    values: Values, rules: Iterable[ColumnRule], spared: frozenset[int], is_sample: bool
+) -> Subtotals:
+    """A mark proves nothing: "Subtotal" may be a kind of surgery, and "total loss" a damage."""
     numeric = [each.position for each in rules if each.kind == "numeric"][-_LOOKED_AT:]
-    enough = min(marked.sum(), _LOOKED_AT) / 2
-    return any(_sums(values.numbers[:, at], marked) >= enough for at in numeric)
-
-
-def _sums(column: Floats, marked: Flags) -> int:
-    """How many marked rows hold the sum of the group above or below, of all so far, or of all."""
-    rows = np.flatnonzero(marked)[: _LOOKED_AT + 1]
-    groups = np.split(np.where(marked, 0, np.nan_to_num(column, posinf=0, neginf=0)), rows)
+    columns = {at: values.numbers[:, at] for at in numeric}
     with np.errstate(over="ignore", invalid="ignore"):
-        sums = [float(group.sum()) for group in groups]
-    count = 0
-    for at, value in enumerate(column[rows[:_LOOKED_AT]].tolist()):
-        totals = (sums[at], sums[at + 1], sum(sums[: at + 1]), sum(sums))
-        adds_up = any(math.isclose(value, each, rel_tol=1e-4) for each in totals)
+        marking = {
+            at: others
+            for at, text in values.texts.items()
+            if at not in spared and (others := _other_marks(text, [*columns.values()])) is not None
+        }
+        sums = {at: np.nansum(np.abs(columns[at])) for at in numeric if is_sample}
+    # In a sparse or very skewed column, a single row may well be that large.
+    steady = {
+        at: float(total)
+        for at, total in sums.items()
+        if total > 10 * np.fmax.reduce(np.abs(columns[at]), initial=0)
+    }
+    return Subtotals(marking, steady, spared)
+
+
+def _marks(text: Text) -> frozenset[str]:
+    return frozenset(cell for cell in text.cells if _LABEL.search(cell[:70].lower()))
+
+
+def _rows_of(text: Text, cells: frozenset[str]) -> Flags:
+    return np.array([cell in cells for cell in text.cells], bool)[text.codes]
+
+
+def _other_marks(text: Text, columns: list[Floats]) -> frozenset[str] | None:
+    """The marks that stand in rows of data, or None if no marks stand in rows of sums."""
+    if not (marks := _marks(text)):
+        return None
+    first = np.flatnonzero(_rows_of(text, marks))[: _LOOKED_AT + 1]
+    commonest = text.cells[np.bincount(text.codes[first]).argmax()]
+    phrases = frozenset(cell for cell in marks if re.search(r"(?i)total\W+\w", cell))
+    found, most = None, 0
+    # A row of data that is taken for a mark splits its group, whose sum then fails.
+    for others in dict.fromkeys([frozenset[str](), phrases, frozenset([commonest])]):
+        marked = _rows_of(text, marks - others)
+        rows = first[marked[first]]
+        count = max((_summaries(column, marked, rows) for column in columns), default=0)
+        if count > most and 2 * count >= min(len(rows), _LOOKED_AT):
+            found, most = others, count
+    return found
+
+
+def _summaries(column: Floats, marked: Flags, rows: Integers) -> int:
+    """How many of `rows` hold a sum (above, below, so far or in all), or the mean above."""
+    data = np.where(marked, np.nan, column)
+    sums = means = 0
+    groups = np.split(data, rows)
+    for at, row in enumerate(rows[:_LOOKED_AT].tolist()):
+        value, near = float(column[row]), groups[at : at + 2]
         # A group of one row, or of zeros and a one, adds up by chance.
-        count += bool(adds_up and value and value not in groups[at] and value not in groups[at + 1])
-    return count
+        if not value or any(value in group for group in near):
+            continue
+        totals = [float(np.nansum(each)) for each in (*near, data[:row], data)]
+        stands_out = not (np.abs(near[0]) > abs(value) / 1.5).any()
+        tolerance = 2e-3 if stands_out else 1e-4  # the rows may have been rounded since
+        sums += any(math.isclose(value, total, rel_tol=tolerance) for total in totals)
+        size = np.count_nonzero(~np.isnan(near[0]))
+        means += size > 1 and math.isclose(value * size, totals[0], rel_tol=1e-6)
+    return max(sums, means if means > 1 else 0)

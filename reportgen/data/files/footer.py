@@ -79,7 +79,9 @@ def _is_labelled(row: Row, others: Sequence[Row], body: Body, labels: re.Pattern
     ):
         return False
     at = words[0]
-    if any(map(shape, row[:at])) and at not in body.value_shapes:
+    # Amid a full row, "total" is a value, such as a damage, unless the sums say otherwise.
+    is_value = TOTAL.fullmatch(normalize(row[at])) and len(filled(row)) >= body.typical_filled
+    if any(map(shape, row[:at])) and (is_value or at not in body.value_shapes):
         return False
     # "Average" may be a grade, and "Max" a name.
     if any(
