@@ -157,3 +157,32 @@ def test_codes_are_categories_unless_called_numeric(load, frame, name, form, kin
     assert load(text).columns[name].kind == kind
     assert load(text, numeric=name)[name] == list(map(float, cells))
     assert load(text, target=name).y == list(map(float, cells))
+
+
+DRAW = np.random.default_rng(0)
+AGES, AMOUNTS = DRAW.normal(45, 15, 300).clip(1), DRAW.lognormal(6, 1, 300)
+COUNTIES = DRAW.choice(DRAW.integers(1, 57, 40) * 1000 + DRAW.integers(1, 99, 40), 300)
+
+
+@pytest.mark.parametrize(
+    ("name", "width", "values", "read_as"),
+    [
+        *[(name, 3, AGES, "numbers") for name in ("age", "v1", "patient_age")],
+        *[(name, 6, AMOUNTS, "numbers") for name in ("amount", "v1", "sales per store")],
+        ("v1", 6, AMOUNTS.round(-2), "numbers"),
+        ("v1", 4, AGES - 40, "numbers"),
+        ("n_children", 2, AGES // 20, "numbers"),
+        ("salary", 5, AMOUNTS * 9 + 1000, "numbers"),
+        *[(name, 5, COUNTIES, "codes") for name in ("county", "v1")],
+        ("v1", 4, COUNTIES % 997, "codes"),
+        ("v1", 3, np.arange(300) % 40 + 1, "codes"),
+        ("age_group", 2, AGES // 3, "codes"),
+        ("account", 8, AMOUNTS * 999, "codes"),
+    ],
+)
+def test_padded_measurements_are_told_from_padded_codes(load, name, width, values, read_as):
+    values = values.astype(int).tolist()
+    data = load(f"{name},x,y\n" + "".join(f"{v:0{width}},{v % 3},{v / 7}\n" for v in values))
+    column = data.columns[name]
+    assert (column.notes, column.doubt) == ((f"zero-padded, read as {read_as}",), "")
+    assert data[name] == values if read_as == "numbers" else column.kind != "numeric"

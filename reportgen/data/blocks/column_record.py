@@ -72,6 +72,8 @@ def column_record(
     text = role not in ("feature", "target") and is_text(column)
     coded = sum(profile.suspects[code] for code in codes)
     notes = [] if column.doubt else _notes(rule, anomalies, codes, coded)
+    if column.typed.note and not column.doubt:
+        notes.insert(0, column.typed.note)
     if role in ("feature", "target") and tally.spellings:
         notes += _spelling_notes(rule, tally.spellings)
     return ColumnRecord(

@@ -12,7 +12,8 @@ import numpy as np
 from msgspec import structs
 
 from reportgen.arrays import Floats, Integers
-from reportgen.data.columns.labels import are_codes, label_match, names_a_code
+from reportgen.data.columns import codes
+from reportgen.data.columns.labels import label_match
 from reportgen.data.files.cells import Cells, Text
 from reportgen.data.notation.clock import clock_unit, read_clock
 from reportgen.data.notation.dates import (
@@ -39,7 +40,6 @@ from reportgen.data.notation.spelling import GAPS_AMONG_NUMBERS, normalize
 from reportgen.records.data import ColumnRule
 
 _SAMPLE_CELLS = 3000
-_FEW_VALUES = 12
 _SURE_MAGNITUDE = re.compile(r"\d(K| ?k| ?[^\W\d]{2}| ?[万亿億])")  # 300 K may be kelvin
 # Starts like a number, and goes on like neither a street address nor a hash.
 _NUMBER_LIKE = re.compile(r"(?!.*[A-Z][a-z]{2}.*[A-Z][a-z])\W{0,3}\d[\W\d]*([^\W\d]+[\W\d]*){0,2}")
@@ -50,6 +50,7 @@ class Typed(NamedTuple):
     doubt: str = ""  # why the column cannot be used as it stands, and what settles it
     example: str = ""  # a cell that shows it, for the terminal alone
     cells: Sequence[str] = ()  # some of a category's distinct cells
+    note: str = ""  # for the record, which of two readings was taken
 
 
 @dataclass(frozen=True)
@@ -88,8 +89,10 @@ def with_missing(rule: ColumnRule, given: dict[int | None, tuple[str, ...]], at:
         return rule
     missing = tuple(dict.fromkeys(rule.missing + given.get(None, ()) + given.get(at, ())))
     numbers = [each for each in map(read_number, missing) if each and not (each.unit or each.bound)]
-    codes = {*rule.codes, *(each.values.get(".", np.nan) for each in numbers)}
-    return structs.replace(rule, missing=missing, codes=tuple(sorted(filter(math.isfinite, codes))))
+    values = {*rule.codes, *(each.values.get(".", np.nan) for each in numbers)}
+    return structs.replace(
+        rule, missing=missing, codes=tuple(sorted(filter(math.isfinite, values)))
+    )
 
 
 def filled_cells(text: Text, rule: ColumnRule) -> Uniques:
@@ -122,16 +125,26 @@ def type_column(
 
 
 def _as_codes(column: Uniques, blank: ColumnRule, conventions: Conventions) -> Typed | None:
-    if not are_codes(blank.name, column.sample):
+    whole, labels = codes.whole_cells(column.sample), structs.replace(blank, kind="category")
+    if whole and codes.names_a_code(blank.name):
+        return Typed(labels)
+    if not (width := codes.padded_width(whole)):
         return None
+    measured = named = codes.names_a_measure(blank.name)
+    if named is None:
+        numbers = read_plain_numbers(column.cells)
+        distinct = np.unique(numbers[np.isfinite(numbers)])
+        measured = codes.are_measured(distinct, int(column.counts.sum()), width)
+    if measured and (typed := _as_numbers(column, blank, conventions)):
+        return typed._replace(note="zero-padded, read as numbers")
     doubt = ""
-    if _mostly_distinct(column) and not names_a_code(blank.name):
+    if named is None and _mostly_distinct(column):
         doubt = "its numbers are padded like codes, but few repeat; --numeric makes them numbers"
-    return Typed(structs.replace(blank, kind="category"), doubt)
+    return Typed(labels, doubt, note="zero-padded, read as codes")
 
 
 def _mostly_distinct(column: Uniques) -> bool:
-    return len(column.cells) > max(column.counts.sum() / 2, _FEW_VALUES)
+    return len(column.cells) > max(column.counts.sum() / 2, codes.FEW_VALUES)
 
 
 def _as_numbers(column: Uniques, blank: ColumnRule, conventions: Conventions) -> Typed | None:
@@ -144,7 +157,7 @@ def _as_numbers(column: Uniques, blank: ColumnRule, conventions: Conventions) ->
     is_word = np.isnan(values)
     words = [cell for cell, word in zip(column.cells, is_word, strict=True) if word]
     share, word_rows = column.share(values), int(column.counts[is_word].sum())
-    if (numbers := len(values) - len(words)) <= _FEW_VALUES:
+    if (numbers := len(values) - len(words)) <= codes.FEW_VALUES:
         # Bands such as <18, 18-64 and 65+, or classes that happen to include numbers.
         graded = any(map(str.isdigit, "".join(words))) and word_rows > 2 * len(words)
         graded |= len(bounds) == numbers
@@ -163,7 +176,7 @@ def _as_unread(column: Uniques, blank: ColumnRule, conventions: Conventions) -> 
     plain = read_plain_numbers(column.cells)
     others = [cell for cell in like if not (number := read_number(cell)) or number.unit]
     units = {number.unit for number in map(read_number, like) if number}
-    if len(units) > 1 and len(like) > _FEW_VALUES:
+    if len(units) > 1 and len(like) > codes.FEW_VALUES:
         doubt = "its numbers differ in unit; write them in one"
     elif others and (_mostly_distinct(column) or column.share(plain) >= 0.5):
         doubt = "it holds digits that are no number or date; write one plain value in each cell"

@@ -1,32 +1,14 @@
-"""When numbers are labels, and when two spellings are two labels."""
+"""When two spellings are two labels."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 from reportgen.data.files.cells import Text
-from reportgen.data.notation.spelling import GAPS, normalize, tidy, words_of
+from reportgen.data.notation.spelling import GAPS, normalize, tidy
 from reportgen.records.data import Match
 
-_CODE_WORDS = "zip|postal|plz|cep|fips|naics|sic|nace|isco|icd|cd"
-_CODE_NAME = re.compile(
-    rf"(?!.*\b(of|per|lines?|loc|bytes|size)\b)(.*codes?|(.* )?({_CODE_WORDS})(?<!^cd)) ?\d*"
-)
-_CODE_HINT = re.compile(f"code|{_CODE_WORDS}")  # a quick look first, for very wide tables
 _ALLELES = re.compile(r"((?P<letter>[a-z])[/|]?(?P=letter)[ /;]?)+")
 _SHORT_WORDS = ("y", "n", "m", "f", "t", "no", "ok", "ja", "si", "mr", "ms", "dr", "on")
-
-
-def names_a_code(name: str) -> bool:
-    return bool(_CODE_HINT.search(name.lower()) and _CODE_NAME.fullmatch(words_of(name)))
-
-
-def are_codes(name: str, cells: Sequence[str]) -> bool:
-    """Whole numbers under a name such as zip, or padded with zeros to one width."""
-    whole = [cell.strip() for cell in cells if re.fullmatch(r" *-?\d+(\.0)? *", cell)]
-    unsigned = [cell for cell in whole if cell.isdigit()]
-    padded = len(set(map(len, unsigned))) == 1 and any(re.match(r"0\d", each) for each in unsigned)
-    return 2 * len(whole) > len(cells) and (padded or names_a_code(name))
 
 
 def label_match(text: Text, typed: bool) -> Match:

@@ -39,7 +39,7 @@ def retype_column(cells: Cells, at: int, earlier: ColumnRule, conventions: Conve
     conventions = replace(conventions, earlier=earlier)
     if earlier.kind == "date":
         return date_style(column, blank, conventions)
-    rule, doubt, example, _ = number_style(column, blank, conventions)
+    rule, doubt, example, *_ = number_style(column, blank, conventions)
     values, _ = read_cells(column.cells, rule)
     if unlike := _unlike_the_study(column, values, rule):
         unit = f" in {earlier.unit}" if earlier.unit else ""

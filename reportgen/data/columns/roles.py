@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from reportgen.data.columns.codes import ENTITIES, PEOPLE, SCALES
 from reportgen.data.columns.kinds import Typed
 from reportgen.data.columns.options import ColumnOptions
 from reportgen.data.columns.profile import ColumnProfile
@@ -13,21 +14,13 @@ from reportgen.text import quoted
 
 MAX_LEVELS = 1000  # in a category that the user has not asked for
 
-_PEOPLE = "patient|subject|participant|respondent|customer|client|user|person|employee"
-_ENTITIES = (
-    f"{_PEOPLE}|student|member|household|family|school|store|shop|site|firm|company|hospital"
-    "|account|order|invoice|product|item|device|animal|session|case|record|serial|sample|policy"
-)
 _ID_NAME = re.compile(
-    rf"(.* )?(id|uuid|guid)( \d)?|id (?!of\b).*|({_ENTITIES}) ?(id|no|nr|num|number|code|key)"
+    rf"(.* )?(id|uuid|guid)( \d)?|id (?!of\b).*|({ENTITIES}) ?(id|no|nr|num|number|code|key)"
     r"|(tele)?phone (no|number)|ssn"
 )
 _INDEX_NAME = re.compile(r"unnamed \d+|index level \d+|row ?(names?|number|no|num)|")
 _NUMBERING_NAME = re.compile(r"index|idx|no|nr|number|row|obs|case|serial|key|s[lr]? ?no")
-_MEASURE_NAME = re.compile(
-    r"x ?\d*|[nt]|(.* )?(time|trend|day|week|month|quarter|year|hour|minute|second|period|age|dose"
-    r"|size|rank|step|cycle|epoch|trial|distance|depth|length|temperature|experience|level)s?( .*)?"
-)
+_MEASURE_NAME = re.compile(rf"x ?\d*|[nt]|(.* )?({SCALES})s?( .*)?")
 _SPLIT_REASONS = {
     "weights": "weights the rows",
     "exposure": "is the exposure of the counts",
@@ -90,7 +83,7 @@ def _named_identifier(column: Column) -> str | None:
             return "it numbers the rows"
         if words in ("phone", "telephone") and profile.ends[1] > 99_999:
             return "it is an identifier"
-        if re.fullmatch(_PEOPLE, words) and profile.count >= 5:
+        if re.fullmatch(PEOPLE, words) and profile.count >= 5:
             return "it is an identifier; --categorical uses it"
     # A few labels that many rows share are a category, whatever their name.
     if column.is_labels and profile.count <= min(20, profile.filled / 5):
@@ -196,7 +189,7 @@ def find_entities(columns: list[Column], roles: list[tuple[Role, str]]) -> list[
         profile = column.profile
         repeats = profile.distinct is None or 5 <= profile.count <= profile.filled / 1.5
         if role != "target" and (column.is_labels or column.is_whole) and repeats:
-            named = _ID_NAME.fullmatch(column.words) or re.fullmatch(_ENTITIES, column.words)
+            named = _ID_NAME.fullmatch(column.words) or re.fullmatch(ENTITIES, column.words)
             if named or (_text(column) and profile.distinct is not None):
                 found.append((not named, column.rule.position))
     return [position for _, position in sorted(found)[:3]]

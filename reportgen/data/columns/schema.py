@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from msgspec import structs
 
+from reportgen.data.columns.codes import names_a_code
 from reportgen.data.columns.kinds import (
     STEPS,
     STEPS_WITHOUT_CODES,
@@ -15,7 +16,6 @@ from reportgen.data.columns.kinds import (
     type_column,
     with_missing,
 )
-from reportgen.data.columns.labels import names_a_code
 from reportgen.data.columns.options import ColumnOptions
 from reportgen.data.columns.profile import ColumnProfile, find_codes
 from reportgen.data.columns.retype import retype_column
