@@ -167,7 +167,7 @@ def _record(
     inference: Inference, scans: list[Scan], gathered: Gathered, sha256: str, kept: tuple[str, ...]
 ) -> DataRecord:
     (main, *tests), schema, left_out = scans, inference.schema, gathered.left_out
-    table, reading = main.table, list(main.table.reading)
+    table, reading = main.table, main.reading()
     if len(main.readers) > 1:
         reading.append(("Blocks", f"read in {len(main.readers):,} blocks"))
     if 0 < main.sampled_rows < main.gathered.rows:
@@ -175,10 +175,11 @@ def _record(
         reading.append(("Sample", f"{decided}, then checked against all"))
     for test in tests:
         reading.append(("Test file", f"{test.table.name}, {counted(test.gathered.rows, 'row')}"))
-        reading += [(f"Test file: {label.lower()}", text) for label, text in test.table.reading]
+        reading += [(f"Test file: {label.lower()}", text) for label, text in test.reading()]
     used = [at for at, (role, _) in enumerate(inference.roles) if role != "dropped"]
     span = slice(min(used, default=0), max(used, default=0) + 1)
-    plain = not (tests or left_out[SUBTOTAL]) and table.header[span] == table.names()[span]
+    plain = not (tests or left_out[SUBTOTAL] or gathered.repairs)
+    plain &= table.header[span] == table.names()[span]
     plain &= all(is_plain(inference.columns[at], gathered.tallies[at]) for at in used)
     split = {option: schema.rules[at] for option, at in schema.split.items()}
     return DataRecord(

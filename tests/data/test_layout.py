@@ -203,13 +203,42 @@ def test_rows_may_leave_out_their_last_empty_fields(load):
 def test_a_few_short_rows_are_padded_only_where_nothing_can_have_shifted(load):
     assert load("y,a,note\n" + "1,2\n4,1,ok\n9,3,bad\n" * 3)["a"] == [2, 1, 3] * 3
     with pytest.raises(InputError, match="has 2 fields"):
-        load("y,a,b\n" + "1,2\n4,1,7\n9,3,5\n" * 3)
+        load("y,a,b\n" + "1,2\n4,1,7\n9,3,1\n" * 3)
 
 
-@pytest.mark.parametrize("rows", ["1,2\n2,8\n3,3\n", "1,a\n2,b\n3,a\n6,b,\n"])
+@pytest.mark.parametrize("rows", ["1,2\n2,8\n3,3\n", "1,a\n2,5\n3,a\n6,b,\n"])
 def test_short_rows_that_may_have_shifted_are_refused(load, rows):
     with pytest.raises(InputError, match="has 2 fields"):
         load("y,kind,b\n" + "4,a,7\n9,b,5\n" * 5 + rows + "5,a,1\n")
+
+
+HOMES = "y,rooms,area,town,street\n" + "".join(
+    f"{n},{n % 5 + 1},{60 + 7 * n},{['Ås', 'Bø'][n % 2]},{['High', 'Low'][n % 2]}\n"
+    for n in range(30)
+)
+
+
+@pytest.mark.parametrize("block_rows", ["", "8"])
+def test_single_rows_may_stop_early(load, save, monkeypatch, block_rows):
+    monkeypatch.setenv("REPORTGEN_BLOCK_ROWS", block_rows)
+    table = HOMES.replace("\n9,", "\n50,3\n9,") + "51,2,75,Ås\n52,4,90\n"
+    data = load(table, test_file=save(table, "parts/test.csv").parent)
+    rows = set(zip(data.y, data["rooms"], data["area"], data["town"], strict=True))
+    assert {(50, 3, None, "(missing)"), (51, 2, 75, "Ås"), (52, 4, 90, "(missing)")} < rows
+    assert data.reading["Short rows"][:6] == data.reading["Test file: short rows"][:6] == "3 rows"
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        *[(row + "\n", "shifted") for row in ("50,75", "50,2,75,Low", "50,2,Ås", "50,2,75,Oslo")],
+        ("50,2,7", "cut off"),
+        ("50,2,75,Ås\n" * 16 + "50,2,7", "cut off"),
+    ],
+)
+def test_a_row_that_lost_a_field_or_its_end_is_refused(load, rows, cause):
+    with pytest.raises(InputError, match=cause):
+        load(HOMES + rows)
 
 
 def test_a_refusal_names_the_encoding_that_was_assumed(load):

@@ -13,7 +13,7 @@ from reportgen.data.columns.profile import ColumnProfile, distinct_values, joine
 from reportgen.data.columns.schema import Schema
 from reportgen.data.columns.subtotals import SUBTOTAL
 from reportgen.data.columns.values import Values, convert, label_hashes
-from reportgen.data.files.cells import Cells, Text
+from reportgen.data.files.cells import Cells, Repair, Text
 from reportgen.data.notation.spelling import normalize
 from reportgen.records.data import ColumnRule
 
@@ -42,6 +42,7 @@ class Gathered:
     tallies: dict[int, Tally]
     # For the rows used: y, fingerprints, the columns of `Schema.split`, and entities by place.
     arrays: dict[str | int, list[np.ndarray]]
+    repairs: Counter[Repair]
 
     @property
     def rows(self) -> int:
@@ -54,6 +55,7 @@ class Gathered:
             _added(self.profiles, other.profiles),
             _added(self.tallies, other.tallies),
             _added(self.arrays, other.arrays),
+            self.repairs + other.repairs,
         )
 
 
@@ -102,7 +104,8 @@ def gather(values: Values, schema: Schema, profiles: dict[int, ColumnProfile]) -
         arrays["group"] = labels[text.codes[rows]]
         hashes ^= pd.util.hash_array(labels)[text.codes[rows]]
     arrays["fingerprints"] = hashes
-    return Gathered([used], left_out, profiles, tallies, {k: [v] for k, v in arrays.items()})
+    parts = {key: [array] for key, array in arrays.items()}
+    return Gathered([used], left_out, profiles, tallies, parts, values.repairs)
 
 
 def _rows_used(values: Values, schema: Schema) -> tuple[Flags, Counter[str]]:

@@ -24,6 +24,7 @@ from reportgen.data.files.table import RawTable, no_rows
 from reportgen.errors import InputError
 from reportgen.records.data import ColumnRule
 from reportgen.settings import Settings
+from reportgen.text import counted
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,12 @@ class Scan:
     readers: list[BlockReader]
     values: Values | None = None  # of a file that fits in memory
     sampled_rows: int = 0  # from which the formats were decided, if it is read in blocks
+
+    def reading(self) -> list[tuple[str, str]]:
+        return self.table.reading + [
+            (repair.label, f"{counted(count, repair.noun)} {repair.outcome}")
+            for repair, count in sorted(self.gathered.repairs.items())
+        ]
 
 
 def scan_main_file(

@@ -103,6 +103,6 @@ def _summaries(column: Floats, marked: Flags, rows: Integers) -> int:
         stands_out = not (np.abs(near[0]) > abs(value) / 1.5).any()
         tolerance = 2e-3 if stands_out else 1e-4  # the rows may have been rounded since
         sums += any(math.isclose(value, total, rel_tol=tolerance) for total in totals)
-        size = np.count_nonzero(~np.isnan(near[0]))
+        size = int((~np.isnan(near[0])).sum())
         means += size > 1 and math.isclose(value * size, totals[0], rel_tol=1e-6)
     return max(sums, means if means > 1 else 0)

@@ -1,7 +1,7 @@
 """Turning cells into numbers by their columns' rules."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from reportgen.arrays import Floats
 from reportgen.data.columns.kinds import gaps_among_numbers
-from reportgen.data.files.cells import Cells, Text
+from reportgen.data.files.cells import Cells, Repair, Text
 from reportgen.data.notation.clock import read_clock
 from reportgen.data.notation.dates import read_dates
 from reportgen.data.notation.numbers import read_numbers
@@ -48,6 +48,7 @@ class Values:
 
     numbers: Floats
     texts: dict[int, Text]
+    repairs: Counter[Repair]
     anomalies: defaultdict[int, Anomalies] = field(default_factory=lambda: defaultdict(Anomalies))
 
     def column(self, rule: ColumnRule) -> Floats:
@@ -74,7 +75,7 @@ def label_hashes(
 
 def convert(cells: Cells, rules: Iterable[ColumnRule]) -> Values:
     """Fill in the text columns of `cells.numbers`, which the result then shares."""
-    values = Values(cells.numbers, cells.texts)
+    values = Values(cells.numbers, cells.texts, cells.repairs)
     for rule in rules:
         if text := cells.texts.get(rule.position):
             if rule.kind == "category":

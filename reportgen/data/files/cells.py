@@ -1,5 +1,6 @@
 """Rows of a table in the one form that every file format is read into."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -27,6 +28,14 @@ class Text(NamedTuple):
         return np.bincount(self.codes, minlength=len(self.cells))
 
 
+class Repair(NamedTuple):
+    """A liberty taken with a file's text. A piece counts them in its frame's `attrs`."""
+
+    label: str
+    noun: str
+    outcome: str
+
+
 @dataclass
 class Cells:
     """`numbers` is rows by columns, stored by column. A column in `texts` is unset there."""
@@ -35,6 +44,7 @@ class Cells:
     texts: dict[int, Text] = field(default_factory=dict)
     dates: frozenset[int] = frozenset()  # columns that the file itself types as dates
     categories: frozenset[int] = frozenset()  # and as categories
+    repairs: Counter[Repair] = field(default_factory=Counter)
 
 
 class Piece(Protocol):
@@ -93,7 +103,7 @@ def _cells_of(frame: pd.DataFrame, as_text: frozenset[int]) -> Cells:
         for index, dtype in enumerate(types)
         if isinstance(dtype, np.dtype) and dtype.kind in "fiu" and index not in as_text
     ]
-    cells = Cells(np.empty(frame.shape, order="F"))
+    cells = Cells(np.empty(frame.shape, order="F"), repairs=Counter(frame.attrs.get(Repair, ())))
     cells.numbers[:, plain] = frame.iloc[:, plain].to_numpy(float)
     for index in sorted(set(range(len(types))).difference(plain)):
         column, dtype = frame.iloc[:, index], types[index]
@@ -144,6 +154,7 @@ def _stacked(parts: Iterable[Cells], estimate: int) -> tuple[Cells, list[dict[in
         joined.numbers[rows : rows + count] = part.numbers
         joined.dates |= part.dates
         joined.categories |= part.categories
+        joined.repairs += part.repairs
         texts.append(part.texts)
         rows += count
     joined.numbers = joined.numbers[:rows]

@@ -19,6 +19,7 @@ from reportgen.text import counted, listed
 
 _PART_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq"}
 _MARKERS = re.compile(r"\..*|_(SUCCESS|(common_)?metadata|(started|committed)_.*)|.*\.crc")
+_OF_EACH_PART = ("Not data", "Short rows")
 _LOGS = {
     "_delta_log": "a Delta Lake",
     ".hoodie": "a Hudi",
@@ -44,6 +45,7 @@ class PartPiece:
         with naming_file(self.name):
             frame = self.piece.read(own)
         keys = pd.DataFrame(dict(enumerate(self.partition)), frame.index)
+        keys.attrs = frame.attrs  # pandas keeps only those that all frames share
         return pd.concat([frame.iloc[:, list(self.order)], keys], axis=1)
 
 
@@ -112,7 +114,7 @@ def _with_part(
     elif part.decimal not in (None, whole.decimal):
         raise InputError("Its decimal mark differs from the first part's. Save the parts alike.")
     if whole.parts:
-        whole.reading += [(k, f"{name}: {text}") for k, text in part.reading if k == "Not data"]
+        whole.reading += [(k, f"{name}: {text}") for k, text in part.reading if k in _OF_EACH_PART]
     whole.parts.append(name)
     whole.pieces += [PartPiece(piece, name, order, values) for piece in part.pieces]
     whole.as_text |= {order.index(own) for own in part.as_text}

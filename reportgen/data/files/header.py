@@ -43,24 +43,6 @@ class Header:
     aliases: dict[str, int] = field(default_factory=dict)
 
 
-def omits_empty_ends(rows: Sequence[Row], header: Header, body: Body) -> bool:
-    """Whether short rows are the writer's habit, rather than rows that have lost a field."""
-    short = [row for row in rows if len(row) < header.fields_needed and not is_blank(row)]
-
-    def is_shifted(row: Row) -> bool:
-        words = (shape(row[at]) for at in body.word_columns if at < len(row))
-        return bool(body.match(row)[1]) or any(each in ("number", "date") for each in words)
-
-    def ends_for_certain(row: Row) -> bool:
-        """Its last cell cannot have come from the next column, which is of another kind."""
-        return body.value_shapes.get(len(row) - 1) != body.value_shapes.get(len(row))
-
-    # Among columns of one kind, only many short rows show a habit rather than a few slips.
-    always = not any(row and not row[-1] for row in rows)
-    is_habit = len(short) >= (3 if always and all(map(ends_for_certain, short)) else 16)
-    return is_habit and not any(map(is_shifted, short[:100]))
-
-
 def find_header(
     rows: Sequence[Row], body: Body, row: int | None, absent: bool, expected: Expected
 ) -> Header:

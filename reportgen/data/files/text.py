@@ -16,8 +16,9 @@ from reportgen.data import limits
 from reportgen.data.files import dialect
 from reportgen.data.files.cells import Piece
 from reportgen.data.files.footer import find_footer, is_leading_total
-from reportgen.data.files.header import Header, find_header, omits_empty_ends
+from reportgen.data.files.header import Header, find_header
 from reportgen.data.files.shapes import Body, Row, is_blank
+from reportgen.data.files.short_rows import omits_empty_ends
 from reportgen.data.files.table import Expected, RawTable, no_rows
 from reportgen.data.files.text_piece import TextPiece, decode, open_bytes
 from reportgen.errors import InputError
@@ -29,6 +30,7 @@ _WINDOW_BYTES = 1_000_000  # read from each end to find the layout
 _PIECE_BYTES = 4_000_000  # small enough for the parser to work in the processor's cache
 _LAYOUT_LINES = 300
 _HEAD_LINES = 3000  # of a file that is longer than the window
+_SAMPLE_CELLS = 5000  # that go with each piece
 _CONTROL_BYTES = bytes([*range(9), *range(14, 27)])
 _WORD = re.compile(rb"[0-9@-~\x80-\xff]+")
 # ASCII with Windows-1252's signs (€ ’ ¥ ° ½, £5, µg, m²), which other code pages use for letters.
@@ -68,13 +70,14 @@ def open_text(content: Path | bytes, settings: Settings, expected: Expected) -> 
     if end <= begin:
         raise no_rows()
 
-    # Between spaces, any field may be the one that is left out.
-    ragged = len(sep) == 1 and omits_empty_ends(
-        head.rows[first : first + kept if whole else -1], header, body
-    )
-    width = len(header.names)
+    rows, width = head.rows[first : first + kept if whole else -1], len(header.names)
     needed, blank_rows = header.fields_needed, expected.every_row and width == 1
-    uncut = TextPiece(content, begin, end, working, sep, mark, width, needed, ragged, blank_rows)
+    # Between spaces, any field may be the one that is left out.
+    ragged = len(sep) == 1 and omits_empty_ends(rows, needed, body)
+    sample = rows[: max(_SAMPLE_CELLS // width, 3)]
+    uncut = TextPiece(
+        content, begin, end, working, sep, mark, width, needed, ragged, blank_rows, sample
+    )
     row_bytes = (head.offsets[-1] - begin) / max(len(head.rows) - first, 1)
     pieces = list(_cut(uncut, max(row_bytes, 1), head.lines[first]))
     points, padded = sep == ";" and not decimal, re.search(rb"0(?<![\w.]0)\d", b"".join(lines))

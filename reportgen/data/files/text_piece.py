@@ -1,7 +1,8 @@
 """A stretch of a text file's rows, parsed by pandas and checked for rows of the wrong width."""
 
 import io
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,8 +10,10 @@ from typing import Any, BinaryIO
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from reportgen.data.files.cells import Repair
 from reportgen.data.files.dialect import ALIGNED, SPACES, aligned_to_tabs, split_lines
-from reportgen.data.files.shapes import filled, is_blank
+from reportgen.data.files.shapes import Row, filled, is_blank
+from reportgen.data.files.short_rows import ShortRows
 from reportgen.data.limits import check_columns
 from reportgen.data.notation.numbers import read_number
 from reportgen.errors import InputError
@@ -18,6 +21,8 @@ from reportgen.text import counted, quoted
 
 # The commonest gaps, so that the C parser can keep their columns numeric.
 _QUICK_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "?", ".", "#N/A"]
+_LINE_ENDS = (b"\n", b"\r")
+_SHORT = Repair("Short rows", "row", "without the last cells, which are read as empty")
 
 
 def open_bytes(content: Path | bytes) -> BinaryIO:
@@ -46,15 +51,16 @@ class TextPiece:
     fields_needed: int
     ragged: bool  # rows leave out their last empty fields
     blank_rows: bool  # an empty line is a row whose one cell is empty
+    sample: Sequence[Row]  # the table's first rows, by which a short one is judged
     rows: int = 0
     line: int = 0  # at which `content` starts, from 0, when that is only a part of the file
 
     def read(self, as_text: frozenset[int] | None) -> pd.DataFrame:
-        data = self._utf8()
+        data, repairs = self._utf8(), Counter[Repair]()
         if as_text is None:
-            return self._checked_frame(data, dtype=object, na_values=[""])[0].fillna("")
+            return self._checked_frame(data, repairs, dtype=object, na_values=[""])[0].fillna("")
         frame, fields = self._checked_frame(
-            data, na_values=_QUICK_GAPS, dtype=dict.fromkeys(as_text, object) or None
+            data, repairs, na_values=_QUICK_GAPS, dtype=dict.fromkeys(as_text, object) or None
         )
         texts = [at for at, dtype in enumerate(frame.dtypes) if dtype.kind not in "fiu"]
         # The parser respells TRUE, and takes labels such as NA for gaps: read those as typed.
@@ -63,6 +69,8 @@ class TextPiece:
         if b'"' in data and data.count(b"\n") >= len(frame) + data.endswith(b"\n"):
             for column in texts:
                 self._refuse_swallowed_rows(column, frame[column].unique())
+        if +repairs:
+            frame.attrs[Repair] = +repairs
         return frame
 
     def _utf8(self) -> bytes:
@@ -75,11 +83,13 @@ class TextPiece:
         # Some versions of the C parser end a cell at a NUL, but not at other control characters.
         return data.replace(b"\0", b"\1") if b"\0" in data else data
 
-    def _checked_frame(self, data: bytes, **options: Any) -> tuple[pd.DataFrame, int]:
+    def _checked_frame(
+        self, data: bytes, repairs: Counter[Repair], **options: Any
+    ) -> tuple[pd.DataFrame, int]:
         try:
             frame = self._parse(data, self.width, **options)
         except pd.errors.ParserError:
-            fields = self._check_widths(data)
+            fields, repairs[_SHORT] = self._check_widths(data)
             try:
                 return self._parse(data, fields, **options).iloc[:, : self.width], fields
             except pd.errors.ParserError:
@@ -88,11 +98,12 @@ class TextPiece:
                     "apart. Close or remove it; the file may also have been cut off."
                 ) from None
         # pandas pads a short row in silence, which leaves a gap in the last column.
-        if not self.ragged and frame.iloc[:, self.fields_needed - 1].isna().any():
+        trusted = self.ragged and data.endswith(_LINE_ENDS)
+        if not trusted and frame.iloc[:, self.fields_needed - 1].isna().any():
             expected = len(frame) * (self.width - 1)
             countable = len(self.sep) == 1 and b'"' not in data
             if not countable or data.count(self.sep.encode()) != expected:
-                self._check_widths(data)
+                repairs[_SHORT] = self._check_widths(data)[1]
         return frame, self.width
 
     def _parse(self, data: bytes, fields: int, **options: Any) -> pd.DataFrame:
@@ -113,25 +124,36 @@ class TextPiece:
             **options,
         ).iloc[1:]
 
-    def _check_widths(self, data: bytes) -> int:
-        """Refuse a row that has lost or gained a field. Gives the most fields in any row."""
-        most, line = self.width, 0
+    def _check_widths(self, data: bytes) -> tuple[int, int]:
+        """Refuse a row that has lost or gained a field. Gives the most fields, and short rows."""
+        most, short, line = self.width, 0, 0
+        judge = ShortRows(self.sample, self.fields_needed, self.decimal)
+        unended = 0 if data.endswith(_LINE_ENDS) else len(data.splitlines())
         for row, end in split_lines(_lines(data), self.sep):
-            short = len(row) < self.fields_needed and not (self.ragged or is_blank(row))
-            if short or filled(row[self.width :]):
-                advice = (
-                    "Write an empty field or NA for each missing value and close any open quote"
-                    if short
-                    else "Put quotes around any value that holds the separator"
-                )
-                raise InputError(
-                    f"Line {self._first_line() + line:,} has {counted(len(row), 'field')}, but "
-                    f"the table has {counted(self.fields_needed, 'column')}. {advice}, or "
-                    "remove the line. If the layout was misjudged, set --sep or --header-row."
-                )
+            if filled(row[self.width :]):
+                advice = "Put quotes around any value that holds the separator"
+                raise self._wrong_width(row, line, advice)
+            if len(row) < self.fields_needed and not is_blank(row):
+                if end == unended and not judge.ends_as_others_do(row):
+                    advice = "The file may be cut off, or a quote left open. Complete the row"
+                    raise self._wrong_width(row, line, advice)
+                if not (self.ragged or judge.is_in_place(row)):
+                    advice = (
+                        "Its cells may have shifted. Write an empty field or NA for each missing "
+                        "value and close any open quote"
+                    )
+                    raise self._wrong_width(row, line, advice)
+                short += not self.ragged
             most, line = max(most, len(row)), end
         check_columns(most)
-        return most
+        return most, short
+
+    def _wrong_width(self, row: Row, line: int, advice: str) -> InputError:
+        return InputError(
+            f"Line {self._first_line() + line:,} has {counted(len(row), 'field')}, but "
+            f"the table has {counted(self.fields_needed, 'column')}. {advice}, or "
+            "remove the line. If the layout was misjudged, set --sep or --header-row."
+        )
 
     def _refuse_swallowed_rows(self, column: int, cells: Iterable[str]) -> None:
         """Two stray quotes in one column make the rows between them one valid cell."""
