@@ -31,6 +31,9 @@ TWINS = {
     "byte-order mark": "\ufeff" + CLEAN,
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "utf-16 without a mark": CLEAN.encode("utf-16-le"),
+    "quoted lines": "\ufeff" + "".join(f'"{line}"\r\n' for line in CLEAN.split()),
+    "quoted lines under a title": "Sales\n" + "".join(f'"{line}"\n' for line in CLEAN.split()),
+    "one quoted line": CLEAN.replace("Ås,3,31", '"""Ås"",3,31"'),
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "titles": "Sales, by town\nSpring 2024\n\n" + CLEAN,
     "padded titles": "Sales,,\n,,\n" + CLEAN,
@@ -288,3 +291,15 @@ def test_subtotals_are_told_from_like_words_in_their_column(load, save, summary)
         table += "".join(f"{mark},{y % 7},{y}\n" for mark, y in zip(marks, paid[-4:], strict=True))
         table += f"{year} Total,,{summary(paid[-4:])}\n"
     assert load(table, features="year,x", test_file=save(table, "test.csv")).y == paid * 2
+
+
+@pytest.mark.parametrize("block_rows", ["", "4"])
+@pytest.mark.parametrize(("sep", "quote"), [(",", '\\"'), (" ", '\\"'), (",", '""')])
+def test_quotes_within_cells(load, monkeypatch, sep, quote, block_rows):
+    monkeypatch.setenv("REPORTGEN_BLOCK_ROWS", block_rows)
+    labels = ['5", wide', 'the "best"', '7"\nlong' if sep == "," else '7"', "C:\\data\\"] * 5
+    cells = ['"' + label.replace('"', quote) + '"' for label in labels]
+    rows = "".join(f"{cell}{sep}{n % 3}{sep}{n}.5\n" for n, cell in enumerate(cells))
+    data = load(f"pipe{sep}x{sep}y\n{rows}")
+    assert data["pipe"] == [label.replace("\n", " ") for label in labels]
+    assert data.reading.get("Escaped quotes", "")[:8] == ("" if quote == '""' else "15 cells")

@@ -146,3 +146,17 @@ def test_a_century_that_new_rows_have_lost_is_not_guessed(load, save):
     study = load("born,y\n1955-03-25,1\n1981-07-14,4\n1962-01-30,2\n").dataset
     with pytest.raises(InputError, match="four digits"):
         read_new_rows(save("born\n3/25/55\n", "new.csv"), study.features, study.target, Settings())
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "values"),
+    [
+        ("x", ["1,5", "2,25"], [1.5, 2.25]),
+        ("x, m", ["1,5", "2,25"], [1.5, 2.25]),
+        ("who", ["Ng, Al", "Li, Bo"], [1, 0]),
+    ],
+)
+def test_one_quoted_column_is_not_split(new_rows, name, cells, values):
+    training = f'"{name}",y\n' + "".join(f'"{cells[n % 2]}",{n}.5\n' for n in range(8))
+    rows = new_rows("".join(f'"{line}"\n' for line in (name, *cells)), training)
+    assert rows.features[:, 0].tolist() == values

@@ -1,6 +1,5 @@
-"""How a text file is written: its encoding, its separator and its decimal mark."""
+"""How a text file is written: its separator and its decimal mark."""
 
-import codecs
 import csv
 import re
 from collections import Counter
@@ -24,29 +23,8 @@ SEPARATOR_NAMES = {
     ALIGNED: "two or more spaces",
     NO_SEPARATOR: "none (one column)",
 }
-_ENCODINGS = [
-    *["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1250"],
-    *["cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5hkscs"],
-]
 _UNFIT = (0.0, False, 0.0)
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?![^ \t\r\n])|([^ \t\r\n]+)')
-
-
-def detect_encoding(sample: bytes) -> str:
-    import chardet
-
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
-    return codecs.lookup(found["encoding"] or "utf-8").name
-
-
-def named_encoding(name: str) -> str:
-    try:
-        "a".encode(name)
-    except (LookupError, ValueError):
-        raise InputError(
-            f"--encoding {name!r} is not a known encoding. Try utf-8, cp1252 or utf-16."
-        ) from None
-    return codecs.lookup(name).name
 
 
 def named_separator(name: str) -> str:

@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import re
 import zipfile
@@ -14,7 +13,7 @@ from typing import IO, Any
 
 from reportgen.data.files.table import Expected, RawTable
 from reportgen.data.files.text import open_text
-from reportgen.data.files.text_piece import open_bytes
+from reportgen.data.files.text_piece import open_bytes, read_whole
 from reportgen.data.files.typed_formats import TYPED_FORMATS, library
 from reportgen.data.files.workbook import check_sheet_sizes, open_workbook
 from reportgen.data.limits import check_unpacked
@@ -75,14 +74,6 @@ def open_file(content: Path | bytes, settings: Settings, expected: Expected) -> 
 def _opening(content: Path | bytes, size: int = 512) -> bytes:
     with open_bytes(content) as file:
         return file.read(size).removeprefix(b"\xef\xbb\xbf")
-
-
-def read_whole(stream: IO[bytes]) -> bytes:
-    held = io.BytesIO()
-    while chunk := stream.read(1 << 24):
-        check_unpacked(held.tell() + len(chunk))
-        held.write(chunk)
-    return held.getvalue()
 
 
 def _whole(content: Path | bytes) -> bytes:

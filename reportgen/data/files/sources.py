@@ -11,9 +11,9 @@ from typing import TypeAlias
 import pandas as pd
 
 from reportgen.data.files.folder import open_folder
-from reportgen.data.files.formats import naming_file, open_file, read_whole
+from reportgen.data.files.formats import naming_file, open_file
 from reportgen.data.files.table import Expected, RawTable, hash_of_frame, table_of_frame
-from reportgen.data.files.text_piece import open_bytes
+from reportgen.data.files.text_piece import open_bytes, read_whole
 from reportgen.data.notation.spelling import tidy
 from reportgen.errors import InputError, suggest
 from reportgen.records.data import PlainFile

@@ -1,26 +1,26 @@
 """Opening delimited text: find its dialect and layout, and cut its rows into pieces."""
 
 import codecs
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate, filterfalse, islice, zip_longest
+from itertools import accumulate, islice, zip_longest
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
 from reportgen.data import limits
 from reportgen.data.files import dialect
 from reportgen.data.files.cells import Piece
+from reportgen.data.files.encoding import with_encoding
 from reportgen.data.files.footer import find_footer, is_leading_total
 from reportgen.data.files.header import Header, find_header
+from reportgen.data.files.quoting import double_escaped_quotes, has_quoted_lines, unquote_lines
 from reportgen.data.files.shapes import Body, Row, is_blank
 from reportgen.data.files.short_rows import omits_empty_ends
 from reportgen.data.files.table import Expected, RawTable, no_rows
-from reportgen.data.files.text_piece import TextPiece, decode, open_bytes
+from reportgen.data.files.text_piece import TextPiece, decode, open_bytes, read_whole
 from reportgen.errors import InputError
 from reportgen.records.data import PlainFile
 from reportgen.settings import Settings
@@ -31,11 +31,6 @@ _PIECE_BYTES = 4_000_000  # small enough for the parser to work in the processor
 _LAYOUT_LINES = 300
 _HEAD_LINES = 3000  # of a file that is longer than the window
 _SAMPLE_CELLS = 5000  # that go with each piece
-_CONTROL_BYTES = bytes([*range(9), *range(14, 27)])
-_WORD = re.compile(rb"[0-9@-~\x80-\xff]+")
-# ASCII with Windows-1252's signs (€ ’ ¥ ° ½, £5, µg, m²), which other code pages use for letters.
-_TELLS_NOTHING = re.compile(rb"(m[\xb2\xb3]|\xb5[A-z]|\xa3(?![a-z])|[0-~\x80\x92\xa5\xb0\xbd])++")
-_PRIOR = b"name and value of the"  # English, so that Windows-1252 wins where letters leave doubt
 
 
 @dataclass(frozen=True)
@@ -48,9 +43,16 @@ class Window:
 
 
 def open_text(content: Path | bytes, settings: Settings, expected: Expected) -> RawTable:
-    content, encoding, working = _with_encoding(content, settings.encoding)
-    size = len(content) if isinstance(content, bytes) else content.stat().st_size
+    content, encoding, working = with_encoding(content, settings.encoding)
     start, lines = _first_lines(content, settings.header_row or 0)
+    named_sep = settings.sep and dialect.named_separator(settings.sep)
+    if unquoted := has_quoted_lines(
+        _layout_lines(lines, settings), working, named_sep, expected.names
+    ):
+        with open_bytes(content) as file:
+            content = unquote_lines(read_whole(file))
+        start, lines = _first_lines(content, settings.header_row or 0)
+    size = len(content) if isinstance(content, bytes) else content.stat().st_size
     sep, declared = _separator(lines, working, settings)
     whole = start + sum(map(len, lines)) >= size
     lines = lines if whole else lines[: (settings.header_row or 0) + _HEAD_LINES]
@@ -82,6 +84,7 @@ def open_text(content: Path | bytes, settings: Settings, expected: Expected) -> 
     pieces = list(_cut(uncut, max(row_bytes, 1), head.lines[first]))
     points, padded = sep == ";" and not decimal, re.search(rb"0(?<![\w.]0)\d", b"".join(lines))
     is_plain = (header.row, first, len(sep)) == (0, 1, 1) and set(footer) <= {"empty"}
+    is_plain &= not (unquoted or double_escaped_quotes(lines[0], sep)[1])
     return RawTable(
         header=header.names,
         pieces=pieces,
@@ -95,6 +98,7 @@ def open_text(content: Path | bytes, settings: Settings, expected: Expected) -> 
             ("Separator", dialect.SEPARATOR_NAMES.get(sep, sep)),
             ("Decimal mark", "comma" if mark == "," else "point"),
             *_describe_layout(head, header, [*footer, *["total"] * leading_total]),
+            *[("Quoted lines", "the quotes around whole rows are removed")] * unquoted,
             *[("Short rows", "their last cells are read as empty")] * ragged,
         ],
         headerless=header.row is None,
@@ -113,37 +117,6 @@ def _misleading(rows: list[Row], width: int, points: bool) -> frozenset[int]:
     return frozenset(
         at for at, cells in enumerate(columns) if pattern.search("\n".join(("", *cells, "")))
     )
-
-
-def _with_encoding(content: Path | bytes, named: str | None) -> tuple[Path | bytes, str, str]:
-    """Content in which a line feed is one byte, the file's encoding, and the content's."""
-    with open_bytes(content) as file:
-        opening = file.read(4096)
-        wide = opening.count(0) > len(opening) / 4 or opening[:2] in (b"\xff\xfe", b"\xfe\xff")
-        file.seek(0)
-        if named:
-            encoding = dialect.named_encoding(named)
-        else:
-            sample = opening if wide else _telling_words(file)
-            encoding = dialect.detect_encoding(sample) if sample else "utf-8"
-        if encoding.startswith(("utf-16", "utf-32")):
-            limits.check_unpacked(file.seek(0, io.SEEK_END))
-            file.seek(0)
-            return decode(file.read(), encoding).encode(), encoding, "utf-8"
-    if len(opening.translate(None, _CONTROL_BYTES + b"\0")) < 0.95 * len(opening):
-        raise InputError("This is binary data, not a table. Save it as CSV, Excel or Parquet.")
-    return content, encoding, encoding.removesuffix("-sig")
-
-
-def _telling_words(file: BinaryIO) -> bytes:
-    """Each word of the lines that are not ASCII, once: digits and repeats mislead the detector."""
-    lines: list[bytes] = []
-    while len(lines) < 300 and (chunk := file.read(_WINDOW_BYTES)):
-        if not chunk.isascii():
-            chunk += file.readline(_WINDOW_BYTES)  # the rest of a character that was cut
-            lines += filterfalse(bytes.isascii, chunk.splitlines())
-    words = dict.fromkeys(_WORD.findall(b" ".join(lines[:300])))
-    return b" ".join([*filterfalse(_TELLS_NOTHING.fullmatch, words), _PRIOR]) if lines else b""
 
 
 def _first_lines(content: Path | bytes, header_line: int) -> tuple[int, list[bytes]]:
@@ -172,6 +145,17 @@ def _line_too_long() -> InputError:
     )
 
 
+def _layout_lines(lines: list[bytes], settings: Settings) -> list[bytes]:
+    sample = lines[(settings.header_row or 1) - 1 :][:_LAYOUT_LINES] or lines[:1]
+    within = sum(total < 200_000 for total in accumulate(map(len, sample)))
+    return sample[: max(within, 5)]
+
+
+def _decoded(lines: list[bytes], encoding: str, sep: str | None) -> list[str]:
+    data, changed = double_escaped_quotes(b"".join(lines), sep)
+    return [decode(line, encoding) for line in (data.splitlines(True) if changed else lines)]
+
+
 def _separator(lines: list[bytes], encoding: str, settings: Settings) -> tuple[str, bool]:
     """The separator, and whether the first line is Excel's declaration of it."""
     if not lines:
@@ -180,16 +164,14 @@ def _separator(lines: list[bytes], encoding: str, settings: Settings) -> tuple[s
     if settings.sep or declared:
         name = settings.sep or (declared[1].decode() if declared else "")
         return dialect.named_separator(name), bool(declared)
-    sample = lines[(settings.header_row or 1) - 1 :][:_LAYOUT_LINES] or lines[:1]
-    within = sum(total < 200_000 for total in accumulate(map(len, sample)))
-    texts = [decode(line, encoding) for line in sample[: max(within, 5)]]
+    texts = _decoded(_layout_lines(lines, settings), encoding, None)
     limits.check_columns(max(text.count(sep) for text in texts[:2] for sep in ",;\t") // 2)
     return dialect.detect_separator(texts), False
 
 
 def _window(lines: list[bytes], start: int, encoding: str, sep: str) -> Window:
     offsets = list(accumulate(map(len, lines), initial=start))
-    split = list(dialect.split_lines((decode(line, encoding) for line in lines), sep))
+    split = list(dialect.split_lines(_decoded(lines, encoding, sep), sep))
     ends = [0] + [end for _, end in split]
     return Window([row for row, _ in split], [offsets[end] for end in ends], ends)
 
@@ -211,7 +193,7 @@ def _last_rows(content: Path | bytes, size: int, encoding: str, sep: str) -> Win
     start = max(size - _WINDOW_BYTES // 4, 0)
     with open_bytes(content) as file:
         file.seek(start)
-        lines = file.read().splitlines(keepends=True)
+        lines = double_escaped_quotes(file.read(), sep)[0].splitlines(keepends=True)
     # Start at a line that no quoted cell runs into.
     quotes = list(accumulate(line.count(b'"') for line in reversed(lines[1:])))
     count = max((n for n, total in enumerate(quotes, 1) if total % 2 == 0), default=0)
@@ -231,7 +213,7 @@ def _cut(uncut: TextPiece, row_bytes: float, line: int) -> Iterator[Piece]:
             while not length:
                 file.seek(start)
                 data = file.read(min(size, end - start))
-                length = _whole_rows(data, forced, last=start + len(data) >= end)
+                length = _whole_rows(data, uncut.sep, forced, last=start + len(data) >= end)
                 if not length and size > limits.MAX_LINE_BYTES:
                     length = _after_last_line(data)
                 size *= 2
@@ -252,10 +234,12 @@ def _after_last_line(data: bytes) -> int:
     raise _line_too_long()
 
 
-def _whole_rows(data: bytes, rows: int | None, last: bool) -> int:
+def _whole_rows(data: bytes, sep: str, rows: int | None, last: bool) -> int:
     """The length of the first `rows` rows or of all whole rows; 0 if more data is needed."""
     if not rows and (last or b'"' not in data):
         return len(data) if last else data.rfind(b"\n") + 1
+    if b"\\" in data:  # one more quote closes the cell in which the data may end
+        data = double_escaped_quotes(data + b'"', sep)[0][:-1]
     characters = np.frombuffer(data, np.uint8)
     feeds, quotes = (np.flatnonzero(characters == ord(each)) for each in '\n"')
     ends = feeds[np.searchsorted(quotes, feeds) % 2 == 0]

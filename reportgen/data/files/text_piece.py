@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import pandas as pd
 from pandas.api.types import infer_dtype
 
 from reportgen.data.files.cells import Repair
 from reportgen.data.files.dialect import ALIGNED, SPACES, aligned_to_tabs, split_lines
+from reportgen.data.files.quoting import double_escaped_quotes
 from reportgen.data.files.shapes import Row, filled, is_blank
 from reportgen.data.files.short_rows import ShortRows
-from reportgen.data.limits import check_columns
+from reportgen.data.limits import check_columns, check_unpacked
 from reportgen.data.notation.numbers import read_number
 from reportgen.errors import InputError
 from reportgen.text import counted, quoted
@@ -22,11 +23,20 @@ from reportgen.text import counted, quoted
 # The commonest gaps, so that the C parser can keep their columns numeric.
 _QUICK_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "?", ".", "#N/A"]
 _LINE_ENDS = (b"\n", b"\r")
+_ESCAPED = Repair("Escaped quotes", "cell", "with a backslash before a quote, which is dropped")
 _SHORT = Repair("Short rows", "row", "without the last cells, which are read as empty")
 
 
 def open_bytes(content: Path | bytes) -> BinaryIO:
     return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+
+
+def read_whole(stream: IO[bytes]) -> bytes:
+    held = io.BytesIO()
+    while chunk := stream.read(1 << 24):
+        check_unpacked(held.tell() + len(chunk))
+        held.write(chunk)
+    return held.getvalue()
 
 
 def decode(data: bytes, encoding: str) -> str:
@@ -56,7 +66,8 @@ class TextPiece:
     line: int = 0  # at which `content` starts, from 0, when that is only a part of the file
 
     def read(self, as_text: frozenset[int] | None) -> pd.DataFrame:
-        data, repairs = self._utf8(), Counter[Repair]()
+        data, escaped = double_escaped_quotes(self._utf8(), self.sep)
+        repairs = Counter({_ESCAPED: escaped})
         if as_text is None:
             return self._checked_frame(data, repairs, dtype=object, na_values=[""])[0].fillna("")
         frame, fields = self._checked_frame(

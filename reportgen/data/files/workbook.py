@@ -61,7 +61,8 @@ def open_workbook(content: bytes, settings: Settings, expected: Expected) -> Raw
     if _fill_merged(rows, merged, table.data_start):
         table = open_text(_as_csv(rows, decimal), as_csv, expected)
     body = rows[table.data_start :]
-    empty = [at for at, name in enumerate(table.header) if name and all(r[at] == "" for r in body)]
+    names_in_sheet = enumerate(table.header[: len(rows[0])])  # one column may have held a CSV
+    empty = [at for at, name in names_in_sheet if name and all(r[at] == "" for r in body)]
     if empty and content.startswith(b"PK"):
         table.doubts = dict.fromkeys(_formula_columns(content).intersection(empty), _NO_VALUES)
     table.decimal, table.plain = decimal or ".", None
