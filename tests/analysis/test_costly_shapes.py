@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import reportgen
+from reportgen.analysis.explain import importance
 from reportgen.analysis.search import sweep
 from reportgen.analysis.tasks.glm import folds
 
@@ -43,6 +44,19 @@ def test_sparse_terms_give_the_dense_fits(task, monkeypatch):
     assert sparse.models["elastic_net"].coefficients == pytest.approx(
         dense.models["elastic_net"].coefficients, abs=1e-4
     )
+
+
+@pytest.mark.stages("explanation")
+def test_every_sparse_category_is_left_out_in_turn(monkeypatch):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(40, size=(800, 9))
+    y = rng.standard_normal((9, 40))[np.arange(9), codes].sum(axis=1)
+    table = pd.DataFrame(np.char.add("L", codes.astype(str))).add_prefix("c").assign(y=y)
+    monkeypatch.setattr(importance, "_WORK", 2e7)  # too little for dense fits of so many terms
+    grids = {f"{each}_alphas": [0.02] for each in ("ridge", "lasso", "enet")}
+    options = {"degrees": [1], "folds": 3, "l1_ratios": [0.5], "family": "lasso"} | grids
+    found = reportgen.study(table, target="y", **options).results.importance
+    assert len(found) == 9 and all(each.rise > 0 for each in found)
 
 
 @pytest.mark.parametrize("hidden", [False, True])
