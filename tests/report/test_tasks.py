@@ -110,8 +110,9 @@ def test_the_coefficients_of_a_separated_fit_are_nowhere(outcome_of):
 
 def test_the_equations_of_several_classes_give_their_probabilities(outcome_of):
     outcome = outcome_of("three classes")
-    classes, rows = outcome.results.classes, frame(**OTHER_TASKS["three classes"][0])
+    classes, rows = ["<low>", "middle", "$high$"], frame(**OTHER_TASKS["three classes"][0])
     table = prose(outcome.results).partition("weightiest terms first")[2].partition("The same")[0]
+    assert " ".join(["Term", *classes]) in table
     terms = pd.get_dummies(rows.drop(columns="target"), prefix_sep="=").assign(**{"(intercept)": 1})
     scores = np.zeros((len(rows), 3))
     for term, *own in re.findall(r"(\S+)" + r" (-?[\d.]+)" * 3, table.replace("−", "-")):
@@ -129,7 +130,7 @@ def test_each_of_several_classes_has_its_specificity(weights):
     called, weighed = np.asarray(study.predict(rows)), rows[weights] if weights else None
     expected = [
         recall_score(rows["target"] != label, called != label, sample_weight=weighed)
-        for label in study.results.classes
+        for label in ("<low>", "middle", "$high$")
     ]
     assert study.tables["recall"].specificity.tolist() == pytest.approx(expected)
     printed = re.findall(

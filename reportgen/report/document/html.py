@@ -14,6 +14,7 @@ from reportgen.report.document.notes import Notes, read_notes
 from reportgen.report.document.templating import BUILT_IN, environment, template_errors
 from reportgen.report.document.typography import short_names
 from reportgen.report.figures import plan as figure_plan
+from reportgen.report.level_order import with_levels_in_order
 from reportgen.report.looks import distinct_models, leading_terms, looks
 from reportgen.report.vocabulary import EARLIER_VALUES, target_unit, vocabulary
 from reportgen.settings import Settings
@@ -84,6 +85,7 @@ def summary_html(results: Results) -> str:
 
 
 def _context(results: Results) -> dict[str, Any]:
+    results = with_levels_in_order(results)
     data = results.data
     return {
         "results": results,

@@ -16,6 +16,7 @@ from markupsafe import Markup
 from reportgen.errors import InputError
 from reportgen.report import names, numbers
 from reportgen.report.document import compiled_templates, table_columns, typography
+from reportgen.report.natural_order import natural_order
 from reportgen.text import counted, printable, upper_first
 
 _PACKAGE = Path(__file__).parents[2]
@@ -49,6 +50,12 @@ def _field(records: Iterable[Any], name: str) -> list[Any]:
         record.get(name) if isinstance(record, dict) else record and getattr(record, name)
         for record in records
     ]
+
+
+def _sort_by_level(pairs: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    """Labels that form no scale stay as they are."""
+    order = natural_order([label for label, _ in pairs])
+    return [pairs[at] for at in order] if order else pairs
 
 
 def _layered(own: object, ours: object) -> SimpleNamespace:
@@ -109,6 +116,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "only_rows": table_columns.TableColumn.only,
     "through": lambda value, macro: macro(value),
     "sort_by_size": lambda pairs: sorted(pairs, key=lambda pair: -abs(pair[1])),
+    "sort_by_level": _sort_by_level,
 }
 _GLOBALS: dict[str, Any] = {
     "zip": zip,

@@ -8,6 +8,7 @@ from reportgen.records.results import Model, Results, Saved
 from reportgen.records.scores import AnyScores
 from reportgen.report.export import diagnostic_tables
 from reportgen.report.export.csv_table import CsvRow, CsvRows, CsvTable, by_row, ends_of, fields_of
+from reportgen.report.level_order import with_levels_in_order
 from reportgen.report.numbers import exponential
 from reportgen.report.vocabulary import vocabulary
 
@@ -228,6 +229,7 @@ TABLES = (*_BUILDERS, "split")
 
 def result_tables(results: Results) -> dict[str, CsvTable]:
     """The tables that have rows in this study, other than the split."""
+    results = with_levels_in_order(results)
     built = {name: list(build(results)) for name, build in _BUILDERS.items()}
     loss = results.keys.loss
     renamed = {f"{rows}loss": rows + loss for rows in ("", "train_", "refit_", "cv_")}

@@ -23,6 +23,7 @@ from reportgen.report.figures.plan import WIDTH, figure_heights
 from reportgen.report.figures.stacking import mark_panels
 from reportgen.report.figures.style import house_style
 from reportgen.report.figures.truetype import POSTSCRIPT_OUTLINES, with_truetype_fonts
+from reportgen.report.level_order import with_levels_in_order
 
 _DRAW: dict[str, Callable[[Figure, Results], None]] = {
     "summary": models.summary,
@@ -53,7 +54,7 @@ _SVG_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 def figures(results: Results, *names: str) -> dict[str, Figure]:
     """These figures, or else all that the study has, by the names of their files in figures/."""
-    heights = figure_heights(results)
+    heights, results = figure_heights(results), with_levels_in_order(results)
     with house_style(_labels(results)):
         return {name: _figure(results, name, heights[name]) for name in names or heights}
 

@@ -47,7 +47,7 @@ def plotted_features(results: Results) -> list[Panel]:
 def plotted_classes(results: Results) -> list[str]:
     """Among several classes, the commonest, which have a line each."""
     rows = dict(zip(results.classes or (), results.class_rows or (), strict=True))
-    common = sorted(rows, key=lambda label: -rows[label])[:PLOTTED_CLASSES]
+    common = sorted(rows, key=lambda label: (-rows[label], label))[:PLOTTED_CLASSES]
     return [label for label in rows if label in common and len(rows) > 2]
 
 
