@@ -10,6 +10,7 @@ import pandas as pd
 from reportgen.arrays import Floats
 from reportgen.data.blocks.reader import BlockReader
 from reportgen.data.columns.matching import find_columns, fit_rules, open_like
+from reportgen.data.columns.retype import is_read_as_text
 from reportgen.data.columns.values import (
     Values,
     convert,
@@ -51,7 +52,7 @@ def read_new_rows(
     with table.naming_encoding():
         places = find_columns(table, features, target)
     wanted = [*features, target][: len(places)]
-    labels = [at for at, rule in zip(places, wanted, strict=True) if _is_spelled(rule)]
+    labels = [at for at, rule in zip(places, wanted, strict=True) if is_read_as_text(rule)]
     cells = BlockReader(table.name, tuple(table.pieces), table.as_text.union(labels)).cells()
     if isinstance(source, pd.DataFrame):
         _restore_labels(cells, places, wanted)
@@ -107,11 +108,6 @@ def _target_values(values: Values, rule: ColumnRule) -> Floats:
         elif number := read_number(text.cells[at]):
             classes[at] = next((numbered[n] for n in number.values.values() if n in numbered), -1)
     return classes[text.codes]
-
-
-def _is_spelled(rule: ColumnRule) -> bool:
-    """Whether digits in this column are something other than a number."""
-    return rule.kind == "category" or "%Y%m%d" in rule.date_formats
 
 
 def _restore_labels(cells: Cells, places: list[int], rules: Sequence[ColumnRule]) -> None:

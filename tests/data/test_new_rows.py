@@ -160,3 +160,22 @@ def test_one_quoted_column_is_not_split(new_rows, name, cells, values):
     training = f'"{name}",y\n' + "".join(f'"{cells[n % 2]}",{n}.5\n' for n in range(8))
     rows = new_rows("".join(f'"{line}"\n' for line in (name, *cells)), training)
     assert rows.features[:, 0].tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("studied", "given", "values"),
+    [
+        ("12% 0.2 30% 45%", "0.25 0.5", [25, 50]),
+        ("12% 0.2 0.3 0.45", "25% 50%", [0.25, 0.5]),
+        ("12% 20% 30% 45%", "25% 0.5", [25, 50]),
+        ("0.12 0.2 0.3 0.45", "25% 0.5", [0.25, 0.5]),
+        ("12 20 30 45", "25% 50", [25, 50]),
+    ],
+)
+def test_mixed_percentages_take_the_studys_scale(new_rows, load, save, studied, given, values):
+    training, new = (
+        "v,y\n" + "".join(f"{cell},{n}.5\n" for n, cell in enumerate(cells.split()))
+        for cells in (studied, given)
+    )
+    assert new_rows(new, training).features[:, 0].tolist() == values
+    assert load(training, test_file=save(new, "test.csv"))["v"][4:] == values

@@ -205,9 +205,26 @@ def test_gaps_of_stata_and_eurostat(column):
     assert column(["1", ".a", ":", "2"] * 3)["v"] == [1, None, None, 2] * 3
 
 
-def test_percentages_beside_shares_are_refused(column):
+@pytest.mark.parametrize(
+    ("cells", "values", "unit"),
+    [
+        ("12% 0.07 30% 8% 0 0.5% 45%", [12, 7, 30, 8, 0, 0.5, 45], "%"),
+        ("0.12 35% 0.3 1 1.1", [0.12, 0.35, 0.3, 1, 1.1], None),
+        ("12 15% 30 8 0.9 2", [12, 15, 30, 8, 0.9, 2], "%"),
+        ("0.4% 0.25 1.2% 0.8%", [0.4, 0.25, 1.2, 0.8], "%"),
+        ("12% 30 0.1 0.2 0.3 0.4 0.5", [12, 30, 10, 20, 30, 40, 50], "%"),
+    ],
+)
+def test_percentages_beside_bare_numbers(column, cells, values, unit):
+    data = column(cells.split())
+    assert (data["v"], data.columns["v"].unit) == (values, unit)
+    assert "percentages" in data.columns["v"].notes[0]
+
+
+@pytest.mark.parametrize("cells", ["5% 0.5 4% 6%", "40% 1 70% 90%", "40% 0.3 55 70%"])
+def test_a_number_that_may_be_a_share_or_a_percentage_is_refused(column, cells):
     with pytest.raises(InputError, match="mixes percentages"):
-        column(["12%", "0.15", "30%", "8%"])
+        column(cells.split())
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from reportgen.data.blocks.reader import BlockReader, take_sample
 from reportgen.data.columns.matching import find_columns, fit_rules
 from reportgen.data.columns.options import ColumnOptions
 from reportgen.data.columns.profile import ColumnProfile, profile_columns
+from reportgen.data.columns.retype import is_read_as_text
 from reportgen.data.columns.schema import (
     Inference,
     Schema,
@@ -94,7 +95,7 @@ def scan_test_file(
     labels = frozenset(
         place
         for rule, place in zip(rules, places, strict=True)
-        if rule.kind == "category" or rule.position == schema.split.get("group")
+        if is_read_as_text(rule) or rule.position == schema.split.get("group")
     )
     cells, readers = take_sample(table, labels)
     fitted = fit_rules(table, cells, places, rules, replace(settings, na=()))

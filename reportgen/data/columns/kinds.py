@@ -5,14 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import structs
 
 from reportgen.arrays import Floats, Integers
-from reportgen.data.columns import codes
+from reportgen.data.columns import codes, percentages
 from reportgen.data.columns.labels import label_match
 from reportgen.data.files.cells import Cells, Text
 from reportgen.data.notation.clock import clock_unit, read_clock
@@ -204,23 +203,19 @@ def number_style(column: Uniques, blank: ColumnRule, conventions: Conventions) -
                 "give the decimal mark with --decimal '.' or --decimal ','"
             )
     decimal = decimal or "."
-    if _mixes_percent_and_shares(list(read.values()), decimal):
-        doubt = "it mixes percentages such as 12% with shares such as 0.12; write it one way"
     style: dict[str, Any] = {
         "decimal": decimal,
         "both_marks": len(proofs) > 1,
         "formatted": decimal == "," or any(cell in read for cell in formatted),
     }
     style["unit"], style["magnitudes"] = _unit(read, earlier)
-    return Typed(structs.replace(blank, **style), doubt, unsure if doubt and unsure else "")
-
-
-def _mixes_percent_and_shares(numbers: list[Number], decimal: str) -> bool:
-    percent, bare = (
-        [abs(each.values.get(decimal, 0)) for each in numbers if each.unit == unit]
-        for unit in ("%", "")
-    )
-    return bool(percent) and 0 < max(bare, default=0) < 1 and median(percent) > 5
+    rule = structs.replace(blank, **style)
+    if doubt:
+        return Typed(rule, doubt, unsure or "")
+    rule, reading = percentages.settle_percentages(list(read.values()), rule, earlier)
+    if reading == "unclear":
+        return Typed(rule, percentages.UNCLEAR)
+    return Typed(rule, note=percentages.NOTES[reading] if reading else "")
 
 
 def _unit(read: dict[str, Number], earlier: ColumnRule | None) -> tuple[str, bool]:
@@ -237,7 +232,7 @@ def _unit(read: dict[str, Number], earlier: ColumnRule | None) -> tuple[str, boo
         return "", False  # the study's plain numbers may themselves have been millions
     units = Counter(split_unit(n.unit)[0] if c in scaled else n.unit for c, n in read.items())
     unit = max(sorted(filter(None, units)), key=units.__getitem__, default="")
-    return unit if is_currency(unit) or 2 * units[unit] > len(read) else "", sure
+    return unit if is_currency(unit) or 2 * units[unit] > len(read) else "", sure and unit != "%"
 
 
 def _as_dates(column: Uniques, blank: ColumnRule, conventions: Conventions) -> Typed | None:

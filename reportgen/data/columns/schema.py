@@ -160,7 +160,10 @@ def _value_of(text: str, rule: ColumnRule) -> float:
     """The value of --test-where as the column's cells are converted."""
     cells = Cells(np.empty((1, 1)), {0: Text(np.zeros(1, np.int32), [text])})
     typed = retype_column(
-        cells, 0, structs.replace(rule, small=rule.unit == "%"), Conventions(".", None)
+        cells,
+        0,
+        structs.replace(rule, small=rule.small or rule.unit == "%"),
+        Conventions(".", None),
     )
     values = convert(cells, [typed.rule])
     if typed.doubt or values.anomalies[0].strays:
