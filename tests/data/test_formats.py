@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import zipfile
 
 import numpy as np
@@ -251,3 +252,44 @@ def test_a_zip_whose_member_is_named_from_the_current_folder(load, frame, tmp_pa
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("./a.csv", frame.to_csv(index=False))
     assert load(tmp_path / "a.zip").y == frame["price"].tolist()
+
+
+JSON_FORMS = {
+    **{
+        orient: lambda frame, orient=orient: frame.to_json(orient=orient)
+        for orient in ("columns", "index", "split", "table")
+    },
+    "indented": lambda frame: frame.to_json(indent=2),
+    "lists": lambda frame: json.dumps(frame.to_dict("list")),
+    "rows": lambda frame: json.dumps([list(frame), *frame.to_numpy().tolist()]),
+    "under a key": lambda frame: json.dumps(
+        {"total": 60, "links": [{"next": 2}], "result": {"data": frame.to_dict("records")}}
+    ),
+    "after metadata": lambda frame: json.dumps([{"page": 1}, frame.to_dict("records")]),
+}
+
+
+@pytest.mark.parametrize("write", JSON_FORMS.values(), ids=JSON_FORMS)
+def test_forms_of_json(load, frame, write):
+    data = load(write(frame))
+    assert (list(data.columns), data.y) == (list(frame), frame["price"].tolist())
+    assert (data["region"], data.columns["size"].missing) == (frame["region"].tolist(), 6)
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table"])
+def test_row_labels_in_json_are_a_column(load, frame, orient):
+    frame.index = pd.date_range("1970-01-01", periods=60).strftime("%Y-%m-%d")
+    data = load(frame.to_json(orient=orient))
+    assert (data["index"], data.y) == (list(range(60)), frame["price"].tolist())
+
+
+def test_one_of_several_tables_in_json(load, frame):
+    both = json.dumps({"new": frame[:9].to_dict("records"), "old": frame.to_dict("records")})
+    assert load(both).reading["Not read"].startswith("'new'")
+    assert load(both, sheet="new").y == frame["price"][:9].tolist()
+
+
+@pytest.mark.parametrize("text", ['{"x": [1, 2, 3], "y": [4, 5]}', "[[1, 2], [3]]", '{"data": []}'])
+def test_json_without_a_table_is_refused(load, text):
+    with pytest.raises(InputError, match="no table"):
+        load(text)

@@ -32,6 +32,7 @@ def new_rows(load, save):
         ("SIZE;extra;Area;day\n2,5;x;na;1970-02-01\n", [[31, 1, 2.5]]),
         ("New rows\n\nday,area,size\n01/31/1970,Mars,-999\n", [[30, -1, NAN]]),
         ("day,area,size\n,EU,\n,,\n,NA,$7\n", [[NAN, 0, NAN], [NAN, -1, NAN], [NAN, 1, 7]]),
+        ('{"day": null, "area": "EU", "size": 2, "tags": ["a", "b"]}', [[NAN, 0, 2]]),
         ("day,area,size\n,,\n", [[NAN, -1, NAN]]),
         (
             "day,area,size\n,Total,ask\n,Mars,\n,EU,2\n,Mean,3\n",

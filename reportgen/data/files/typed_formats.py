@@ -1,7 +1,6 @@
 """Formats that say themselves what their columns hold. A library reads each of them whole."""
 
 import io
-import json
 import re
 import warnings
 from collections import Counter
@@ -12,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from reportgen.data.files.json_tables import read_json
 from reportgen.data.files.table import RawTable, table_of_frame
 from reportgen.data.files.text_piece import decode
 from reportgen.errors import InputError
@@ -30,15 +30,6 @@ def library(name: str, what: str) -> Any:
         return import_module(name)
     except ImportError:
         raise InputError(f"Reading {what} needs {name}. Run: pip install {name}") from None
-
-
-def _json(content: bytes, _: Settings) -> RawTable:
-    return table_of_frame(pd.DataFrame(json.loads(content)), "JSON")
-
-
-def _json_lines(content: bytes, _: Settings) -> RawTable:
-    frame = pd.DataFrame([json.loads(line) for line in io.BytesIO(content) if line.strip()])
-    return table_of_frame(frame, "JSON Lines")
 
 
 def _stata(content: bytes, _: Settings) -> RawTable:
@@ -149,6 +140,5 @@ TYPED_FORMATS: list[tuple[bytes, str, Callable[[bytes, Settings], RawTable]]] = 
     (rb"\x00{12}\xc2\xea\x81\x60", "SAS", partial(_readstat, "read_sas7bdat", "SAS")),
     (rb"RD[XA]\d\r?\n|X\n\x00\x00\x00[\x02\x03]|A\n[23]\n\d{6}\n", "an R file", _r),
     (rb"(?i)(?:\s|%[^\n]*\n)*+@relation\s", "ARFF", _arff),
-    (rb'\s*(\[\s*\{|\{\s*[\r\n]|\{"[^"]*": ?\{"0":)', "JSON", _json),
-    (rb'\s*\{ *"', "JSON Lines", _json_lines),
+    (rb'\s*(\[\s*(\{|\[\s*(["\d-]|null|true|false))|\{\s*")', "JSON", read_json),
 ]
