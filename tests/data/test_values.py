@@ -125,7 +125,7 @@ def test_a_code_in_several_signed_columns(load):
     "format",
     ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%b-%y", "%B %d, %Y", "%Y/%m/%d 00:00",
      "%Y-%m-%dT02:00:00+02:00", "%m/%d/%Y 12:00 AM", "%a, %d %b %Y",
-     "%Y%m%dT000000", "%Y%m%d", "%Y年%m月%d日"],
+     "%Y%m%dT000000", "%Y%m%d", "%Y年%m月%d日", "%a %b %d 00:00:00 %Y", "%G-W%V-%u"],
 )  # fmt: skip
 def test_dates_become_days(column, format):
     days = [date(2023, 1, 2), date(2023, 5, 30), date(2024, 12, 11)]
@@ -150,6 +150,13 @@ def test_ambiguous_dates_wait_for_the_order(column):
         ("2020Q3", date(2020, 7, 1)),
         ("Q4 2020", date(2020, 10, 1)),
         ("2020m7", date(2020, 7, 1)),
+        ("2025-W01", date(2024, 12, 30)),
+        ("2020W53", date(2020, 12, 28)),
+        ("March 3rd, 2024", date(2024, 3, 3)),
+        ("Thursday, 1st of August 2024 at 12:00 AM", date(2024, 8, 1)),
+        ("Sun Mar  3 00:00:00 2024", date(2024, 3, 3)),
+        ("Sun Mar  3 00:00:00 UTC 2024", date(2024, 3, 3)),
+        ("Sun Mar 03 02:00:00 +0200 2024", date(2024, 3, 3)),
         ("Jul-20", date(2020, 7, 1)),
         ("3 Sept 2020", date(2020, 9, 3)),
         ("03SEP2020:00:00:00", date(2020, 9, 3)),
@@ -158,6 +165,21 @@ def test_ambiguous_dates_wait_for_the_order(column):
 )
 def test_periods_and_exported_dates(column, cell, day):
     assert column([cell, cell, "1970-01-01"])["v"] == [(day - date(1970, 1, 1)).days] * 2 + [0]
+
+
+@pytest.mark.parametrize(
+    ("format", "none"),
+    [
+        ("%Y-%m-%d", "0000-00-00"),
+        ("%Y-%m-%d %H:%M:%S", "0000-00-00 00:00:00"),
+        ("%Y%m%d", "00000000"),
+        ("%Y%m%d", "0"),
+    ],
+)
+def test_zero_dates_are_gaps(column, format, none):
+    moments = pd.date_range("2024-01-30", periods=5)
+    data = column([none] * 9 + moments.strftime(format).tolist())
+    assert (data["v"], data.columns["v"].stray) == ([None] * 9 + days_of(moments), 0)
 
 
 def test_a_word_that_starts_like_a_month_is_a_label(column):

@@ -79,7 +79,8 @@ class Uniques:
 
 
 def gaps_among_numbers(rule: ColumnRule) -> frozenset[str]:
-    return GAPS_AMONG_NUMBERS.union(map(normalize, rule.missing))
+    no_date = ["0"] * (rule.kind == "date")  # as 00000000 stands beside 20240131
+    return GAPS_AMONG_NUMBERS.union(map(normalize, rule.missing), no_date)
 
 
 def with_missing(rule: ColumnRule, given: dict[int | None, tuple[str, ...]], at: int) -> ColumnRule:
@@ -99,7 +100,8 @@ def filled_cells(text: Text, rule: ColumnRule) -> Uniques:
     kept = [
         index
         for index, cell in enumerate(text.cells)
-        if (cell[-1:].isdigit() and not rule.missing) or normalize(cell) not in gaps
+        if (cell[-1:].isdigit() and cell[:2].strip("0") and not rule.missing)
+        or normalize(cell) not in gaps
     ]
     return Uniques([text.cells[index] for index in kept], text.counts()[kept])
 
@@ -238,7 +240,12 @@ def _unit(read: dict[str, Number], earlier: ColumnRule | None) -> tuple[str, boo
 def _as_dates(column: Uniques, blank: ColumnRule, conventions: Conventions) -> Typed | None:
     some = column.sample[:: len(column.sample) // 50 + 1]
     dated = 2 * sum(date_pattern(cell.strip()) is not None for cell in some) > len(some)
-    return date_style(column, blank, conventions) if dated or are_seasons(some) else None
+    if not (dated or are_seasons(some)):
+        return None
+    kept = [at for at, cell in enumerate(column.cells) if cell.strip("0 ")]
+    return date_style(
+        Uniques([column.cells[at] for at in kept], column.counts[kept]), blank, conventions
+    )
 
 
 def date_style(column: Uniques, blank: ColumnRule, conventions: Conventions) -> Typed:

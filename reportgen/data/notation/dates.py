@@ -22,6 +22,8 @@ _DATES = [
         (r"([12]\d{3})[-/M](0[1-9]|1[012])", "Y %m"),
         (r"([12]\d{3})M([1-9])", "Y %m"),
         (r"([12]\d{3})[- ]?Q([1-4])", "Y %q"),
+        (r"([12]\d{3})[- ]?W(\d\d?)", "%G %V"),
+        (r"([12]\d{3})-?W(\d\d)-?([1-7])", "%G %V %u"),
         (r"Q([1-4])[-/ ]([12]\d{3})", "%q Y"),
         (r"(0?[1-9]|1[012])[-/]([12]\d{3})", "%m Y"),
         (r"([12]\d{3})(\d\d)(\d\d)(?=T)T(\d\d)(\d\d)(\d\d)", "Y %m %d %H %M %S"),
@@ -41,6 +43,8 @@ _TIME = re.compile(
     r"(?:( ?)(Z|[-+]\d\d(?::?\d\d)?)|( GMT[-+][\d:]+| UTC| [A-Z]{2,3}T))?$",
     re.IGNORECASE,
 )
+_FILLERS = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b(?: of\b)?| at(?= \d)| (?= )", re.IGNORECASE)
+_YEAR_AFTER_TIME = re.compile(r"( \d\d?:\d\d\b.*)( \d{4})$")
 _ORDERS = {
     "dmy": ("%d", "%m", "%d", "%m", "%y", "%d", "%y"),
     "mdy": ("%m", "%d", "%m", "%d", "%y", "%d", "%d"),
@@ -54,11 +58,18 @@ _FIRST_SHORT_YEAR = 1940  # two digits stand for a year from this one to 2039
 _CENTURY = 36_525  # days, across the year 2000
 
 
+def _simplified(cell: str) -> str:
+    """Without the "rd" of March 3rd, and with the year of ctime before the time."""
+    cell = _FILLERS.sub("", cell)
+    return _YEAR_AFTER_TIME.sub(r"\2\1", cell) if ":" in cell else cell
+
+
 def date_pattern(cell: str) -> str | None:
     """The strptime format that the cell is written in, with the order of its fields left open."""
     if not 6 <= len(cell) <= 60:
         return None
     before = after = ""
+    cell = _simplified(cell) if " " in cell else cell
     if weekday := _WEEKDAY.match(cell):
         before = ("%a" if len(weekday[1]) == 3 else "%A") + weekday[2]
         cell = cell[weekday.end() :]
@@ -95,9 +106,11 @@ def read_dates(cells: Sequence[str], formats: Sequence[str]) -> Floats:
     for format in formats:
         # pandas reads "now" and "today" under any format.
         left = np.isnan(days) & ~texts.isin(["now", "today"]).to_numpy()
-        some = texts[left]
+        some = texts[left].map(_simplified) if "%b" in format.lower() else texts[left]
         if format == SEASON:
             some, format = some.map(_season_start), "%Y"
+        elif "%G" in format:
+            some, format = (some, format) if "%u" in format else (some + " 1", format + " %u")
         elif "%y" not in format.lower():
             some, format = some + " 2000", format + " %Y"  # a leap year, which has every day
         elif "%q" in format:
@@ -140,9 +153,9 @@ def find_formats(cells: Sequence[str], order: str) -> tuple[tuple[str, ...], Flo
 
 
 def compact_dates(numbers: Floats) -> set[int]:
-    """The columns whose first numbers all read as dates, as 20240131 does."""
+    """The columns whose first numbers all read as dates, as 20240131 does, or are 0 for none."""
     first = numbers[:200]
-    outside = (first < 19000101) | (first > 20991231)
+    outside = ((first < 19000101) & (first != 0)) | (first > 20991231)
     return {
         at
         for at in np.flatnonzero(~outside.any(axis=0) & (first > 0).any(axis=0)).tolist()

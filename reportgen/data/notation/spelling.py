@@ -21,6 +21,11 @@ GAPS_AMONG_NUMBERS = (
     GAPS
     | {"na", "none", "-", "missing", "nil", "nd", "n.d", "n/d", "-nan", "*", ":"}
     | {f".{letter}" for letter in string.ascii_lowercase}  # Stata and SAS
+    | {
+        date + time  # MySQL and SAP
+        for date in ("0000-00-00", "0000/00/00", "00/00/0000", "00.00.0000", "00-00-0000")
+        for time in ("", " 00:00", " 00:00:00", "t00:00:00", " 00:00:00.000", " 00:00:00.000000")
+    }
 )
 
 
