@@ -1,3 +1,6 @@
+from click.testing import CliRunner
+
+from reportgen.cli import cli
 from reportgen.cli.inspect import print_inspection
 
 
@@ -11,3 +14,9 @@ def test_inspection_shows_rows_and_columns_without_control_characters(load, caps
     assert "id numeric dropped 0 3 it is an identifier" in lines
     assert "-999 read as missing in 1 cell" in shown
     assert "\x9b" not in shown
+
+
+def test_standard_input_is_shown_before_there_is_a_target():
+    done = CliRunner().invoke(cli, ["inspect", "-"], input="x,kind\n" + "1,a\n2,b\n4,c\n" * 3)
+    assert done.exit_code == 0
+    assert "9 read, 9 used" in done.stdout and "--target" in done.stdout
