@@ -184,6 +184,12 @@ def test_a_long_file_is_cut_between_rows_and_loses_only_its_footer(load):
     assert data.y == [n + 0.5 for n in range(30_000)]
 
 
+@pytest.mark.parametrize(("last", "kept"), [("Alle,12000,8002000", 0), ("c,900,50000", 1)])
+def test_the_sums_under_a_long_file_need_no_label(load, last, kept):
+    rows = "".join(f"{'ab'[n % 2] * 300},{n % 5 + 1},{n + 1}\n" for n in range(4000))
+    assert len(load(f"kind,x,y\n{rows}{last}\n").y) == 4000 + kept
+
+
 @pytest.mark.parametrize("first", ["<0.1,<0.1,<1", "0.5 p,:,2.5 e"])
 def test_a_first_row_of_qualified_numbers_is_data(load, first):
     rows = "".join(f"{n}.5,{n % 4},{n * n}\n" for n in range(20))

@@ -133,6 +133,11 @@ def test_dates_become_days(column, format):
     assert column([day.strftime(format) for day in days])["v"] == expected
 
 
+@pytest.mark.parametrize(("other", "days"), [("13/01/1970", [31, 59]), ("01/13/1970", [1, 2])])
+def test_another_column_settles_the_order(load, other, days):
+    assert load(f"a,b,y\n01/02/1970,{other},1\n01/03/1970,05/05/1970,2\n")["a"] == days
+
+
 def test_ambiguous_dates_wait_for_the_order(column):
     cells = ["01/02/1970", "01/03/1970", "02/01/1970"]
     left_out = column(cells).columns["v"]
@@ -157,6 +162,9 @@ def test_ambiguous_dates_wait_for_the_order(column):
         ("Sun Mar  3 00:00:00 2024", date(2024, 3, 3)),
         ("Sun Mar  3 00:00:00 UTC 2024", date(2024, 3, 3)),
         ("Sun Mar 03 02:00:00 +0200 2024", date(2024, 3, 3)),
+        ("3. März 2024", date(2024, 3, 3)),
+        ("1er févr. 2024", date(2024, 2, 1)),
+        ("3 de agosto de 2024", date(2024, 8, 3)),
         ("Jul-20", date(2020, 7, 1)),
         ("3 Sept 2020", date(2020, 9, 3)),
         ("03SEP2020:00:00:00", date(2020, 9, 3)),
@@ -183,7 +191,10 @@ def test_zero_dates_are_gaps(column, format, none):
 
 
 def test_a_word_that_starts_like_a_month_is_a_label(column):
-    assert column(["Market 2020", "Junior-12"] * 2).columns["v"].kind == "category"
+    assert (
+        column(["Market 2020", "Junior-12", "Set-11", "Set-12", "Gen-10"] * 2).columns["v"].kind
+        == "category"
+    )
 
 
 @pytest.mark.parametrize("years", [(55, 35, 81), (55, 26, 60)])
@@ -250,7 +261,7 @@ def test_a_number_that_may_be_a_share_or_a_percentage_is_refused(column, cells):
 
 
 @pytest.mark.parametrize(
-    "forms", [("{} g", "{} kg"), ("{}m", "{}k"), ("{} ± 1",), ("{}-70",), ("{} mars 2020",)]
+    "forms", [("{} g", "{} kg"), ("{}m", "{}k"), ("{} ± 1",), ("{}-70",), ("{} maaliskuuta 2020",)]
 )
 def test_cells_that_cannot_be_read_are_not_guessed_or_quoted(column, forms):
     data = column([forms[n % len(forms)].format(n + 11) for n in range(30)])

@@ -1,6 +1,6 @@
 """Everything that is decided about the columns before their rows are gathered."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from msgspec import structs
@@ -87,8 +87,8 @@ def type_columns(
     aliases: dict[int, tuple[str, ...]] = {}
     for alias, at in table.aliases.items():
         aliases[at] = (*aliases.get(at, ()), alias)
-    typed = []
-    for at, name in enumerate(table.names()):
+
+    def type_one(at: int, name: str, conventions: Conventions) -> Typed:
         blank = ColumnRule(
             name=name,
             kind="numeric",
@@ -103,7 +103,17 @@ def type_columns(
         elif at in options.numeric:
             steps = [number_style]
         column = type_column(cells, with_missing(blank, options.missing, at), conventions, steps)
-        typed.append(column._replace(doubt=table.doubts[at]) if at in table.doubts else column)
+        return column._replace(doubt=table.doubts[at]) if at in table.doubts else column
+
+    typed = [type_one(at, name, conventions) for at, name in enumerate(table.names())]
+    # One file writes its dates in one order, so the columns that show it settle the others.
+    orders = {each.rule.date_order for each in typed if not each.doubt} - {None}
+    if len(orders) == 1 and not settings.date_order:
+        settled = replace(conventions, date_order=orders.pop())
+        for at, each in enumerate(typed):
+            if each.doubt and each.rule.date_order:
+                again = type_one(at, each.rule.name, settled)
+                typed[at] = each if again.doubt else again
     return typed
 
 

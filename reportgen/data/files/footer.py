@@ -20,11 +20,11 @@ _MAX_NOTES = 40
 
 
 def find_footer(
-    rows: Sequence[Row], body: Body, whole: bool, decimal: str, every_row: bool
+    rows: Sequence[Row], body: Body, share: float, decimal: str, every_row: bool
 ) -> tuple[int, list[str]]:
     """How many rows are data, and what each of the others is: "empty", "note" or "total".
 
-    `rows` are the last rows of the table, or all of them if `whole`. With `every_row`, only a line
+    `rows` are the last rows of the table, and about `share` of it. With `every_row`, only a line
     that is too short to be a row can be left out.
     """
     stop, kinds, empty = len(rows), list[str](), 0
@@ -44,8 +44,8 @@ def find_footer(
             kinds += ["note"] * count
             stop -= count
             continue
-        if _is_labelled(row, rows[: stop - 1], body, _SUMMARY) or (
-            whole and _sums_up(row, rows[: stop - 1], body, decimal)
+        if _is_labelled(row, rows[: stop - 1], body, _SUMMARY) or _sums_up(
+            row, rows[: stop - 1], body, decimal, share
         ):
             kinds.append("total")
         elif _is_note(row, rows[max(stop - 10, 0) : stop - 1], body):
@@ -99,7 +99,7 @@ def _is_labelled(row: Row, others: Sequence[Row], body: Body, labels: re.Pattern
     )
 
 
-def _sums_up(row: Row, others: Sequence[Row], body: Body, decimal: str) -> bool:
+def _sums_up(row: Row, others: Sequence[Row], body: Body, decimal: str, share: float = 1) -> bool:
     def value(cells: Row, at: int) -> float:
         number = read_number(cells[at]) if at < len(cells) else None
         found = number.values.get(decimal, 0.0) if number else 0.0
@@ -114,7 +114,10 @@ def _sums_up(row: Row, others: Sequence[Row], body: Body, decimal: str) -> bool:
             continue
         values = [value(each, at) for each in others]
         stands_out = sum(map(bool, values)) >= 3 and abs(total) > max(map(abs, values))
-        matches += stands_out and math.isclose(math.fsum(values), total, rel_tol=1e-4)
+        if share == 1:
+            matches += stands_out and math.isclose(math.fsum(values), total, rel_tol=1e-4)
+        elif stands_out and abs(total) > 100 * max(map(abs, values)):  # the sum is an estimate
+            matches += math.isclose(math.fsum(values) / share, total, rel_tol=0.6)
     sparse = len(filled(row)) < body.typical_filled
     return matches >= (1 if sparse else 2) and 2 * matches >= len(columns)
 

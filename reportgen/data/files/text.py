@@ -67,7 +67,8 @@ def open_text(content: Path | bytes, settings: Settings, expected: Expected) -> 
     )
     first += leading_total
     tail, skip = (head, first) if whole else (_last_rows(content, size, working, sep), 0)
-    kept, footer = find_footer(tail.rows[skip:], body, whole, mark, expected.every_row)
+    share = 1 if whole else (size - tail.offsets[0]) / size
+    kept, footer = find_footer(tail.rows[skip:], body, share, mark, expected.every_row)
     begin, end = head.offsets[first], tail.offsets[skip + kept]
     if end <= begin:
         raise no_rows()

@@ -12,6 +12,23 @@ _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:tember|t)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
+# German, French, Spanish, Italian, Portuguese, Dutch and Scandinavian.
+_OTHER_NAMES = {
+    "Jan": "januar jänner janvier janv enero ene gennaio gen janeiro januari",
+    "Feb": "februar février févr fév febrero febbraio fevereiro fev februari",
+    "Mar": "märz mär mrz mars marzo março maart mrt marts",
+    "Apr": "avril avr abril abr aprile",
+    "May": "mai mayo maggio mag maio mei maj",
+    "Jun": "juni juin junio giugno giu junho",
+    "Jul": "juli juillet juil julio luglio lug julho",
+    "Aug": "août agosto ago augustus augusti",
+    "Sep": "septembre septiembre settembre set setembro",
+    "Oct": "oktober okt octobre octubre ottobre ott outubro out",
+    "Nov": "novembre noviembre novembro",
+    "Dec": "dezember dez décembre déc diciembre dic dicembre dezembro desember des",
+}
+_IN_ENGLISH = {name: month for month, names in _OTHER_NAMES.items() for name in names.split()}
+_WORD = re.compile(r"[^\W\d_]{3,}")
 _YEAR = r"(\d{4}|\d\d)"
 # %q stands for a quarter, and a number in braces for a field whose meaning is in `_ORDERS`.
 _DATES = [
@@ -43,7 +60,9 @@ _TIME = re.compile(
     r"(?:( ?)(Z|[-+]\d\d(?::?\d\d)?)|( GMT[-+][\d:]+| UTC| [A-Z]{2,3}T))?$",
     re.IGNORECASE,
 )
-_FILLERS = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b(?: of\b)?| at(?= \d)| (?= )", re.IGNORECASE)
+_FILLERS = re.compile(
+    r"(?<=\d)(?:st|nd|rd|th|er)\b(?: of\b)?| (?:at|de)(?= )| (?= )", re.IGNORECASE
+)
 _YEAR_AFTER_TIME = re.compile(r"( \d\d?:\d\d\b.*)( \d{4})$")
 _ORDERS = {
     "dmy": ("%d", "%m", "%d", "%m", "%y", "%d", "%y"),
@@ -59,17 +78,18 @@ _CENTURY = 36_525  # days, across the year 2000
 
 
 def _simplified(cell: str) -> str:
-    """Without the "rd" of March 3rd, and with the year of ctime before the time."""
-    cell = _FILLERS.sub("", cell)
+    """In English, without the "rd" of March 3rd, and with the year of ctime before the time."""
+    cell = _FILLERS.sub("", cell.strip())
+    if re.search(r"\d\D+\d\d|\b(19|20)\d\d", cell):  # Set-12 is rather a label
+        cell = _WORD.sub(lambda word: _IN_ENGLISH.get(word[0].lower(), word[0]), cell)
     return _YEAR_AFTER_TIME.sub(r"\2\1", cell) if ":" in cell else cell
 
 
 def date_pattern(cell: str) -> str | None:
     """The strptime format that the cell is written in, with the order of its fields left open."""
-    if not 6 <= len(cell) <= 60:
+    if not (6 <= len(cell) <= 60 and any(map(str.isdigit, cell))):
         return None
-    before = after = ""
-    cell = _simplified(cell) if " " in cell else cell
+    cell, before, after = _simplified(cell), "", ""
     if weekday := _WEEKDAY.match(cell):
         before = ("%a" if len(weekday[1]) == 3 else "%A") + weekday[2]
         cell = cell[weekday.end() :]
@@ -101,12 +121,21 @@ def days_since_1970(moments: pd.Series) -> Floats:
 
 def read_dates(cells: Sequence[str], formats: Sequence[str]) -> Floats:
     """Each cell's day under the first format that fits it, or NaN."""
-    texts = pd.Series([cell.strip() for cell in cells], dtype=object)
+    days = _parsed([cell.strip() for cell in cells], formats)
+    left = np.flatnonzero(np.isnan(days)).tolist()
+    again = {at: new for at in left if (new := _simplified(cells[at])) != cells[at].strip()}
+    if again:
+        days[list(again)] = _parsed(list(again.values()), formats)
+    return days
+
+
+def _parsed(cells: list[str], formats: Sequence[str]) -> Floats:
+    texts = pd.Series(cells, dtype=object)
     days = np.full(len(texts), np.nan)
     for format in formats:
         # pandas reads "now" and "today" under any format.
         left = np.isnan(days) & ~texts.isin(["now", "today"]).to_numpy()
-        some = texts[left].map(_simplified) if "%b" in format.lower() else texts[left]
+        some = texts[left]
         if format == SEASON:
             some, format = some.map(_season_start), "%Y"
         elif "%G" in format:
