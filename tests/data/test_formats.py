@@ -259,6 +259,7 @@ JSON_FORMS = {
         orient: lambda frame, orient=orient: frame.to_json(orient=orient)
         for orient in ("columns", "index", "split", "table")
     },
+    "fenced": lambda frame: f"```json\n// homes\n{frame.to_json()}\n```\n",
     "indented": lambda frame: frame.to_json(indent=2),
     "lists": lambda frame: json.dumps(frame.to_dict("list")),
     "rows": lambda frame: json.dumps([list(frame), *frame.to_numpy().tolist()]),

@@ -33,6 +33,7 @@ def new_rows(load, save):
         ("New rows\n\nday,area,size\n01/31/1970,Mars,-999\n", [[30, -1, NAN]]),
         ("day,area,size\n,EU,\n,,\n,NA,$7\n", [[NAN, 0, NAN], [NAN, -1, NAN], [NAN, 1, 7]]),
         ('{"day": null, "area": "EU", "size": 2, "tags": ["a", "b"]}', [[NAN, 0, 2]]),
+        ("day,area,size\n45292,EU,1\n", [[19723, 0, 1]]),
         ("day,area,size\n,,\n", [[NAN, -1, NAN]]),
         (
             "day,area,size\n,Total,ask\n,Mars,\n,EU,2\n,Mean,3\n",
@@ -60,7 +61,7 @@ def test_cells_come_back_as_typed_with_the_target(new_rows):
     ("source", "message"),
     [
         ("day,area,sise\n,EU,1\n", "lacks the column 'size'. Did you mean 'sise'"),
-        ("day,area,size\n45000,EU,1\n", "'day'.*holds numbers"),
+        ("day,area,size\n450,EU,1\n", "'day'.*holds numbers"),
         ("day,area,size\n,EU,12k\n", "(?s)'size'.*'12k'"),
     ],
 )

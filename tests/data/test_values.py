@@ -384,3 +384,15 @@ def test_a_month_with_a_day_or_a_year(column):
 def test_seasons(column, form, last):
     years = pd.date_range("2001", f"20{last}", freq="YS")
     assert column([form.format(n, n + 1) for n in range(1, last + 1)])["v"] == days_of(years)
+
+
+@pytest.mark.parametrize("block_rows", ["", "2"])
+@pytest.mark.parametrize(("first", "step"), [(45292, 1), (1_704_067_200_000, 86_400_000)])
+def test_serial_numbers_under_the_name_of_a_date(load, save, monkeypatch, first, step, block_rows):
+    monkeypatch.setenv("REPORTGEN_BLOCK_ROWS", block_rows)
+    table = "OrderDate,pay,y\n" + "".join(
+        f"{first + n * step},{first + n},{n}.5\n" for n in range(5)
+    )
+    data = load(table, test_file=save("OrderDate,pay,y\n2024-01-06,1,2\n", "test.csv"))
+    assert data["OrderDate"] == days_of(pd.date_range("2024-01-01", periods=6))
+    assert data.columns["pay"].kind == load(table, numeric="OrderDate").columns["OrderDate"].kind

@@ -35,6 +35,7 @@ from reportgen.data.notation.numbers import (
     read_plain_numbers,
     split_unit,
 )
+from reportgen.data.notation.serial_dates import serial_format
 from reportgen.data.notation.spelling import GAPS_AMONG_NUMBERS, normalize
 from reportgen.records.data import ColumnRule
 
@@ -114,6 +115,9 @@ def type_column(
     if at not in cells.texts:
         if at in cells.dates:
             return Typed(structs.replace(blank, kind="date"))
+        if _as_dates in steps and (format := serial_format(blank.name, cells.numbers[:, at])):
+            rule = structs.replace(blank, kind="date", date_formats=(format,))
+            return Typed(rule, note=f"{format} read as dates")
         return Typed(structs.replace(blank, decimal=conventions.parser_decimal))
     column = filled_cells(cells.texts[at], blank)
     typed = next(filter(None, (step(column, blank, conventions) for step in steps)), None)

@@ -23,6 +23,7 @@ from reportgen.data.notation.numbers import (
     read_number,
     split_unit,
 )
+from reportgen.data.notation.serial_dates import serial_format
 from reportgen.records.data import ColumnRule
 
 
@@ -44,6 +45,8 @@ def retype_column(cells: Cells, at: int, earlier: ColumnRule, conventions: Conve
                 blank, decimal=conventions.parser_decimal, formatted=False, both_marks=False
             )
             return Typed(plain, _changed_scale(cells.numbers[:, at], False, earlier))
+        if not dated and (format := serial_format(earlier.name, cells.numbers[:, at])):
+            return Typed(structs.replace(blank, date_formats=(format,)))
         found, wanted = ("dates", "numbers") if dated else ("numbers", "dates such as 2024-01-31")
         return Typed(blank, f"it holds {found}, but the study had {wanted}; write it alike")
     column = filled_cells(cells.texts[at], blank)

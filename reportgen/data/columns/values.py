@@ -14,6 +14,7 @@ from reportgen.data.files.cells import Cells, Repair, Text
 from reportgen.data.notation.clock import read_clock
 from reportgen.data.notation.dates import read_dates
 from reportgen.data.notation.numbers import read_numbers
+from reportgen.data.notation.serial_dates import SERIALS
 from reportgen.data.notation.spelling import GAPS, LABEL_FORMS, normalize
 from reportgen.records.data import MISSING_LEVEL, ColumnRule
 
@@ -83,6 +84,8 @@ def convert(cells: Cells, rules: Iterable[ColumnRule]) -> Values:
             else:
                 distinct, values.anomalies[rule.position] = _read_text(text, rule)
             values.numbers[:, rule.position] = distinct[text.codes]
+        elif rule.date_formats and (serial := SERIALS.get(rule.date_formats[0])):
+            values.numbers[:, rule.position] = serial.days(values.numbers[:, rule.position])
     infinite = np.isinf(values.numbers)
     for column in np.flatnonzero(infinite.any(axis=0)).tolist():
         values.anomalies[column] += Anomalies(infinite=int(infinite[:, column].sum()))

@@ -1,6 +1,7 @@
 """Finding the table in JSON: records, columns or rows, at the top or under a key."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from reportgen.settings import Settings
 from reportgen.text import listed
 
 _MAX_DEPTH = 4
+_ASIDE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(?:```|//).*")  # a code fence or a comment
 
 
 class _Found(NamedTuple):
@@ -21,6 +23,8 @@ class _Found(NamedTuple):
 
 
 def read_json(content: bytes, settings: Settings) -> RawTable:
+    if _ASIDE.search(content, 0, 1000):
+        content = _ASIDE.sub(b"", content)
     try:
         document = json.loads(content)
     except json.JSONDecodeError as error:

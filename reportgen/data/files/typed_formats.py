@@ -140,5 +140,9 @@ TYPED_FORMATS: list[tuple[bytes, str, Callable[[bytes, Settings], RawTable]]] = 
     (rb"\x00{12}\xc2\xea\x81\x60", "SAS", partial(_readstat, "read_sas7bdat", "SAS")),
     (rb"RD[XA]\d\r?\n|X\n\x00\x00\x00[\x02\x03]|A\n[23]\n\d{6}\n", "an R file", _r),
     (rb"(?i)(?:\s|%[^\n]*\n)*+@relation\s", "ARFF", _arff),
-    (rb'\s*(\[\s*(\{|\[\s*(["\d-]|null|true|false))|\{\s*")', "JSON", read_json),
+    (
+        rb'(?:\s|(?:```|//)[^\n]*)*+(\[\s*(\{|\[\s*(["\d-]|null|true|false))|\{\s*")',
+        "JSON",
+        read_json,
+    ),
 ]

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
+from reportgen.data.notation.numbers import read_plain_numbers
+from reportgen.data.notation.serial_dates import SERIALS
 
 _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -136,6 +138,9 @@ def _parsed(cells: list[str], formats: Sequence[str]) -> Floats:
         # pandas reads "now" and "today" under any format.
         left = np.isnan(days) & ~texts.isin(["now", "today"]).to_numpy()
         some = texts[left]
+        if format in SERIALS:
+            days[left] = SERIALS[format].days(read_plain_numbers(some.tolist()))
+            continue
         if format == SEASON:
             some, format = some.map(_season_start), "%Y"
         elif "%G" in format:
