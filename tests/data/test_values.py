@@ -254,6 +254,10 @@ def test_percentages_beside_bare_numbers(column, cells, values, unit):
     assert "percentages" in data.columns["v"].notes[0]
 
 
+def test_a_percentage_among_amounts_is_unread(column):
+    assert column(["12%", *range(10, 900, 30)])["v"] == [None, *range(10, 900, 30)]
+
+
 @pytest.mark.parametrize("cells", ["5% 0.5 4% 6%", "40% 1 70% 90%", "40% 0.3 55 70%"])
 def test_a_number_that_may_be_a_share_or_a_percentage_is_refused(column, cells):
     with pytest.raises(InputError, match="mixes percentages"):

@@ -246,10 +246,10 @@ def _as_dates(column: Uniques, blank: ColumnRule, conventions: Conventions) -> T
     dated = 2 * sum(date_pattern(cell.strip()) is not None for cell in some) > len(some)
     if not (dated or are_seasons(some)):
         return None
-    kept = [at for at, cell in enumerate(column.cells) if cell.strip("0 ")]
-    return date_style(
-        Uniques([column.cells[at] for at in kept], column.counts[kept]), blank, conventions
-    )
+    if some[0].strip().isdigit():  # 00000000 is a gap only beside 20240131
+        kept = [at for at, cell in enumerate(column.cells) if cell.strip("0 ")]
+        column = Uniques([column.cells[at] for at in kept], column.counts[kept])
+    return date_style(column, blank, conventions)
 
 
 def date_style(column: Uniques, blank: ColumnRule, conventions: Conventions) -> Typed:

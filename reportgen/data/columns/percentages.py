@@ -24,6 +24,7 @@ UNCLEAR = (
 
 _ODDS = 20  # by which one reading must fit better than the other
 _COMPARED = 300
+_CODES = (-9999, -999, -99, -9, 999, 9999, 99_999)
 
 
 def settle_percentages(
@@ -48,11 +49,13 @@ def settle_percentages(
 def _sizes(numbers: Sequence[Number], unit: str, decimal: str) -> Floats:
     """Without zeros, which suit any scale, and without codes such as -99 and 9999."""
     values = np.array([each.values.get(decimal, 0) for each in numbers if each.unit == unit])
-    usual = np.isfinite(values) if unit else (values > -9) & (values < 999)
+    usual = np.isfinite(values) if unit else ~np.isin(values, _CODES)
     return np.sort(np.abs(values[usual & (values != 0)]))
 
 
 def _reading(percent: Floats, bare: Floats) -> Reading | None:
+    if np.mean(bare > max(100, 2 * percent[-1])) > 0.2:  # amounts, with a stray percentage
+        return None
     low, high = bare[bare <= 1], bare[bare > 1]
     can_be_shares = 100 * bare[-1] <= max(1.5 * percent[-1], 200 if len(low) > len(high) else 100)
     as_written, as_shares = _likeness(bare, percent), _likeness(100 * bare, percent)
