@@ -135,7 +135,8 @@ def test_dates_become_days(column, format):
 
 @pytest.mark.parametrize(("other", "days"), [("13/01/1970", [31, 59]), ("01/13/1970", [1, 2])])
 def test_another_column_settles_the_order(load, other, days):
-    assert load(f"a,b,y\n01/02/1970,{other},1\n01/03/1970,05/05/1970,2\n")["a"] == days
+    rows = f"01/02/1970,{other},1970-01-01,1\n01/03/1970,05/05/1970,1970-01-02,2\n"
+    assert load("a,b,c,y\n" + rows)["a"] == days
 
 
 def test_ambiguous_dates_wait_for_the_order(column):

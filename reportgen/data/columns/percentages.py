@@ -1,4 +1,4 @@
-"""What the numbers without a sign mean in a column that also holds percentages."""
+"""What bare numbers mean in a column that also holds percentages."""
 
 from collections.abc import Sequence
 from typing import Literal

@@ -107,7 +107,7 @@ def type_columns(
 
     typed = [type_one(at, name, conventions) for at, name in enumerate(table.names())]
     # One file writes its dates in one order, so the columns that show it settle the others.
-    orders = {each.rule.date_order for each in typed if not each.doubt} - {None}
+    orders = {each.rule.date_order for each in typed if each.rule.date_order and not each.doubt}
     if len(orders) == 1 and not settings.date_order:
         settled = replace(conventions, date_order=orders.pop())
         for at, each in enumerate(typed):

@@ -18,7 +18,7 @@ _ASIDE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(?:```|//).*")  # a code fenc
 
 class _Found(NamedTuple):
     frame: pd.DataFrame
-    index: int = 0  # how many of its first columns are a stored index
+    keys: int = 0  # how many of its first columns are a stored index
     headerless: bool = False
 
 
@@ -52,7 +52,7 @@ def _table(found: _Found | None, format_name: str) -> RawTable:
             "with null for each missing value."
         )
     table = table_of_frame(found.frame, format_name)
-    table.keys = frozenset(range(found.index))
+    table.keys = frozenset(range(found.keys))
     if found.headerless:
         table.header, table.headerless = [""] * len(table.header), True
     return table
@@ -162,4 +162,4 @@ def _with_index(frame: pd.DataFrame, index: list[Any]) -> _Found:
     if list(map(str, index)) == list(map(str, range(len(index)))):
         return _Found(frame)
     frame.insert(0, "index", index, allow_duplicates=True)
-    return _Found(frame, index=1)
+    return _Found(frame, keys=1)

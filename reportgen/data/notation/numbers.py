@@ -171,6 +171,7 @@ def read_numbers(cells: Sequence[str], rule: ColumnRule) -> tuple[Floats, list[i
             values[index] = value if factor == 1 else float(f"{value * factor:.15g}")
             bounds += [index] * number.bound
     if rule.unit == "%" and mixes_shares(rule):
-        shares = [at for at in np.flatnonzero(abs(values) <= 1) if "%" not in plain(cells[at])]
+        small = np.flatnonzero(abs(values) <= 1).tolist()
+        shares = [at for at in small if "%" not in plain(cells[at])]
         values[shares] = [float(f"{100 * share:.15g}") for share in values[shares]]
     return values, bounds
