@@ -97,7 +97,7 @@ class Judgements:
 
     @property
     def rows_seem_dependent(self) -> bool:
-        """A check found rows that go together, which the splits and standard errors keep apart."""
+        """A check found rows that go together, which the study takes as independent."""
         codes = "order_dependence", "repeated_entity", "time_order", "duplicate_rows"
         return any(each.code in codes and each.severity != "info" for each in self.results.findings)
 

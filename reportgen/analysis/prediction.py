@@ -101,7 +101,7 @@ def forecast(model: SavedModel, x: Floats, exposure: Floats | None = None) -> Fo
 
 def impossible_targets(model: SavedModel, y: Floats, exposure: Floats | None) -> Flags:
     """The rows whose target the model gives no chance, so that they cannot be scored."""
-    if model.task == "classes":
+    if model.target.levels:  # also of two labels that are fitted as 0 and 1
         return y < 0
     if model.task == "counts":
         unexposed = False if exposure is None else (exposure == 0) & (y > 0)

@@ -1,4 +1,4 @@
-"""Heads a batch's documents with a notice if stale, and the HTML with links and any turn for worse.
+"""Marks a batch's stale documents. The HTML also gets links, and a notice if it got worse.
 
 A report goes stale just when its study cannot run, so finished files are changed, not drawn anew.
 """

@@ -10,6 +10,7 @@ from os.path import commonprefix
 from reportgen.text import printable
 
 _BRACKETED = re.compile(r"(?<=[^=*\s])(\s*\([^()]{3,}\))+")
+_BEFORE_BOUND = re.compile(r"(?<=\S)=(?=[<>]=? ?[-$€£]?\d)")
 # A spline's term, in words that keep its column's name when it is cut short.
 _HINGES = {
     re.compile(r"max\(log\((.+)/([\d.e+-]+)\), 0\)"): r"\1, over \2",
@@ -46,6 +47,7 @@ def _head(text: str, room: float) -> str:
 
 def clip(text: str, room: float) -> str:
     """The text in about `room` ems, if need be without what it has in brackets, or its middle."""
+    text = _BEFORE_BOUND.sub(" = ", text)  # or age=<18 would read as "at most 18"
     hinges = (
         found.expand(words) for form, words in _HINGES.items() if (found := form.fullmatch(text))
     )

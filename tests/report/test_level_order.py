@@ -10,7 +10,6 @@ from reportgen.report.figures.drawing import figures
 from reportgen.report.natural_order import natural_order
 
 AGES = ["<18", "18-34", "35-64", "65+"]
-SIZES = ["2", "10", "30"]
 
 
 @pytest.mark.parametrize(
@@ -70,12 +69,13 @@ def test_bands_are_shown_in_order_with_their_own_numbers():
     assert ols.tolist() == pytest.approx((others - means["18-34"]).tolist(), abs=0.1)
     text = prose(study.results)
     assert text.index("<18 instead of") < text.index("35-64 instead") < text.index("65+ instead")
+    assert "age = <18" in text and "age=<18" not in text
 
 
 @pytest.mark.stages()
 def test_classes_are_shown_in_order_with_their_own_numbers():
     table = banded()
-    labels = [f"{size} kg+" for size in SIZES]
+    labels = ["2 kg+", "10 kg+", "30 kg+"]
     table["y"] = np.take(labels, np.digitize(table.y + table.x, [2, 5]))
     study = reportgen.study(table.drop(columns="x"), target="y", degrees=1, folds=3)
     rows = table.iloc[study.tables["split"].query("set == 'test'").row]

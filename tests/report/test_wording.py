@@ -287,3 +287,18 @@ def test_standard_errors_are_doubted_where_rows_seem_to_go_together(outcome, cod
     text = prose(replace(outcome.results, findings=[found]))
     assert "errors are valid" not in text and "They assume independent rows" in text
     assert ("so they may be too small" in text) == (code != "collinear")
+
+
+@pytest.mark.parametrize(
+    ("errors", "page_one_says", "answer"),
+    [(1.5, "seemed to help", "They seem to."), (3, "(?:did help|also helped)", "Yes.")],
+)
+def test_the_section_on_curves_is_as_sure_as_page_one(outcome_of, errors, page_one_says, answer):
+    results = outcome_of("one feature").results
+    results = replace(results, findings=[])  # without its failed test
+    degrees, splines = (
+        [replace(each, gain=each.gain and errors * each.gain_se) for each in sets]
+        for sets in (results.degrees, results.spline_degrees)
+    )
+    text = prose(replace(results, degrees=degrees, spline_degrees=tuple(splines)))
+    assert re.search(f"Adding curves {page_one_says}", text) and f"? {answer} Degree 3" in text

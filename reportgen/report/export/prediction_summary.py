@@ -61,7 +61,7 @@ def _score_lines(predictions: PredictedRows) -> Iterator[str]:
         return
     invalid = impossible_targets(model, rows.y, rows.exposure)
     if invalid.any():
-        what = "none of the study's classes" if model.task == "classes" else "no count"
+        what = "none of the study's classes" if model.target.levels else "no count"
         what += " that their exposure allows" * bool(model.exposure)
         yield f"Rows not scored, since their target is {what}: {count(int(invalid.sum()))}."
     actual = np.where(invalid | predictions.no_exposure, np.nan, rows.y)

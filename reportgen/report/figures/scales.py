@@ -12,6 +12,7 @@ from reportgen.report.figures.layout import EM, Side, length
 from reportgen.report.figures.style import FONT_SIZE
 
 _BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+_LONGEST_CODE = 4  # letters
 
 
 def _crowded(axes: Axes, side: Side, labels: list[str]) -> bool:
@@ -123,6 +124,10 @@ def feature(axes: Axes, kind: str, values: Sequence[float]) -> None:
     linear(axes, "x", values)
     if kind == "season":
         axes.set_xticks([0, 90, 181, 273], ["Jan", "Apr", "Jul", "Oct"])
+    elif kind != "date" and len(pair := sorted(set(values))) == 2:  # nothing lies between them
+        labels = numbers.ticks(pair)
+        if labels[0] != labels[1] and max(map(len, labels)) <= _LONGEST_CODE:
+            _set_number_ticks(axes, "x", pair, labels)
     elif kind == "date" and values:
         low, high = min(values), max(values)
         places = np.linspace(low, high, 2 * max(2, min(6, int(length(axes, "x") / 0.7))) + 1)[1::2]
