@@ -44,6 +44,7 @@ bench: $(READY)  ## About two hours, on an otherwise idle machine
 stats: $(READY)  ## The simulations; with the public data sets, also their accuracy and an audit
 	$(BIN)/python benchmarks/statistics_check.py $(if $(DATA),--data $(DATA))
 	$(BIN)/python benchmarks/drift.py
+	$(BIN)/python benchmarks/early_ends.py
 	$(if $(SETS),$(BIN)/python benchmarks/accuracy.py $(SETS))
 	$(if $(SETS),$(BIN)/python benchmarks/accuracy.py $(SETS) --task classes --splits 3)
 	$(BIN)/python benchmarks/audit.py $(if $(DATA),--data $(DATA)) $(if $(SETS),--sets $(SETS))

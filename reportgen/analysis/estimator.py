@@ -18,7 +18,8 @@ from reportgen.analysis.array_folds import array_folds
 from reportgen.analysis.judgements import NEGLIGIBLE_LOSS
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import RowBlocks
-from reportgen.analysis.search.sweep import Sweeps, lowest, plan_grids
+from reportgen.analysis.search.cv_path import lowest
+from reportgen.analysis.search.sweep import Sweeps, plan_grids
 from reportgen.analysis.tasks.classes.scores import by_class
 from reportgen.analysis.validate.statistics import CvStatistics
 from reportgen.arrays import Floats, Integers

@@ -255,13 +255,13 @@ class GlmProblem(Solver):
     def _fits_ridge_on_axes(self, weakest: float) -> bool:
         """Large tables near as wide as long cost more to decompose than to fit as they are.
 
-        Below `least_alpha`, only the axes keep a fit from straying where the rows do not hold it.
+        Far below `least_alpha`, only the axes keep a fit from straying where no rows hold it.
         """
         if self._tall or isinstance(self._layout, Sparse):
             return False
         terms = len(self.unit)
         costly = min(terms, self.count) >= LARGE and terms < 3 * self.count
-        return not costly or weakest < self.least_alpha or self._axes is not None
+        return not costly or weakest < self.least_alpha / 10 or self._axes is not None
 
     def _path(self, alphas: Floats, l1_ratio: float, beta: Floats, tolerance: float) -> Fits:
         l1, l2 = alphas * l1_ratio, alphas * (1 - l1_ratio)
@@ -347,8 +347,11 @@ class GlmProblem(Solver):
             alphas = np.array([self.least_alpha / 100**stage])
             fits = self._path(alphas, 0.0, self._packed(fits)[0], SWEEP_TOLERANCE)
             earlier, linear = linear, self.linear_parts(fits)
-            change = np.abs(linear - earlier)[counted].max()
-            if change > _DIVERGING and stage > 2 * reported:
+            move = (linear - earlier)[counted]
+            change = np.abs(move).max()
+            # Separation moves no row the wrong way. A real effect that the ridge held back does.
+            one_way = (move * self._errors(linear)[counted]).sum(axis=1).min() > -1
+            if change > _DIVERGING and one_way and stage > 2 * reported:
                 break
             if change < _SETTLED:
                 if reported:

@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 
 from reportgen.analysis.evaluate.refit import Refit, refit
+from reportgen.analysis.search.cv_path import CvPath, lowest
 from reportgen.analysis.search.penalty import Penalty
 from reportgen.analysis.search.selection import Selection
-from reportgen.analysis.search.sweep import CvPath, lowest
 from reportgen.analysis.validate.statistics import CvStatistics
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Floats

@@ -6,8 +6,9 @@ from typing import Literal
 
 from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.search.budget import Budget, PlannedTerms, ladder
+from reportgen.analysis.search.cv_path import CvPath, lowest
 from reportgen.analysis.search.penalty import Penalty
-from reportgen.analysis.search.sweep import CvPath, Sweeps, lowest, plan_grids
+from reportgen.analysis.search.sweep import Sweeps, plan_grids
 from reportgen.analysis.validate.folds import Fold
 from reportgen.analysis.validate.statistics import CvStatistics
 from reportgen.analysis.validate.training import TermSet, Training

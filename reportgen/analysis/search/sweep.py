@@ -1,13 +1,16 @@
 """Cross-validating every penalty along its grid, and widening grids whose best lies on an edge."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
-from typing import Any, Literal, Self
+from typing import Any, TypeVar
 
 import numpy as np
 
+from reportgen.analysis.search.cv_path import CvPath, lowest
 from reportgen.analysis.search.penalty import Penalty, Start
+from reportgen.analysis.search.scouting import SCOUT_TOLERANCE, alphas_worth_fitting
 from reportgen.analysis.validate.folds import Fold, Losses
 from reportgen.analysis.validate.statistics import CvStatistics
 from reportgen.arrays import Floats
@@ -23,48 +26,7 @@ _CELLS_FOR_THREADS = 1500  # with fewer, threads mostly wait for the interpreter
 _EXTENSION = np.geomspace(1, 30, 16)[1:]
 
 FoldMaker = Callable[[], Fold[Any]]
-
-
-@dataclass(frozen=True)
-class CvPath:
-    """One penalty's losses along falling alphas."""
-
-    penalty: Penalty
-    alphas: Floats
-    train: Floats
-    valid: Floats  # folds by alphas
-    extensions: int = 0
-
-    def joined(self, alphas: Floats, losses: Losses) -> Self:
-        valid = np.hstack([self.valid, losses.valid]) if len(self.alphas) else losses.valid
-        alphas, train = np.append(self.alphas, alphas), np.append(self.train, losses.train)
-        order = np.argsort(-alphas)
-        return replace(self, alphas=alphas[order], train=train[order], valid=valid[:, order])
-
-    def edge(self, at: int) -> Literal["low", "high"] | None:
-        """Whether a better alpha might lie beyond the grid, for a best one at this index."""
-        if self.penalty.components(1.0):
-            return None
-        if len(self.alphas) > 1 and at == len(self.alphas) - 1 and self.alphas[at] > 0:
-            return "low"
-        open_ended = self.penalty.listed or not self.penalty.lasso_share
-        return "high" if len(self.alphas) > 1 and at == 0 and open_ended else None
-
-    def excess(self, minimum: int, statistics: CvStatistics) -> Floats:
-        """Of each CV loss, over the lowest and its standard error."""
-        means = statistics.mean(self.valid)
-        return means - (means[minimum] + statistics.standard_error(self.valid[:, minimum]))
-
-    def within_one_se(self, minimum: int, statistics: CvStatistics) -> int:
-        """The strongest penalty whose CV loss is within a standard error of the lowest."""
-        return int(np.argmax(self.excess(minimum, statistics) <= 0))
-
-
-def lowest(paths: Sequence[CvPath], statistics: CvStatistics) -> tuple[int, int]:
-    """Which path and alpha have the lowest CV loss; among equals, the strongest penalty."""
-    means = [np.maximum(statistics.mean(path.valid), statistics.floor) for path in paths]
-    best = int(np.argmin([each.min() for each in means]))
-    return best, int(means[best].argmin())
+Result = TypeVar("Result")
 
 
 def plan_grids(problem: Solver, settings: Settings, count: int = ALPHAS) -> dict[Penalty, Floats]:
@@ -95,6 +57,7 @@ class Sweeps:
         self.baselines: dict[str, Losses] = {}  # of the mean and of the unpenalized fit
         self.optimality, self.converged = 0.0, True
         self._folds = [*folds, all_rows] if all_rows else folds
+        self._validating = len(folds)
         self._trained = slice(len(folds) if all_rows else 0, None)
         self._pending, self._statistics = dict(grids), statistics
         self._advanced = advanced
@@ -106,9 +69,8 @@ class Sweeps:
         rows_each = solver.count / (solver.outputs * len(solver.unit))
         self.is_cheap = rows_each > 20 or solver.kernel_size < _COSTLY_KERNEL
         self._ridge_iterates = solver.ridge_iterates
-        # Where every path may end early, only the unpenalized fit shows what they would miss.
-        guards = not self.is_cheap and solver.ridge_iterates and rows_each > 2
-        self._wants_baselines = baselines or guards
+        self._wants_baselines = baselines
+        self._scouted: set[Penalty] = set()
         self.finished = False
         self._starts: dict[tuple[int, Penalty], Start] = {}
 
@@ -123,7 +85,11 @@ class Sweeps:
 
         That finds the best fits, and spares the weak penalties, which cost the most.
         """
-        while stretches := self._next_stretches(whole) or self._extensions():
+        while (
+            stretches := self._next_stretches(whole)
+            or self._extensions()
+            or self._second_descents()
+        ):
             for penalty, losses in self._fit(stretches).items():
                 self.paths[penalty] = self.paths[penalty].joined(stretches[penalty], losses)
 
@@ -133,14 +99,12 @@ class Sweeps:
         self.run(whole=self.is_cheap)
 
     def _next_stretches(self, whole: bool) -> dict[Penalty, Floats]:
-        stretches = {}
+        sizes = {penalty: len(rest) for penalty, rest in self._pending.items()}
         for penalty, path in self.paths.items():
-            size = len(self._pending[penalty])
             iterates = penalty.lasso_share or (penalty.family == "ridge" and self._ridge_iterates)
-            if size and iterates and not (whole or penalty.listed):
-                size = self._stretch(path)
-            stretches[penalty], self._pending[penalty] = np.split(self._pending[penalty], [size])
-        return {penalty: alphas for penalty, alphas in stretches.items() if len(alphas)}
+            if sizes[penalty] and iterates and not (whole or penalty.listed):
+                sizes[penalty] = self._stretch(path)
+        return self._take(sizes)
 
     def _stretch(self, path: CvPath) -> int:
         """How many alphas the path needs next: none, once it has turned and gone far enough."""
@@ -152,26 +116,46 @@ class Sweeps:
         past, needed = len(path.alphas) - 1 - at, _STRETCH // 2 if lag > 2 * error else _STRETCH
         if 0 < past < needed:
             return needed - past
-        if not (past and self._has_turned(path, at)):
+        rise, error = self._statistics.gain(path.valid[:, at], path.valid[:, -1])
+        if not past or rise <= error:
             return _STRETCH
         own = self.by_family()[path.penalty.family]
         shown = self.finished and path is own[lowest(own, self._statistics)[0]]
         flat = path.excess(at, self._statistics)[-1] <= self._statistics.floor
         return _STRETCH // 2 if shown and flat else 0
 
-    def _has_turned(self, path: CvPath, at: int) -> bool:
-        rise, error = self._statistics.gain(path.valid[:, at], path.valid[:, -1])
-        if rise <= error:
-            return False
-        # Terms that matter only in their difference enter late. Weak fits of other kinds show it.
-        ends = [
-            each.valid[:, -1]
-            for each in self.paths.values()
-            if not len(self._pending[each.penalty])
+    def _second_descents(self) -> dict[Penalty, Floats]:
+        """The alphas that paths which have ended need after all."""
+        ended = [
+            each for each, rest in self._pending.items() if len(rest) and each not in self._scouted
         ]
-        ends += [own.valid[:, 0] for key, own in self.baselines.items() if key == "unpenalized"]
-        means = self._statistics.mean
-        return all(means(end) > means(path.valid[:, at]) + error for end in ends)
+        self._scouted.update(ended)
+        sizes = {each: self._scout(each) for each in ended if each.lasso_share in (0, 1)}
+        # Whatever enters an elastic net late shows in the lasso or in ridge.
+        if any(sizes.values()) or not any(each.lasso_share for each in sizes):
+            sizes |= {each: self._scout(each) for each in ended if each not in sizes}
+        return self._take(sizes)
+
+    def _scout(self, penalty: Penalty) -> int:
+        def in_fold(alphas: Floats, number: int) -> Floats:
+            fold, start = self._folds[number](), self._starts[number, penalty]
+            return fold.losses(penalty.fit(fold, alphas, start, SCOUT_TOLERANCE)).valid.mean(axis=0)
+
+        def summed_losses(alphas: Floats, numbers: range) -> Floats:
+            return np.sum(self._in_folds(partial(in_fold, alphas), numbers), axis=0)
+
+        rest = np.append(self.paths[penalty].alphas[-1], self._pending[penalty])
+        return alphas_worth_fitting(rest, self._validating, summed_losses)
+
+    def _in_folds(self, work: Callable[[int], Result], numbers: range) -> list[Result]:
+        return in_parallel(work, numbers) if self._threaded else list(map(work, numbers))
+
+    def _take(self, sizes: dict[Penalty, int]) -> dict[Penalty, Floats]:
+        """So many of each path's next alphas."""
+        stretches = {}
+        for penalty, size in sizes.items():
+            stretches[penalty], self._pending[penalty] = np.split(self._pending[penalty], [size])
+        return {penalty: alphas for penalty, alphas in stretches.items() if len(alphas)}
 
     def _still_falls(self, path: CvPath) -> bool:
         """Then it may yet overtake its family's best path."""
@@ -215,8 +199,7 @@ class Sweeps:
             self._advanced(min(1.0, sum(self._fitted) / self._planned))
             return losses, max(f.optimality for f in fits), all(f.converged for f in fits)
 
-        numbers = range(len(self._folds))
-        done = in_parallel(in_fold, numbers) if self._threaded else map(in_fold, numbers)
+        done = self._in_folds(in_fold, range(len(self._folds)))
         by_fold, worst, converged = zip(*done, strict=True)
         self.optimality = max(self.optimality, *worst)
         self.converged &= all(converged)
