@@ -108,20 +108,17 @@ def inspect(data: str, **given: Any) -> None:
     from reportgen.analysis.explain.describe import data_record
     from reportgen.analysis.set_up import set_up
     from reportgen.cli.inspect import print_inspection
-    from reportgen.data.files.sources import can_reread
-    from reportgen.data.load import describe_data, load_dataset
+    from reportgen.data.load import describe_data
 
     settings = with_config(given)
+    described = describe_data(data, settings)
     try:
-        dataset = load_dataset(data, settings)
-        record = data_record(dataset.record, set_up(dataset, settings)[1].encoder)
+        record = data_record(described.record, set_up(described.dataset(), settings)[1].encoder)
     except InputError as obstacle:
-        if not can_reread(data):
-            raise
-        print_inspection(*describe_data(data, settings))
+        print_inspection(described.record, described.examples)
         say("", f"A study cannot run on this yet. {obstacle.in_full()}")
     else:
-        print_inspection(record, dataset.examples)
+        print_inspection(record, described.examples)
 
 
 @click.command(cls=GroupedCommand)

@@ -1,5 +1,6 @@
 """From a file, a folder of parts or a DataFrame to the numbers of a study."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -37,13 +38,33 @@ class Loaded(NamedTuple):
     record: DataRecord
     features: tuple[ColumnRule, ...]
     response: Response | None  # None where no study could run
+    obstacle: InputError | None  # why the target cannot be used
+
+
+class Description(NamedTuple):
+    record: DataRecord  # its target may be empty
+    examples: dict[str, str]
+    dataset: Callable[[], Dataset]  # raises what keeps a study from running
 
 
 def load_dataset(
     source: DataSource, settings: Settings, executor: Executor | None = None
 ) -> Dataset:
     """`executor` reads the blocks of a table that is too large for memory."""
-    inference, scans, gathered, record, features, response = _load(source, settings, executor, True)
+    return _dataset(_load(source, settings, executor, target_needed=True), settings)
+
+
+def describe_data(source: DataSource, settings: Settings) -> Description:
+    """`Dataset.record` and `examples`, also where no study could run."""
+    loaded = _load(source, settings, None, target_needed=False)
+    examples = _examples(loaded.inference, loaded.gathered)
+    return Description(loaded.record, examples, partial(_dataset, loaded, settings))
+
+
+def _dataset(loaded: Loaded, settings: Settings) -> Dataset:
+    inference, scans, gathered, record, features, response, obstacle = loaded
+    if obstacle:
+        raise obstacle
     schema, rows = inference.schema, np.flatnonzero(np.concatenate(gathered.used))
     arrays = {key: np.concatenate(parts) for key, parts in gathered.arrays.items()}
     is_test = _test_rows(scans, gathered)
@@ -75,12 +96,6 @@ def load_dataset(
         entities=tuple(each for each in entities if each[1].max() + 1 <= len(rows) / 1.5),
         examples=_examples(inference, gathered),
     )
-
-
-def describe_data(source: DataSource, settings: Settings) -> tuple[DataRecord, dict[str, str]]:
-    """`Dataset.record` and `examples`, also where no study could run. The target may be empty."""
-    loaded = _load(source, settings, None, target_needed=False)
-    return loaded.record, _examples(loaded.inference, loaded.gathered)
 
 
 def _examples(inference: Inference, gathered: Gathered) -> dict[str, str]:
@@ -115,15 +130,14 @@ def _load(
     features = tuple(with_levels(schema.rules[at], gathered.tallies[at]) for at in kept)
     spared = tuple(rule.name for rule in features if rule.position in options.keep)
     record = _record(inference, scans, gathered, sha256.result(), spared)
-    response = None
+    response, obstacle = None, inference.obstacle
     try:
         if observed := _observed(schema, scans, gathered):
             response = response_of(observed, options.task, settings.positive)
             record = _with_response(record, response)
-    except InputError:
-        if target_needed:
-            raise
-    return Loaded(inference, scans, gathered, record, features, response)
+    except InputError as error:
+        obstacle = error
+    return Loaded(inference, scans, gathered, record, features, response, obstacle)
 
 
 def _test_rows(scans: list[Scan], gathered: Gathered) -> Flags | None:

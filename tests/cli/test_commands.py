@@ -139,7 +139,8 @@ def test_a_pipe_is_not_read_twice():
     with os.fdopen(reader), os.fdopen(writer, "w") as pipe:
         pipe.write("x,kind\n" + "1,a\n2,b\n4,c\n" * 3)
         pipe.close()
-        assert "--target" in call("inspect", f"/dev/fd/{reader}").stderr
+        shown = call("inspect", f"/dev/fd/{reader}").stdout
+    assert "9 read, 9 used" in shown and "--target" in shown
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need a privilege")

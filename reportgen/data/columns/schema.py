@@ -50,6 +50,7 @@ class Inference:
     columns: list[Column]
     roles: list[tuple[Role, str]]
     target_guess: str | None
+    obstacle: InputError | None  # why there is no target
 
 
 def wanted_as_numbers(table: RawTable, options: ColumnOptions) -> frozenset[int]:
@@ -134,15 +135,15 @@ def infer_schema(
             own = own._replace(rule=structs.replace(own.rule, codes=own.rule.codes + codes))
         unnamed = not table.headerless and not table.header[at].strip()
         columns.append(Column(own, profiles[at], unnamed, codes))
-    target, guess = options.target, None
+    target, guess, obstacle = options.target, None, None
     try:
         if target is None:
             target, guess = guess_target(columns, options)
         columns[target] = as_target(columns[target], options)
-    except InputError:
+    except InputError as error:
         if target_needed or options.target is not None:
             raise
-        target = guess = None
+        target, guess, obstacle = None, None, error
     for option in ("weights", "exposure", "time"):
         kinds = ["numeric", "date"] if option == "time" else ["numeric"]
         if (
@@ -163,7 +164,7 @@ def infer_schema(
         entities=() if "group" in options.split else tuple(find_entities(columns, roles)),
         subtotals=subtotals,
     )
-    return Inference(schema, columns, roles, guess)
+    return Inference(schema, columns, roles, guess, obstacle)
 
 
 def _value_of(text: str, rule: ColumnRule) -> float:

@@ -4,9 +4,9 @@ import hashlib
 import os
 import sys
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -29,17 +29,9 @@ def name_of(source: DataSource) -> str:
 
 
 def can_reread(source: str) -> bool:
-    """False for a named pipe, and for whatever could not be opened."""
-    if source == "-":
-        return _piped.cache_info().currsize > 0
+    """False for standard input, a named pipe, and whatever could not be opened."""
     path = Path(source).expanduser()
-    return os.path.isfile(path) or os.path.isdir(path)  # noqa: PTH112, PTH113
-
-
-@lru_cache(1)
-def _piped(stream: BinaryIO) -> bytes:
-    """Kept, since standard input gives its bytes only once."""
-    return read_whole(stream)
+    return source != "-" and (os.path.isfile(path) or os.path.isdir(path))  # noqa: PTH112, PTH113
 
 
 def open_source(
@@ -64,7 +56,7 @@ def open_source(
             table = open_folder(path.absolute(), settings, expected)
             contents = [path.absolute() / part for part in table.parts]
         else:
-            contents = [_piped(sys.stdin.buffer) if piped else _content(path)]
+            contents = [read_whole(sys.stdin.buffer) if piped else _content(path)]
             table = open_file(contents[0], settings, expected)
     table.name = name_of(source)
     return table, partial(_hash_of, contents)
