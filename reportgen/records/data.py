@@ -34,6 +34,7 @@ class ColumnRule(Record, frozen=True, kw_only=True, omit_defaults=True):
     formatted: bool = False  # cells hold more than plain numbers: marks, signs or a unit
     unit: str = ""  # what may stand beside a number
     magnitudes: bool = False  # K, M and B are factors, as they always are beside a currency
+    mixes_shares: bool = False  # shares stand beside percentages, so that 0.12 equals 12%
     small: bool = False  # the study's values lie within ±2, which tells shares from percentages
     clock: str = ""  # "hours" or "minutes", for cells such as 1:30
     date_formats: tuple[str, ...] = ()
@@ -41,7 +42,6 @@ class ColumnRule(Record, frozen=True, kw_only=True, omit_defaults=True):
     match: Match = "normalized"  # how labels are compared
     aliases: tuple[str, ...] = ()  # its names in other header rows
     strings: bool = False  # a target whose source types even labels such as "1" as text
-    subtotals: bool = False  # its labels such as "North Total" mark rows of sums
 
 
 class ColumnRecord(Record, frozen=True, kw_only=True):

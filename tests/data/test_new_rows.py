@@ -181,3 +181,8 @@ def test_mixed_percentages_take_the_studys_scale(new_rows, load, save, studied, 
     )
     assert new_rows(new, training).features[:, 0].tolist() == values
     assert load(training, test_file=save(new, "test.csv"))["v"][4:] == values
+
+
+def test_new_numbers_on_both_sides_of_one_are_not_split_between_scales(new_rows):
+    with pytest.raises(InputError, match="shares or percentages"):
+        new_rows("v\n1.2\n0.9\n1.1\n", "v,y\n12%,1\n0.2,2\n30%,4\n45%,3\n")

@@ -246,7 +246,6 @@ def test_gaps_of_stata_and_eurostat(column):
         ("0.12 35% 0.3 1 1.1", [0.12, 0.35, 0.3, 1, 1.1], None),
         ("12 15% 30 8 0.9 2", [12, 15, 30, 8, 0.9, 2], "%"),
         ("0.4% 0.25 1.2% 0.8%", [0.4, 0.25, 1.2, 0.8], "%"),
-        ("12% 30 0.1 0.2 0.3 0.4 0.5", [12, 30, 10, 20, 30, 40, 50], "%"),
     ],
 )
 def test_percentages_beside_bare_numbers(column, cells, values, unit):
@@ -259,7 +258,9 @@ def test_a_percentage_among_amounts_is_unread(column):
     assert column(["12%", *range(10, 900, 30)])["v"] == [None, *range(10, 900, 30)]
 
 
-@pytest.mark.parametrize("cells", ["5% 0.5 4% 6%", "40% 1 70% 90%", "40% 0.3 55 70%"])
+@pytest.mark.parametrize(
+    "cells", ["5% 0.5 4% 6%", "40% 1 70% 90%", "40% 0.3 55 70%", "12% 30 0.1 0.2 0.3 0.4 0.5"]
+)
 def test_a_number_that_may_be_a_share_or_a_percentage_is_refused(column, cells):
     with pytest.raises(InputError, match="mixes percentages"):
         column(cells.split())

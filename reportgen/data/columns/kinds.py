@@ -226,7 +226,7 @@ def number_style(column: Uniques, blank: ColumnRule, conventions: Conventions) -
 
 def _unit(read: dict[str, Number], earlier: ColumnRule | None) -> tuple[str, bool]:
     """The column's unit, and whether letters such as M are factors in it."""
-    if earlier and (earlier.unit or earlier.magnitudes):
+    if earlier and (earlier.unit or earlier.magnitudes or earlier.mixes_shares):
         return earlier.unit, earlier.magnitudes
     written = Counter(number.unit + number.flag for number in read.values())
     if len(written) == 1 and not earlier:  # even M or p, since it stands beside every number

@@ -10,12 +10,11 @@ from reportgen.arrays import Floats
 from reportgen.data.notation.numbers import Number
 from reportgen.records.data import ColumnRule
 
-Reading = Literal["percentages", "shares", "both", "unclear"]
+Reading = Literal["percentages", "shares", "unclear"]
 
 NOTES: dict[Reading, str] = {
     "percentages": "numbers without a percent sign read as percentages",
     "shares": "shares and percentages brought to one scale, on which 0.12 is 12%",
-    "both": "numbers without a percent sign read as shares up to 1, and as percentages above",
 }
 UNCLEAR = (
     "it mixes percentages such as 12% with numbers that may be shares or percentages; "
@@ -31,6 +30,9 @@ def settle_percentages(
     numbers: Sequence[Number], rule: ColumnRule, earlier: ColumnRule | None
 ) -> tuple[ColumnRule, Reading | None]:
     """The rule that reads both forms alike, and how. The commoner form gives the unit."""
+    if rule.mixes_shares:  # as the study did, which leaves open only what bare numbers are
+        bare = _sizes(numbers, "", rule.decimal)
+        return rule, "unclear" if rule.unit and (bare <= 1).any() and (bare > 1).any() else None
     if rule.unit not in ("", "%") or rule.magnitudes or all(each.unit != "%" for each in numbers):
         return rule, None
     percent, bare = (_sizes(numbers, unit, rule.decimal) for unit in ("%", ""))
@@ -40,10 +42,10 @@ def settle_percentages(
     above_one = reading == "shares" and bare.max() > 1
     as_shares = (earlier.small and not earlier.unit) if earlier else above_one or not rule.unit
     if reading == "shares" and as_shares:
-        return structs.replace(rule, unit="", magnitudes=True, small=True), reading
+        return structs.replace(rule, unit="", mixes_shares=True), reading
     if above_one or (earlier and as_shares):
         return rule, "unclear"
-    return structs.replace(rule, unit="%", magnitudes=reading != "percentages"), reading
+    return structs.replace(rule, unit="%", mixes_shares=reading == "shares"), reading
 
 
 def _sizes(numbers: Sequence[Number], unit: str, decimal: str) -> Floats:
@@ -63,11 +65,9 @@ def _reading(percent: Floats, bare: Floats) -> Reading | None:
         # A lone 1 may be 100% as a spreadsheet stores it, or 1% without its sign.
         return "shares" if as_shares > _ODDS * as_written and (bare % 1).any() else "unclear"
     points = np.sort(np.concatenate([percent, high]))
-    if len(low) and _likeness(100 * low, points) > _ODDS * _likeness(low, points):
-        if len(low) > 8 * (np.sum(points <= 2) + 0.5):
-            return "both"
-        if points[0] > 10 * low[-1]:
-            return "unclear"
+    some_are_shares = len(low) and _likeness(100 * low, points) > _ODDS * _likeness(low, points)
+    if some_are_shares and (len(low) > 8 * (np.sum(points <= 2) + 0.5) or points[0] > 10 * low[-1]):
+        return "unclear"
     return "percentages" if as_written > 0.01 else None
 
 

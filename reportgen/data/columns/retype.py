@@ -19,7 +19,6 @@ from reportgen.data.files.cells import Cells
 from reportgen.data.notation.numbers import (
     factor_for,
     is_currency,
-    mixes_shares,
     read_number,
     split_unit,
 )
@@ -29,7 +28,7 @@ from reportgen.records.data import ColumnRule
 
 def is_read_as_text(rule: ColumnRule) -> bool:
     """Whether digits in this column are something other than the number that they spell."""
-    return rule.kind == "category" or "%Y%m%d" in rule.date_formats or mixes_shares(rule)
+    return rule.kind == "category" or "%Y%m%d" in rule.date_formats or rule.mixes_shares
 
 
 def retype_column(cells: Cells, at: int, earlier: ColumnRule, conventions: Conventions) -> Typed:
@@ -58,7 +57,7 @@ def retype_column(cells: Cells, at: int, earlier: ColumnRule, conventions: Conve
     if unlike := _unlike_the_study(column, values, rule):
         unit = f" in {earlier.unit}" if earlier.unit else ""
         return Typed(rule, f"it differs from the study's numbers{unit}; write it alike", unlike)
-    if doubt or mixes_shares(rule):
+    if doubt or rule.mixes_shares:
         return Typed(rule, doubt, example)
     percent = any("%" in cell for cell in column.sample)
     return Typed(rule, _changed_scale(values, percent, earlier))

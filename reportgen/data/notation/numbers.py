@@ -117,14 +117,9 @@ def split_unit(unit: str) -> tuple[str, float]:
     return (unit.removesuffix("s") if len(unit) > 2 else unit), 1
 
 
-def mixes_shares(rule: ColumnRule) -> bool:
-    """Whether the percent sign is a factor, as K and M are elsewhere, so that 12% equals 0.12."""
-    return rule.magnitudes and (rule.unit == "%" or (rule.small and not rule.unit))
-
-
 def factor_for(number: Number, rule: ColumnRule) -> float:
     """What brings the number into the column's unit, or NaN if nothing does for certain."""
-    if number.unit == "%" != rule.unit and mixes_shares(rule):
+    if number.unit == "%" != rule.unit and rule.mixes_shares:
         return 0.01
     if number.unit + number.flag in ("", rule.unit):
         return 1
@@ -170,7 +165,7 @@ def read_numbers(cells: Sequence[str], rule: ColumnRule) -> tuple[Floats, list[i
             # 4.1 times a million is not quite 4,100,000.
             values[index] = value if factor == 1 else float(f"{value * factor:.15g}")
             bounds += [index] * number.bound
-    if rule.unit == "%" and mixes_shares(rule):
+    if rule.unit == "%" and rule.mixes_shares:
         small = np.flatnonzero(abs(values) <= 1).tolist()
         shares = [at for at in small if "%" not in plain(cells[at])]
         values[shares] = [float(f"{100 * share:.15g}") for share in values[shares]]
