@@ -186,3 +186,18 @@ def test_mixed_percentages_take_the_studys_scale(new_rows, load, save, studied, 
 def test_new_numbers_on_both_sides_of_one_are_not_split_between_scales(new_rows):
     with pytest.raises(InputError, match="shares or percentages"):
         new_rows("v\n1.2\n0.9\n1.1\n", "v,y\n12%,1\n0.2,2\n30%,4\n45%,3\n")
+
+
+@pytest.mark.parametrize(
+    ("cells", "days"),
+    [
+        ("25569 45292", [0, 19723]),
+        ("25570 unknown 45292", [1, NAN, 19723]),
+        ("45292 0 45293", [19723, NAN, 19724]),
+        ("20240101 - 20240102", [19723, NAN, 19724]),
+    ],
+)
+def test_new_rows_of_a_study_with_serial_dates(new_rows, cells, days):
+    training = "date,y\n" + "".join(f"{45000 + 3 * n},{n}.5\n" for n in range(5))
+    rows = new_rows("date,note\n" + "".join(f"{cell},a\n" for cell in cells.split()), training)
+    np.testing.assert_array_equal(rows.features[:, 0], days)

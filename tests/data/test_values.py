@@ -402,3 +402,21 @@ def test_serial_numbers_under_the_name_of_a_date(load, save, monkeypatch, first,
     data = load(table, test_file=save("OrderDate,pay,y\n2024-01-06,1,2\n", "test.csv"))
     assert data["OrderDate"] == days_of(pd.date_range("2024-01-01", periods=6))
     assert data.columns["pay"].kind == load(table, numeric="OrderDate").columns["OrderDate"].kind
+
+
+@pytest.mark.parametrize("name", ["sales_to_date", "date_count", "price_at_date", "day"])
+def test_amounts_under_a_name_that_mentions_a_date(load, name):
+    amounts = [41_000, 38_500, 52_250]
+    assert load(f"{name},y\n" + "".join(f"{n},{n / 7}\n" for n in amounts))[name] == amounts
+
+
+@pytest.mark.parametrize("form", ["Set 202{}", "DES-201{}", "Gen 1 202{}", "1{}00 W20"])
+def test_numbered_labels_are_no_dates(column, form):
+    labels = [form.format(n) for n in (1, 2, 3)] * 3
+    assert column(labels)["v"] == labels
+
+
+@pytest.mark.parametrize("form", ["0{}/02/2020", "2{}-01-02"])
+def test_dates_that_are_written_otherwise_lend_no_order(load, form):
+    data = load("a,b,y\n" + "".join(f"2{n}.01.2020,{form.format(n)},{n}.5\n" for n in (1, 2, 3)))
+    assert "--date-order" in data.columns["b"].reason

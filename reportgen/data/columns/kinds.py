@@ -17,6 +17,7 @@ from reportgen.data.files.cells import Cells, Text
 from reportgen.data.notation.clock import clock_unit, read_clock
 from reportgen.data.notation.dates import (
     SEASON,
+    are_numbered_labels,
     are_seasons,
     date_pattern,
     has_doubtful_century,
@@ -244,7 +245,7 @@ def _unit(read: dict[str, Number], earlier: ColumnRule | None) -> tuple[str, boo
 def _as_dates(column: Uniques, blank: ColumnRule, conventions: Conventions) -> Typed | None:
     some = column.sample[:: len(column.sample) // 50 + 1]
     dated = 2 * sum(date_pattern(cell.strip()) is not None for cell in some) > len(some)
-    if not (dated or are_seasons(some)):
+    if not (dated or are_seasons(some)) or are_numbered_labels(column.sample):
         return None
     if some[0].strip().isdigit():  # 00000000 is a gap only beside 20240131
         kept = [at for at, cell in enumerate(column.cells) if cell.strip("0 ")]

@@ -20,9 +20,10 @@ from reportgen.data.notation.numbers import (
     factor_for,
     is_currency,
     read_number,
+    read_plain_numbers,
     split_unit,
 )
-from reportgen.data.notation.serial_dates import serial_format
+from reportgen.data.notation.serial_dates import serial_format_of_dates
 from reportgen.records.data import ColumnRule
 
 
@@ -33,6 +34,7 @@ def is_read_as_text(rule: ColumnRule) -> bool:
 
 def retype_column(cells: Cells, at: int, earlier: ColumnRule, conventions: Conventions) -> Typed:
     blank = structs.replace(earlier, position=at, date_formats=())
+    known = earlier.date_formats
     if earlier.kind == "category":
         return Typed(blank)
     if at not in cells.texts:
@@ -44,13 +46,16 @@ def retype_column(cells: Cells, at: int, earlier: ColumnRule, conventions: Conve
                 blank, decimal=conventions.parser_decimal, formatted=False, both_marks=False
             )
             return Typed(plain, _changed_scale(cells.numbers[:, at], False, earlier))
-        if not dated and (format := serial_format(earlier.name, cells.numbers[:, at])):
+        if not dated and (format := serial_format_of_dates(cells.numbers[:, at], known)):
             return Typed(structs.replace(blank, date_formats=(format,)))
         found, wanted = ("dates", "numbers") if dated else ("numbers", "dates such as 2024-01-31")
         return Typed(blank, f"it holds {found}, but the study had {wanted}; write it alike")
     column = filled_cells(cells.texts[at], blank)
     conventions = replace(conventions, earlier=earlier)
     if earlier.kind == "date":
+        numbers = read_plain_numbers(column.cells)
+        if column.share(numbers) > 0.5 and (format := serial_format_of_dates(numbers, known)):
+            return Typed(structs.replace(blank, date_formats=(format,)))
         return date_style(column, blank, conventions)
     rule, doubt, example, *_ = number_style(column, blank, conventions)
     values, _ = read_cells(column.cells, rule)

@@ -26,6 +26,7 @@ from reportgen.data.columns.values import convert
 from reportgen.data.files.cells import Cells, Text
 from reportgen.data.files.table import RawTable
 from reportgen.data.limits import MAX_CLASSES
+from reportgen.data.notation.dates import numeric_layouts
 from reportgen.errors import InputError
 from reportgen.records.data import ColumnRule, Role
 from reportgen.settings import Settings, flag
@@ -107,14 +108,17 @@ def type_columns(
         return column._replace(doubt=table.doubts[at]) if at in table.doubts else column
 
     typed = [type_one(at, name, conventions) for at, name in enumerate(table.names())]
-    # One file writes its dates in one order, so the columns that show it settle the others.
-    orders = {each.rule.date_order for each in typed if each.rule.date_order and not each.doubt}
+    # The columns that show their order of day and month settle others that are written alike.
+    shown = [each.rule for each in typed if each.rule.date_order and not each.doubt]
+    orders = {rule.date_order for rule in shown}
+    layouts = numeric_layouts([format for rule in shown for format in rule.date_formats])
     if len(orders) == 1 and not settings.date_order:
         settled = replace(conventions, date_order=orders.pop())
         for at, each in enumerate(typed):
             if each.doubt and each.rule.date_order:
                 again = type_one(at, each.rule.name, settled)
-                typed[at] = each if again.doubt else again
+                alike = numeric_layouts(again.rule.date_formats) & layouts
+                typed[at] = again if alike and not again.doubt else each
     return typed
 
 

@@ -85,7 +85,12 @@ def convert(cells: Cells, rules: Iterable[ColumnRule]) -> Values:
                 distinct, values.anomalies[rule.position] = _read_text(text, rule)
             values.numbers[:, rule.position] = distinct[text.codes]
         elif rule.date_formats and (serial := SERIALS.get(rule.date_formats[0])):
-            values.numbers[:, rule.position] = serial.days(values.numbers[:, rule.position])
+            numbers = values.numbers[:, rule.position]
+            numbers[np.isin(numbers, rule.codes)] = np.nan
+            days = serial.days(numbers)
+            strays = int(np.isnan(days).sum() - np.isnan(numbers).sum())
+            values.anomalies[rule.position] = Anomalies(strays, unread=strays)
+            numbers[:] = days
     infinite = np.isinf(values.numbers)
     for column in np.flatnonzero(infinite.any(axis=0)).tolist():
         values.anomalies[column] += Anomalies(infinite=int(infinite[:, column].sum()))

@@ -41,8 +41,8 @@ _DATES = [
         (r"([12]\d{3})[-/M](0[1-9]|1[012])", "Y %m"),
         (r"([12]\d{3})M([1-9])", "Y %m"),
         (r"([12]\d{3})[- ]?Q([1-4])", "Y %q"),
-        (r"([12]\d{3})[- ]?W(\d\d?)", "%G %V"),
-        (r"([12]\d{3})-?W(\d\d)-?([1-7])", "%G %V %u"),
+        (r"((?:19|20)\d\d)[- ]?W(\d\d?)", "%G %V"),
+        (r"((?:19|20)\d\d)-?W(\d\d)-?([1-7])", "%G %V %u"),
         (r"Q([1-4])[-/ ]([12]\d{3})", "%q Y"),
         (r"(0?[1-9]|1[012])[-/]([12]\d{3})", "%m Y"),
         (r"([12]\d{3})(\d\d)(\d\d)(?=T)T(\d\d)(\d\d)(\d\d)", "Y %m %d %H %M %S"),
@@ -168,6 +168,18 @@ def _season_start(cell: str) -> str:
 def are_seasons(cells: Sequence[str]) -> bool:
     """2010-11 may be a month, but not where the second number always follows the year."""
     return sum(map(bool, map(_season_start, cells))) > max(0.85 * len(cells), 1)
+
+
+def are_numbered_labels(cells: Sequence[str]) -> bool:
+    """Set 2020 and Set 2021 are no Italian Septembers unless other months stand beside them."""
+    words = {word.lower() for cell in cells for word in _WORD.findall(cell)}
+    has_day = any(re.match(r"\s*\d\d?\D+\d{4}", cell) for cell in cells)
+    return len(words) == 1 and words <= _IN_ENGLISH.keys() and not has_day
+
+
+def numeric_layouts(formats: Sequence[str]) -> set[str]:
+    """The parts such as %d/%m/%Y, without any weekday or time."""
+    return set(re.findall(r"%[dmy]\W+%[dm]\W+%[dyY]", " ".join(formats)))
 
 
 def find_formats(cells: Sequence[str], order: str) -> tuple[tuple[str, ...], Floats]:

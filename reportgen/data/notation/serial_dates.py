@@ -1,6 +1,7 @@
 """Dates that a program has written as a count of days or milliseconds."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,11 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.data.notation.spelling import words_of
 
-_DATE_NAME = r"(.* )?(date|datetime|datum|fecha|timestamp)( .*)?|day"
+# Neither sales_to_date nor date_count is a date.
+_DATE_NAME = (
+    r"(?!.*\b(to|at|on|by|per|since) date)(.* )?(date|datetime|datum|timestamp)"
+    r"( (of .*|\w+ed|time|start|end|utc|ms|\d+))?|fecha( .*)?"
+)
 
 
 class Serial(NamedTuple):
@@ -18,14 +23,19 @@ class Serial(NamedTuple):
     high: float
     names: str
 
+    def spans(self, numbers: Floats) -> bool:
+        return bool(self.low <= np.fmin.reduce(numbers) and np.fmax.reduce(numbers) <= self.high)
+
     def days(self, numbers: Floats) -> Floats:
-        return (numbers - self.at_1970) / self.per_day
+        """NaN far outside the span, as for 0 or 20240131."""
+        near = (self.low / 10 <= numbers) & (numbers <= 2 * self.high)
+        return np.where(near, (numbers - self.at_1970) / self.per_day, np.nan)
 
 
 # By the name that stands for each in `ColumnRule.date_formats`.
 SERIALS = {
     "spreadsheet days": Serial(1, 25_569, 30_000, 55_000, _DATE_NAME),
-    "Unix milliseconds": Serial(86_400_000, 0, 1e11, 2.6e12, rf"{_DATE_NAME}|.* at|time|index"),
+    "Unix milliseconds": Serial(86_400_000, 0, 1e11, 2.6e12, rf"{_DATE_NAME}|.*ed at|time|index"),
 }
 
 
@@ -35,6 +45,15 @@ def serial_format(name: str, numbers: Floats) -> str | None:
         # The first number spares most columns the slower tests.
         if numbers[0] < serial.low or not re.fullmatch(serial.names, words_of(name)):
             continue
-        if serial.low <= np.fmin.reduce(numbers) and np.fmax.reduce(numbers) <= serial.high:
+        if serial.spans(numbers):
+            return format
+    return None
+
+
+def serial_format_of_dates(numbers: Floats, earlier: Sequence[str]) -> str | None:
+    """For a column that is known to hold dates, and had the formats `earlier` in a study."""
+    for format, serial in SERIALS.items():
+        fits = 2 * np.isfinite(serial.days(numbers)).sum() > np.isfinite(numbers).sum()
+        if fits and (format in earlier or serial.spans(numbers)):
             return format
     return None
