@@ -31,8 +31,8 @@ _LABEL_WORD = re.compile(
     "|group|class|category|type|status|batch|lot"
 )
 _MEASURE_WORD = re.compile(
-    rf"({SCALES}|amount|amt|price|cost|income|salary|wage|pay|payment|sale|revenue|profit|balance"
-    "|fee|tax|rent|premium|total|sum|count|cnt|quantity|qty|unit|score|point|rate|percent|pct"
+    rf"({SCALES}|amount|amt|price|cost|income|salary|wage|pay|sale|revenue|profit|balance"
+    "|fee|tax|rent|premium|total|sum|count|cnt|quantity|qty|units|score|points|rate|percent|pct"
     "|weight|height|width|volume|speed|temp|pressure|duration|tenure|population|pop|mileage"
     "|mile|km|cm|kg|lb|sqft|yr|hr|min|sec|cent|usd|eur)s?"
 )
@@ -57,16 +57,15 @@ def padded_width(whole: Sequence[str]) -> int:
 
 
 def names_a_measure(name: str) -> bool | None:
-    """The last telling word decides: age_group is a label and store_size a measure."""
+    """The last word decides: store_size is a measure, age_group a label, cost_center unknown."""
     words = words_of(name)
     if re.match(r"(n|num|(no|nr|number) of) ", words):
         return True
-    for word in reversed(re.findall(r"[^\W\d]+", re.split(" (?:per|by|of|at) ", words)[0])):
-        if _MEASURE_WORD.fullmatch(word):
-            return True
-        if _LABEL_WORD.fullmatch(word):
-            return False
-    return None
+    subject = re.findall(r"[^\W\d]+", re.split(" (?:per|by|of|at) ", words)[0])
+    measures = [at for at, word in enumerate(subject, 1) if _MEASURE_WORD.fullmatch(word)]
+    if not (rest := subject[max(measures, default=0) :]):
+        return True if measures else None
+    return False if any(map(_LABEL_WORD.fullmatch, rest)) else None
 
 
 def are_measured(distinct: Floats, rows: int, width: int) -> bool:
@@ -78,8 +77,10 @@ def are_measured(distinct: Floats, rows: int, width: int) -> bool:
         return False
     if distinct[0] < 0:
         return True
+    if np.mean(distinct >= 10.0 ** (width - 1)) > 0.4:  # a measurement's field has room to spare
+        return False
     step = np.gcd.reduce(steps.astype(np.int64))  # amounts may be rounded, say to hundreds
-    if step == 1 and _fill_their_width(distinct, width):
+    if step == 1 and _look_postal(distinct, width):
         return False
     if step == 1 and distinct[0] == 1 and distinct[-1] <= 1.15 * count:  # a numbering
         return False
@@ -89,6 +90,6 @@ def are_measured(distinct: Floats, rows: int, width: int) -> bool:
     return bool(np.median(steps) == step or rows < 3 * count)
 
 
-def _fill_their_width(distinct: Floats, width: int) -> bool:
+def _look_postal(distinct: Floats, width: int) -> bool:
     """Postal and account numbers start with a zero at times, but seldom with two."""
     return bool(width >= 5 and np.mean(distinct >= 10.0 ** (width - 2)) > 0.95)
