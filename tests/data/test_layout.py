@@ -309,3 +309,12 @@ def test_quotes_within_cells(load, monkeypatch, sep, quote, block_rows):
     data = load(f"pipe{sep}x{sep}y\n{rows}")
     assert data["pipe"] == [label.replace("\n", " ") for label in labels]
     assert data.reading.get("Escaped quotes", "")[:8] == ("" if quote == '""' else "15 cells")
+
+
+@pytest.mark.parametrize(
+    ("form", "mark"), [("2024-01-{}", "Total January"), ("19{}", "Total"), ("19{}", "Subtotal")]
+)
+def test_a_subtotal_among_dates_or_years_need_not_add_up(load, form, mark):
+    rows = [f"{form.format(n)},{n % 5},{n}\n" for n in range(10, 30)]
+    rows.insert(12, f"{mark},2.1,15.8\n")
+    assert load("when,x,y\n" + "".join(rows)).y == list(range(10, 30))

@@ -109,7 +109,7 @@ def gather(values: Values, schema: Schema, profiles: dict[int, ColumnProfile]) -
 
 
 def _rows_used(values: Values, schema: Schema) -> tuple[Flags, Counter[str]]:
-    faults = [(SUBTOTAL, schema.subtotals.rows(values))]
+    faults = [(SUBTOTAL, schema.subtotals.rows(values, schema.rules.values()))]
     if schema.target is not None and schema.rules[schema.target].kind == "category":
         faults.append(("the row repeats the header", _header_rows(values, schema, schema.target)))
     for role, at in {"target": schema.target, **schema.split}.items():

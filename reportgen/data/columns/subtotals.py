@@ -11,11 +11,13 @@ from reportgen.arrays import Flags, Floats, Integers
 from reportgen.data.columns.values import Values
 from reportgen.data.files.cells import Text
 from reportgen.data.files.footer import TOTAL
+from reportgen.data.notation.spelling import normalize
 from reportgen.records.data import ColumnRule
 
 SUBTOTAL = "the row is a subtotal"
 
 _LABEL = re.compile(rf"total\b|ergebnis\b|summe\b|^\W*({TOTAL.pattern}|sum|totaa?le?)\W*$")
+_PHRASE = re.compile(r"(?i)total\W+\w")  # "total loss" may be a value, even among numbers
 _LOOKED_AT = 20  # marked rows, and columns of numbers
 
 
@@ -28,7 +30,7 @@ class Subtotals:
     sample_sums: dict[int, float] = field(default_factory=dict)  # if the table has further rows
     spared: frozenset[int] = frozenset()
 
-    def rows(self, values: Values) -> Flags:
+    def rows(self, values: Values, rules: Iterable[ColumnRule]) -> Flags:
         rows, huge = np.zeros((2, len(values.numbers)), bool)
         # One row that outweighs half of the sample adds up rows beyond it.
         for at, total in self.sample_sums.items():
@@ -38,13 +40,17 @@ class Subtotals:
                 rows |= _rows_of(text, _marks(text) - self.marking[at])
             elif at not in self.spared and huge.any():
                 rows |= huge & _rows_of(text, _marks(text))
+        for rule in rules:
+            if rule.kind != "category" and rule.position in values.texts:
+                text = values.texts[rule.position]
+                rows |= _rows_of(text, _sure_marks(text, rule))
         return rows
 
 
 def find_subtotals(
     values: Values, rules: Iterable[ColumnRule], spared: frozenset[int], is_sample: bool
 ) -> Subtotals:
-    """A mark proves nothing: "Subtotal" may be a kind of surgery, and "total loss" a damage."""
+    """Most marks prove nothing: "Subtotal" may be a kind of surgery, and "total loss" a damage."""
     numeric = [each.position for each in rules if each.kind == "numeric"][-_LOOKED_AT:]
     columns = {at: values.numbers[:, at] for at in numeric}
     with np.errstate(over="ignore", invalid="ignore"):
@@ -67,6 +73,19 @@ def _marks(text: Text) -> frozenset[str]:
     return frozenset(cell for cell in text.cells if _LABEL.search(cell[:70].lower()))
 
 
+def _sure_marks(text: Text, rule: ColumnRule) -> frozenset[str]:
+    """Those among numbers or dates that need no sums, since they cannot stand for a value."""
+    marks = _marks(text) - {rule.name}
+    if rule.kind == "date":
+        return marks
+    # A bare "total" labels its row only from the first column. Elsewhere it may be an extent.
+    return frozenset(
+        cell
+        for cell in marks
+        if not _PHRASE.search(cell) and (rule.position == 0 or normalize(cell) != "total")
+    )
+
+
 def _rows_of(text: Text, cells: frozenset[str]) -> Flags:
     return np.array([cell in cells for cell in text.cells], bool)[text.codes]
 
@@ -77,7 +96,7 @@ def _other_marks(text: Text, columns: list[Floats]) -> frozenset[str] | None:
         return None
     first = np.flatnonzero(_rows_of(text, marks))[: _LOOKED_AT + 1]
     commonest = text.cells[np.bincount(text.codes[first]).argmax()]
-    phrases = frozenset(cell for cell in marks if re.search(r"(?i)total\W+\w", cell))
+    phrases = frozenset(cell for cell in marks if _PHRASE.search(cell))
     found, most = None, 0
     # A row of data that is taken for a mark splits its group, whose sum then fails.
     for others in dict.fromkeys([frozenset[str](), phrases, frozenset([commonest])]):
