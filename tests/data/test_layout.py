@@ -318,3 +318,14 @@ def test_a_subtotal_among_dates_or_years_need_not_add_up(load, form, mark):
     rows = [f"{form.format(n)},{n % 5},{n}\n" for n in range(10, 30)]
     rows.insert(12, f"{mark},2.1,15.8\n")
     assert load("when,x,y\n" + "".join(rows)).y == list(range(10, 30))
+
+
+@pytest.mark.parametrize("after", ['", x"', '5"'])
+def test_a_folder_ends_at_its_quote(load, after):
+    folders = ["C:\\data\\", "D:\\"] * 4
+    rows = "".join(f'"{folder}",{after},{n}.5\n' for n, folder in enumerate(folders))
+    assert load("folder,other,y\n" + rows)["folder"] == folders
+
+
+def test_a_note_with_quotes_and_commas_is_no_quoted_row(load):
+    assert load(CLEAN + '"Source: ""Yearbook"", table 3, 2020"\n').y == load(CLEAN).y

@@ -9,13 +9,15 @@ from reportgen.data.notation.spelling import normalize
 
 _ESCAPED_CELL = rb'"(?:[^"\\]++|\\.)*+"'
 _STANDARD_CELL = rb'"(?:[^"]++|"")*+"'
+_FOLDER_CELL = rb'"(?:[A-Za-z]:|[^"\\]*+\\[^"]*)\\"'
+_INNER_QUOTE = re.compile(rb'(?:^"|[,;\t|])""')  # opens a cell, unlike the quotes in a note
 _QUOTED_LINE = re.compile(rb'(?:(?<![^\r\n])|(?<=^\xef\xbb\xbf))"((?:[^"\r\n]++|"")*+)"(?![^\r\n])')
 
 
 def double_escaped_quotes(data: bytes, sep: str | None) -> tuple[bytes, int]:
     r"""The text with "" for \", which moves no offset, and the number of cells that had one.
 
-    Each cell is judged alone: "C:\data\" is whole only if its backslashes escape nothing.
+    Each cell is judged alone: "C:\data\" is a folder, whatever follows it.
     """
     if b"\\" not in data or b'\\"' not in data:  # one byte is found faster than two
         return data, 0
@@ -29,7 +31,8 @@ def double_escaped_quotes(data: bytes, sep: str | None) -> tuple[bytes, int]:
         changed += 1
         return re.sub(rb'(\\\\)|\\"', lambda pair: pair[1] or b'""', cell[0])
 
-    cells = rb"(?s)(?<![^%b\r\n ])(?:(%b)|%b)%b" % (marks, _ESCAPED_CELL, _STANDARD_CELL, end)
+    forms = rb"%b|(%b)|%b" % (_FOLDER_CELL, _ESCAPED_CELL, _STANDARD_CELL)
+    cells = rb"(?s)(?<![^%b\r\n ])(?:%b)%b" % (marks, forms, end)
     return re.sub(cells, doubled, data), changed
 
 
@@ -46,7 +49,7 @@ def has_quoted_lines(
     """
     lines = [line for line in lines if line.strip()]
     quoted = [at for at, line in enumerate(lines) if _QUOTED_LINE.match(line)]
-    if 2 * len(quoted) <= len(lines) and not any(b'""' in lines[at] for at in quoted):
+    if 2 * len(quoted) <= len(lines) and not any(_INNER_QUOTE.search(lines[at]) for at in quoted):
         return False
     texts = [unquote_lines(line).decode(encoding, "replace") for line in lines]
     sep = sep or dialect.detect_separator(texts)
