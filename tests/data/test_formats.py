@@ -263,6 +263,9 @@ JSON_FORMS = {
     "indented": lambda frame: frame.to_json(indent=2),
     "lists": lambda frame: json.dumps(frame.to_dict("list")),
     "rows": lambda frame: json.dumps([list(frame), *frame.to_numpy().tolist()]),
+    "beside a header": lambda frame: json.dumps(
+        {"header": list(frame), "values": frame.to_numpy().tolist()}
+    ),
     "under a key": lambda frame: json.dumps(
         {"total": 60, "links": [{"next": 2}], "result": {"data": frame.to_dict("records")}}
     ),
@@ -294,3 +297,9 @@ def test_one_of_several_tables_in_json(load, frame):
 def test_json_without_a_table_is_refused(load, text):
     with pytest.raises(InputError, match="no table"):
         load(text)
+
+
+@pytest.mark.parametrize("header", [[], [["x", "y"]]])
+def test_json_rows_of_numbers_as_text_keep_their_first(load, header):
+    rows = [[str(n % 3), f"{n}.5"] for n in range(4)]
+    assert load(json.dumps(header + rows)).y == [0.5, 1.5, 2.5, 3.5]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from reportgen.data.files.shapes import shape
 from reportgen.data.files.table import RawTable, table_of_frame
 from reportgen.errors import InputError
 from reportgen.settings import Settings
@@ -91,7 +92,7 @@ def _from_list(rows: list[Any], names: list[Any] | None = None) -> _Found | None
         return _Found(pd.DataFrame(rows))
     if kinds != {list}:
         return None
-    if names is None and all(isinstance(cell, str) for cell in rows[0]):
+    if names is None and _starts_with_names(rows):
         names, *rows = rows
     width = len(rows[0] if names is None else names)
     if any(len(row) != width for row in rows):
@@ -99,13 +100,20 @@ def _from_list(rows: list[Any], names: list[Any] | None = None) -> _Found | None
     return _Found(pd.DataFrame(rows, columns=names), headerless=names is None)
 
 
+def _starts_with_names(rows: list[list[Any]]) -> bool:
+    """Some services send numbers as text, so a first row of text may yet be data."""
+    texts = [row for row in rows[:2] if all(isinstance(cell, str) for cell in row)]
+    if len(texts) < 2:
+        return texts == rows[:1]
+    first, second = (list(map(shape, row)) for row in texts)
+    return first != second or set(first) <= {"word", ""}
+
+
 def _from_described(node: dict[str, Any]) -> _Found | None:
     """Rows beside a description of their columns: pandas' `split` and `table`."""
-    rows, names, schema = (
-        node.get("data", node.get("rows")),
-        node.get("columns"),
-        node.get("schema"),
-    )
+    rows = next((node[key] for key in ("data", "rows", "values") if key in node), None)
+    names = next((node[key] for key in ("columns", "header", "headers") if key in node), None)
+    schema = node.get("schema")
     if not isinstance(rows, list):
         return None
     if isinstance(names, list):
