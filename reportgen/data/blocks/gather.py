@@ -133,7 +133,7 @@ def _header_rows(values: Values, schema: Schema, target: int) -> Flags:
         rule = schema.rules[at]
         if not (text := values.texts.get(rule.position)):
             return np.zeros(len(values.numbers), bool)
-        return np.array([cell.strip() == rule.name for cell in text.cells], bool)[text.codes]
+        return text.rows_with({cell for cell in text.cells if cell.strip() == rule.name})
 
     rows = holds_name(target)
     for at in schema.features:

@@ -80,7 +80,7 @@ def are_measured(distinct: Floats, rows: int, width: int) -> bool:
     if np.mean(distinct >= 10.0 ** (width - 1)) > 0.4:  # a measurement's field has room to spare
         return False
     step = np.gcd.reduce(steps.astype(np.int64))  # amounts may be rounded, say to hundreds
-    if step == 1 and _look_postal(distinct, width):
+    if step == 1 and _are_like_postal_codes(distinct, width):
         return False
     if step == 1 and distinct[0] == 1 and distinct[-1] <= 1.15 * count:  # a numbering
         return False
@@ -90,6 +90,6 @@ def are_measured(distinct: Floats, rows: int, width: int) -> bool:
     return bool(np.median(steps) == step or rows < 3 * count)
 
 
-def _look_postal(distinct: Floats, width: int) -> bool:
+def _are_like_postal_codes(distinct: Floats, width: int) -> bool:
     """Postal and account numbers start with a zero at times, but seldom with two."""
     return bool(width >= 5 and np.mean(distinct >= 10.0 ** (width - 2)) > 0.95)

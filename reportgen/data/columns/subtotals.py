@@ -37,13 +37,13 @@ class Subtotals:
             huge |= np.abs(values.numbers[:, at]) > total / 2
         for at, text in values.texts.items():
             if at in self.marking:
-                rows |= _rows_of(text, _marks(text) - self.marking[at])
+                rows |= text.rows_with(_marks(text) - self.marking[at])
             elif at not in self.spared and huge.any():
-                rows |= huge & _rows_of(text, _marks(text))
+                rows |= huge & text.rows_with(_marks(text))
         for rule in rules:
             if rule.kind != "category" and rule.position in values.texts:
                 text = values.texts[rule.position]
-                rows |= _rows_of(text, _sure_marks(text, rule))
+                rows |= text.rows_with(_sure_marks(text, rule))
         return rows
 
 
@@ -57,7 +57,8 @@ def find_subtotals(
         marking = {
             at: others
             for at, text in values.texts.items()
-            if at not in spared and (others := _other_marks(text, [*columns.values()])) is not None
+            if at not in spared
+            and (others := _marks_in_data(text, [*columns.values()])) is not None
         }
         sums = {at: np.nansum(np.abs(columns[at])) for at in numeric if is_sample}
     # In a sparse or very skewed column, a single row may well be that large.
@@ -86,29 +87,25 @@ def _sure_marks(text: Text, rule: ColumnRule) -> frozenset[str]:
     )
 
 
-def _rows_of(text: Text, cells: frozenset[str]) -> Flags:
-    return np.array([cell in cells for cell in text.cells], bool)[text.codes]
-
-
-def _other_marks(text: Text, columns: list[Floats]) -> frozenset[str] | None:
+def _marks_in_data(text: Text, columns: list[Floats]) -> frozenset[str] | None:
     """The marks that stand in rows of data, or None if no marks stand in rows of sums."""
     if not (marks := _marks(text)):
         return None
-    first = np.flatnonzero(_rows_of(text, marks))[: _LOOKED_AT + 1]
+    first = np.flatnonzero(text.rows_with(marks))[: _LOOKED_AT + 1]
     commonest = text.cells[np.bincount(text.codes[first]).argmax()]
     phrases = frozenset(cell for cell in marks if _PHRASE.search(cell))
     found, most = None, 0
     # A row of data that is taken for a mark splits its group, whose sum then fails.
     for others in dict.fromkeys([frozenset[str](), phrases, frozenset([commonest])]):
-        marked = _rows_of(text, marks - others)
+        marked = text.rows_with(marks - others)
         rows = first[marked[first]]
-        count = max((_summaries(column, marked, rows) for column in columns), default=0)
+        count = max((_count_summaries(column, marked, rows) for column in columns), default=0)
         if count > most and 2 * count >= min(len(rows), _LOOKED_AT):
             found, most = others, count
     return found
 
 
-def _summaries(column: Floats, marked: Flags, rows: Integers) -> int:
+def _count_summaries(column: Floats, marked: Flags, rows: Integers) -> int:
     """How many of `rows` hold a sum (above, below, so far or in all), or the mean above."""
     data = np.where(marked, np.nan, column)
     sums = means = 0

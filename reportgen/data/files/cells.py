@@ -1,7 +1,7 @@
 """Rows of a table in the one form that every file format is read into."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Floats, Integers
+from reportgen.arrays import Flags, Floats, Integers
 from reportgen.data.limits import MAX_CELL_CHARACTERS, cell_too_long
 from reportgen.data.notation.dates import days_since_1970
 
@@ -26,6 +26,9 @@ class Text(NamedTuple):
 
     def counts(self) -> Integers:
         return np.bincount(self.codes, minlength=len(self.cells))
+
+    def rows_with(self, cells: Container[str]) -> Flags:
+        return np.array([cell in cells for cell in self.cells], bool)[self.codes]
 
 
 class Repair(NamedTuple):
