@@ -68,6 +68,7 @@ class GlmProblem(Solver):
         self._layout: Chunked | Sparse
         if isinstance(rows.x, SparseTerms):
             self._layout = self._sparse(rows.x, rescale)
+            self.sparse_entries = self.outputs * rows.x.departures.nnz
         else:
             design = self._design(rows.x, rescale, whole)
             self._layout = Chunked.of(design, self._given[1].shape[1])

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import expit, softmax, xlogy
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Integers
 
 BINOMIAL, MULTINOMIAL, POISSON, GAUSSIAN = range(4)
 LARGEST_LOG = 300.0  # whose exponential can still be squared
@@ -45,6 +45,14 @@ class Likelihood(ABC):
     @abstractmethod
     def absent(self, y: Floats) -> Floats:
         """Values of y without which an intercept would be infinite."""
+
+    def strata(self, y: Floats) -> Integers:
+        """The kinds of outcome of which a sample should hold enough."""
+        return y.astype(np.int8)
+
+    def rarest_share(self, y: Floats) -> float:
+        counts = np.bincount(self.strata(y))
+        return float(counts[counts > 0].min() / len(y))
 
     def ceiling(self, y: Floats, offset: Floats | None) -> float:
         """On the linear part of a prediction, from the training rows."""
@@ -137,6 +145,13 @@ class Poisson(Likelihood):
         """A mistyped input would otherwise multiply a rate out of all proportion."""
         rates = (y if y.any() else y + 1) / (1 if offset is None else np.exp(offset))
         return float(np.log(_FARTHEST * rates.max()))
+
+    def strata(self, y: Floats) -> Integers:
+        return (y > 0).astype(np.int8)
+
+    def rarest_share(self, y: Floats) -> float:
+        """Rare zeros tell no more than other counts."""
+        return max(1, int(np.count_nonzero(y))) / len(y)
 
 
 class Gaussian(Likelihood):

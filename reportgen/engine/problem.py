@@ -65,6 +65,7 @@ class Solver(ABC):
     y_sd: float
     outputs = 1
     sampled: int | None = None  # rows held, where the rest count through an expansion
+    sparse_entries = 0  # that a pass reads, where the terms are held sparse
     least_alpha = 0.0  # where grids end
     kernel_size: int  # the coefficients, or the rows if a step costs only as much as those
     ridge_iterates = True  # so that its weak alphas cost more than its strong ones

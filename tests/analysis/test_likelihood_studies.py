@@ -13,8 +13,12 @@ from sklearn.preprocessing import StandardScaler
 
 import reportgen
 from reportgen.analysis.evaluate.uncertainty import Clustered
+from reportgen.analysis.set_up import set_up
 from reportgen.analysis.tasks.classes.auc import auc
 from reportgen.analysis.tasks.glm import sampled
+from reportgen.analysis.validate.training import TermSet
+from reportgen.data.load import load_dataset
+from reportgen.settings import Settings
 
 pytestmark = pytest.mark.stages()
 
@@ -270,3 +274,18 @@ def test_refits_of_nearly_separated_classes_fit_better_as_the_penalty_falls():
     results = study(HARD["separation"]).results
     assert (np.diff(results.bias_variance.train_loss) < 0).all()
     assert results.verdict == "no_clear_gain"  # the weakest penalty is the best
+
+
+@pytest.mark.stages()
+@pytest.mark.parametrize("task", ["classes", "counts"])
+def test_screening_sees_the_events_of_a_rare_outcome(task):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((60_000, 12))
+    y = rng.random(len(x)) < stats.logistic.cdf(-7 + x[:, 0] + 0.7 * x[:, 3] * x[:, 4])
+    frame = pd.DataFrame(x).add_prefix("x").assign(y=1 * y)
+    settings = Settings.parse({"target": "y", "task": task})
+    training = set_up(load_dataset(frame, settings), settings)[1]
+    assert training.rows.y[training.sample.index].sum() == y[training.splits.trains].sum()
+    found = training.listed(TermSet(2, most_products=10))
+    assert (3, 4) in found.encoder.products
+    assert found.chance < 0.01

@@ -14,10 +14,9 @@ from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.row_blocks import thin
 from reportgen.analysis.search.selection import Candidate
 from reportgen.analysis.validate.partitions import FoldCells
-from reportgen.analysis.validate.training import Training, size_of
+from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Floats, Integers
 from reportgen.engine.problem import Fits, Solver
-from reportgen.engine.sparse_squares import SparseSquares
 from reportgen.engine.threads import in_parallel
 
 _MOST_CLUSTERED = 1000
@@ -41,8 +40,8 @@ def leave_out_in_turn(training: Training, chosen: Candidate, fitted: Refit) -> l
     picked = thin(len(folds.partition.folds), _MOST_FOLDS)
     width, rows = len(fitted.used), training.splits.train_rows
     work = training.task.refit_work(rows, width, int(fitted.used.sum()))
-    if chosen.alpha and isinstance(training.full(chosen.terms).problem, SparseSquares):
-        work = _WORK_PER_ENTRY * rows * size_of(fitted.encoder).filled
+    if chosen.alpha and (entries := training.full(chosen.terms).problem.sparse_entries):
+        work = _WORK_PER_ENTRY * entries
     if fitted.encoder.components is not None:
         work += 30 * rows * (width + len(fitted.encoder.inputs.column))
     groups = _groups(training, fitted)[: int(np.clip(_WORK / work / len(picked), *_GROUPS))]

@@ -139,6 +139,17 @@ def thin(count: int, most: int) -> Integers:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
+def draw_evenly(strata: Integers, size: int, draw: Callable[[int, int], Integers]) -> Integers:
+    """Rising indexes, equally many from each stratum that has enough. `draw` is as `thin`."""
+    counts = np.bincount(strata)
+    drawn: list[Integers] = []
+    for done, stratum in enumerate(np.argsort(counts, kind="stable")):
+        room = (size - sum(map(len, drawn))) // (len(counts) - done)
+        own = np.flatnonzero(strata == stratum)
+        drawn.append(own[draw(len(own), min(room, len(own)))])
+    return np.sort(np.concatenate(drawn))
+
+
 def refuse_extreme(name: str, low: float, high: float) -> None:
     """Fourth powers of such values, which standard errors need, leave the range of a float."""
     size = max(abs(low), abs(high))

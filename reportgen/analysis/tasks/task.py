@@ -23,7 +23,7 @@ from reportgen.analysis.explain.estimates import TableDesign
 from reportgen.analysis.prepare.basis import Basis
 from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.linear_model import LinearModel
-from reportgen.analysis.prepare.row_blocks import RowBlocks
+from reportgen.analysis.prepare.row_blocks import RowBlocks, thin
 from reportgen.analysis.prepare.screening import Screening
 from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned, Size
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits, Strata
@@ -88,6 +88,15 @@ class Task(ABC):
 
     @abstractmethod
     def negligible_loss(self, trains: Flags) -> float: ...
+
+    def rarest_share(self, rows: Integers) -> float:
+        """Of the outcome that a sample of these rows must not miss."""
+        return 1.0
+
+    def for_screening(self, rows: Integers, most: int) -> tuple[Integers, Floats | None]:
+        """Places among these rows, and the weights that they count with."""
+        places, weights = thin(len(rows), most), self._dataset.weights
+        return places, None if weights is None else weights[rows[places]]
 
     @abstractmethod
     def screening(self, rows: Rows) -> Screening: ...

@@ -30,7 +30,9 @@ if TYPE_CHECKING:
 
 _MOST_CELLS = 250  # past this, as in leave-one-out, sums by cell cost more than they save
 _SAMPLE_CELLS = 2_000_000
+_LARGEST_SAMPLE_CELLS = 8_000_000
 _SCREENED_ROWS = 4_000
+_RARE_ROWS = _SCREENED_ROWS // 2  # that a sample should hold of each class
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,11 @@ def size_of(encoder: Encoder) -> Size:
         0 if encoder.components is not None else encoder.factors - len(set(encoder.inputs.column))
     )
     return Size(len(encoder.terms), len(encoder.terms) - spare)
+
+
+def _sample_size(inputs: int, rarest_share: float) -> int:
+    usual = min(20_000, max(2_000, _SAMPLE_CELLS // inputs))
+    return max(usual, min(round(_RARE_ROWS / rarest_share), _LARGEST_SAMPLE_CELLS // (inputs + 10)))
 
 
 class Training:
@@ -94,7 +101,7 @@ class Training:
             settings.cv == "loo",
         )
         index = np.flatnonzero(splits.trains)
-        size = min(20_000, max(2_000, _SAMPLE_CELLS // len(self.encoder.inputs.column)))
+        size = _sample_size(len(self.encoder.inputs.column), task.rarest_share(index))
         if len(index) > size:
             index = np.sort(np.random.default_rng(settings.seed).choice(index, size, replace=False))
         self.sample = Subsample(index, rows.take(index).x)
@@ -128,8 +135,9 @@ class Training:
         found = Screened(self._encoder(repeat, fold).with_degree(1), 0.0)
         if terms.splines or terms.most_products:
             own = np.flatnonzero(self._trains(repeat, fold)[self.sample.index])
-            own = own[thin(len(own), _SCREENED_ROWS)]
-            rows = self.task.screening(self.rows.beside(self.sample.x[own], self.sample.index[own]))
+            places, weights = self.task.for_screening(self.sample.index[own], _SCREENED_ROWS)
+            drawn = self.rows.beside(self.sample.x[own[places]], self.sample.index[own[places]])
+            rows = self.task.screening(replace(drawn, weights=weights))
         if terms.splines:
             encoder, knots = (
                 found.encoder,

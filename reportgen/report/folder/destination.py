@@ -207,7 +207,7 @@ def _manifest(out: Path) -> dict[str, str]:
 
 def _is_signed(path: Path) -> bool:
     """Whether the file names reportgen as its maker."""
-    with suppress(OSError, ValueError, LookupError, TypeError, msgspec.DecodeError):
+    with suppress(OSError, ValueError, LookupError, TypeError):
         if signature := _SIGNATURES.get(path.name) or _SIGNATURES.get(path.suffix):
             return signature in path.read_bytes()
         if path.suffix == ".json":

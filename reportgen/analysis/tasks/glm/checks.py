@@ -22,7 +22,7 @@ def separation(case: Case) -> CheckResult:
         cause = "The features mark off training rows whose counts are all 0"
     else:
         cause = (
-            "The features tell some classes apart without error in all or part of the training rows"
+            "In some training rows, perhaps only a few, the features leave no doubt of the class"
         )
     stands_in = results.chosen.separated
     return Concern(

@@ -15,7 +15,7 @@ import numpy as np
 
 from reportgen.analysis.prepare.basis import Basis
 from reportgen.analysis.prepare.linear_model import LinearModel
-from reportgen.analysis.prepare.row_blocks import RowBlocks
+from reportgen.analysis.prepare.row_blocks import RowBlocks, draw_evenly
 from reportgen.analysis.tasks.glm.folds import GlmFold, GlmFolds, fold_bytes, is_sparse
 from reportgen.analysis.validate.folds import (
     ALL_ROWS,
@@ -30,7 +30,7 @@ from reportgen.analysis.validate.partitions import FoldCells, Partition
 from reportgen.arrays import Floats, Integers
 from reportgen.engine.expansion import Expansion
 from reportgen.engine.glm import GlmProblem, Whole
-from reportgen.engine.likelihood import POISSON, Likelihood
+from reportgen.engine.likelihood import Likelihood
 from reportgen.engine.problem import Fits
 from reportgen.engine.samples import Moments, Rows
 
@@ -167,15 +167,8 @@ class SampledFolds:
     def _draw(self, index: Integers, size: int) -> tuple[Integers, Rows]:
         """Equally many of each class, or of zeros and other counts, so that rare ones are seen."""
         rows, random = self._rows, np.random.default_rng(self._anchors.seed)
-        strata = (rows.y > 0 if self._likelihood.code == POISSON else rows.y).astype(np.int8)
-        counts = np.bincount(strata[index])
-        drawn: list[Integers] = []
-        for done, stratum in enumerate(np.argsort(counts, kind="stable")):
-            room = (size - sum(map(len, drawn))) // (len(counts) - done)
-            drawn.append(
-                random.choice(index[strata[index] == stratum], min(room, counts[stratum]), False)
-            )
-        chosen = np.sort(np.concatenate(drawn))
+        strata = self._likelihood.strata(rows.y)
+        chosen = index[draw_evenly(strata[index], size, lambda n, k: random.choice(n, k, False))]
         sample, totals = rows.take(chosen), np.bincount(strata[index], rows.weights_of(index))
         own = np.bincount(strata[chosen], sample.row_weights)[strata[chosen]]
         return chosen, replace(sample, weights=sample.row_weights * totals[strata[chosen]] / own)

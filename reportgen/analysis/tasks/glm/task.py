@@ -10,17 +10,17 @@ from reportgen.analysis.explain.baseline import converted_scaling
 from reportgen.analysis.explain.estimates import TableDesign
 from reportgen.analysis.prepare.basis import Basis
 from reportgen.analysis.prepare.encoder import Encoder
-from reportgen.analysis.prepare.row_blocks import RowBlocks
+from reportgen.analysis.prepare.row_blocks import RowBlocks, draw_evenly, thin
 from reportgen.analysis.prepare.screening import Screening, left_out_residuals
 from reportgen.analysis.tasks.glm.estimates import likelihood_table
 from reportgen.analysis.tasks.glm.sampled import Anchors, glm_folds, sample_size
 from reportgen.analysis.tasks.task import Task
 from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned, Size
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits
-from reportgen.arrays import Flags, Floats
+from reportgen.arrays import Flags, Floats, Integers
 from reportgen.data.dataset import Dataset
 from reportgen.engine.glm import GlmProblem
-from reportgen.engine.likelihood import Likelihood
+from reportgen.engine.likelihood import POISSON, Likelihood
 from reportgen.engine.samples import Rows
 from reportgen.errors import InputError
 from reportgen.families import FAMILIES
@@ -28,6 +28,8 @@ from reportgen.records.effects import Estimates
 from reportgen.records.results import Scaling
 from reportgen.records.scores import AnyScores, Source
 from reportgen.settings import Settings
+
+_RARE = 0.1
 
 
 class GlmTask(Task):
@@ -47,6 +49,20 @@ class GlmTask(Task):
 
     def negligible_loss(self, trains: Flags) -> float:
         return 1e-12
+
+    def rarest_share(self, rows: Integers) -> float:
+        return self.likelihood.rarest_share(self.response[rows])
+
+    def for_screening(self, rows: Integers, most: int) -> tuple[Integers, Floats | None]:
+        if len(rows) <= most or self.rarest_share(rows) >= _RARE:
+            return super().for_screening(rows, most)
+        strata = self.likelihood.strata(self.response[rows])
+        places = draw_evenly(strata, most, thin)
+        weights, drawn = self._weights_of(rows[places]), strata[places]
+        # Drawing by class moves only the intercepts of a logistic model, but bends a log rate.
+        if self.likelihood.code == POISSON:
+            weights = weights * np.bincount(strata)[drawn] / np.bincount(drawn)[drawn]
+        return places, weights
 
     def screening(self, rows: Rows) -> Screening:
         likelihood, actual = self.likelihood, self.likelihood.targets(rows.y)
