@@ -312,7 +312,7 @@ def _factorize(work: Workspace, count: int, l2: float, direct: bool) -> bool:
         for a in range(count):
             for i in range(width):
                 work.gathered[a, i] = rows[active[a], i]
-        cross_products(work.gathered, count, matrix, work.memory)
+        cross_products(work.gathered, count, matrix, False, work.memory)
     else:
         for a in range(0 if work.in_gram.any() else width):
             for b in range(width):

@@ -136,34 +136,51 @@ def gradient_of(rows: Chunks, k: int, j: int) -> float:
 @allocating
 def hessian_of(rows: Chunks, members: Any, memory: Any) -> Floats:
     """Among the members, where the rows were last evaluated. Not of sparse terms."""
-    z, count = rows.z, len(members)
-    width, size = z.shape[1], z.shape[2]
-    hessian, products = np.zeros((count, count)), np.empty(count * count)
-    scaled, roots = np.empty((count, size)), np.empty((len(rows.mean), size))
-    outputs = np.empty(count, np.int64)
-    for at in range(count):
-        outputs[at] = members[at] // width
-    for chunk in range(len(z)):
-        # Several classes have the covariance diag(p) - p p', whose second part ties them together.
-        for ties in range(1 + (rows.code == MULTINOMIAL)):
-            for k in range(len(roots)):
-                for i in range(size):
-                    share = rows.mean[k, chunk, i] if ties else 1.0
-                    roots[k, i] = np.sqrt(rows.variance[k, chunk, i] * share)
-            for at in range(count):
-                k, j = outputs[at], members[at] % width
-                for i in range(size):
-                    scaled[at, i] = z[chunk, j, i] * roots[k, i]
-            cross_products(scaled, count, products, memory)
-            for at in range(count):
-                own, k = products[at * count : (at + 1) * count], outputs[at]
-                for other in range(count):
-                    factor = -1.0 if ties else 1.0 if outputs[other] == k else 0.0
-                    hessian[at, other] += factor * own[other] if other >= at else 0.0
+    count, outputs = len(members), len(rows.mean)
+    hessian, places = np.zeros((count, count)), np.empty(count, np.int64)
+    for k in range(outputs):
+        found = 0
+        for at in range(count):
+            if members[at] // rows.z.shape[1] == k:
+                places[found], found = at, found + 1
+        _add_products(rows, members, places[:found], np.bool_(False), hessian, memory)
+    # Several classes have the covariance diag(p) - p p', whose second part ties them together.
+    if outputs > 1:
+        for at in range(count):
+            places[at] = at
+        _add_products(rows, members, places, np.bool_(True), hessian, memory)
     for at in range(count):
         for other in range(at):
             hessian[at, other] = hessian[other, at]
     return hessian
+
+
+@allocating
+def _add_products(
+    rows: Chunks, members: Any, places: Any, ties: Any, hessian: Floats, memory: Any
+) -> None:
+    """To the upper triangle, among the members at these rising places.
+
+    `ties` is NumPy's boolean, since Numba would compile this again for each literal.
+    """
+    z, count = rows.z, len(places)
+    width, size = z.shape[1], z.shape[2]
+    products = np.zeros(count * count)
+    scaled, roots = np.empty((count, size)), np.empty((len(rows.mean), size))
+    for chunk in range(len(z) if count else 0):
+        for k in range(len(roots)):
+            for i in range(size):
+                share = rows.mean[k, chunk, i] if ties else 1.0
+                roots[k, i] = np.sqrt(rows.variance[k, chunk, i] * share)
+        for at in range(count):
+            k, j = members[places[at]] // width, members[places[at]] % width
+            for i in range(size):
+                scaled[at, i] = z[chunk, j, i] * roots[k, i]
+        cross_products(scaled, count, products, True, memory)
+    for at in range(count):
+        for other in range(at, count):
+            own = products[at * count + other]
+            hessian[places[at], places[other]] += -own if ties else own
 
 
 @allocating

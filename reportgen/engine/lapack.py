@@ -50,12 +50,12 @@ def _at(memory: Any, index: int) -> Any:
 
 
 @inner
-def cross_products(rows: Floats, count: int, out: Floats, memory: Any) -> None:
-    """One triangle of A A', for A the first `count` rows."""
+def cross_products(rows: Floats, count: int, out: Floats, adds: bool, memory: Any) -> None:
+    """One triangle of A A', for A the first `count` rows. It `adds` to `out`, or replaces it."""
     memory[_SIZE], memory[_LEAD] = count, rows.shape[1]
     lower, transposed = _at(memory, _LOWER), _at(memory, _TRANSPOSED)
     size, width = _at(memory, _SIZE), _at(memory, _LEAD)
-    alpha, beta = _at(memory, _UNIT), _at(memory, _ZERO)
+    alpha, beta = _at(memory, _UNIT), _at(memory, _UNIT if adds else _ZERO)
     source, target = rows.ctypes.data, out.ctypes.data
     _dsyrk(lower, transposed, size, width, alpha, source, width, beta, target, size)
 
