@@ -20,6 +20,7 @@ from reportgen.engine.jit import allocating, compiled, inner
 
 _MOST_STEPS = 200  # for one alpha
 _MOST_IDLE = 15  # steps in a row that lower the residual no further, as when only rounding is left
+_IDLE_DESCENTS = 3  # such steps, after which a Hessian is worth its cost
 _MOST_ROUNDS = 20  # of the kernel, for one step
 _MOST_SWEEPS = 100  # for one step
 _MOST_IN_HESSIAN = 3000  # of a working set
@@ -108,7 +109,8 @@ def follow_path(
                 has_way_out = len(members) <= _MOST_IN_HESSIAN and not len(rows.starts)
                 sweeps = int(8.0 * cost) if has_way_out else _MOST_SWEEPS
                 settled = descend_on_rows(rows, beta, members, l1, l2, 2.0 * aim, sweeps)
-                stalls = has_way_out and not settled
+                # Among near copies, moves that are each too small to count undo each other.
+                stalls = has_way_out and not (settled and step < gained + _IDLE_DESCENTS)
                 if stalls:
                     continue
             else:

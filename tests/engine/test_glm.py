@@ -127,3 +127,13 @@ def test_equal_terms_share_the_unpenalized_coefficient():
         GlmProblem(r, Poisson()).unpenalized(FINAL_TOLERANCE).coefficients[0] for r in (rows, twice)
     )
     np.testing.assert_allclose(both, once[[0, 0, 1, 2]] * [0.5, 0.5, 1, 1], rtol=1e-7)
+
+
+def test_a_path_converges_on_spectra():
+    rng = np.random.default_rng(0)
+    amounts, bands = rng.random((130, 12)), np.linspace(0, 1, 700)
+    peaks = np.exp(-200 * (bands - rng.random((12, 1))) ** 2)
+    x = amounts @ peaks + rng.standard_normal((130, 1)) + 1e-4 * rng.standard_normal((130, 700))
+    y = 1.0 * (5 * (amounts[:, 0] - amounts[:, 1]) > rng.logistic(size=130))
+    problem = GlmProblem(Rows(x, y), KINDS["binomial"])
+    assert problem.elastic_net(np.geomspace(1, 0.01, 60), 0.1).converged
