@@ -73,7 +73,7 @@ def rows(seeds):
             pairs = []
             for seed in seeds:
                 x, y = table(design, task, seed)
-                with mock.patch.object(sweep, "_COSTLY_KERNEL", np.inf):
+                with mock.patch.object(sweep, "_SMALL_KERNEL", np.inf):
                     whole = choice(task, x, y)
                 pairs.append((choice(task, x, y), whole))
             yield [

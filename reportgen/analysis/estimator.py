@@ -63,7 +63,7 @@ class _RegularizedCV(BaseEstimator):
             statistics = CvStatistics("folds", shares, len(folds), 0, floor)
             grids = plan_grids(problem, settings, int(self.n_alphas))
             sweeps = Sweeps(folds, grids, statistics, problem, baselines=False)
-            sweeps.run(whole=sweeps.is_cheap)
+            sweeps.run(whole=sweeps.is_small)
             paths = list(sweeps.paths.values())
             path, at = lowest(paths, statistics)
             best = paths[path]

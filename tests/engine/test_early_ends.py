@@ -32,8 +32,9 @@ def test_the_choice_is_that_of_the_whole_paths(kind, rows, columns, classes, mon
     make = reportgen.RegularizedRegressionCV
     if classes:
         make, y = reportgen.RegularizedLogisticCV, y > 0
+    monkeypatch.setattr(sweep, "_SMALL_KERNEL", np.inf)
     whole = make(cv=5).fit(x, y)
-    monkeypatch.setattr(sweep, "_COSTLY_KERNEL", 0)
+    monkeypatch.setattr(sweep, "_SMALL_KERNEL", 0)
     ended = make(cv=5).fit(x, y)
     assert (ended.family_, ended.alpha_) == (whole.family_, whole.alpha_)
 

@@ -36,7 +36,11 @@ class RowBlocks:
         return np.ones(len(rows)) if self.weights is None else self.weights[rows]
 
     def take(self, index: Integers) -> Rows:
-        """The rows with these rising numbers."""
+        """The rows with these rising numbers. All rows of one block are not copied."""
+        if len(self.blocks) == 1 and len(index) == len(self.y):
+            x = np.ascontiguousarray(self.blocks[0].load()).view()
+            x.flags.writeable = False
+            return self.beside(x, index)
         wanted = np.zeros(len(self.y), bool)
         wanted[index] = True
         return self.beside(self.gather(wanted, np.asarray), index)

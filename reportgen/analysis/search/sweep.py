@@ -21,7 +21,8 @@ from reportgen.settings import Settings
 ALPHAS = 100
 MOST_EXTENSIONS = 2
 _STRETCH = 12
-_COSTLY_KERNEL = 400
+_COSTLY_KERNEL = 250  # from here, whole paths are not worth their time for a figure
+_SMALL_KERNEL = 100  # below it, ending early saves nothing
 _CELLS_FOR_THREADS = 1500  # with fewer, threads mostly wait for the interpreter
 _EXTENSION = np.geomspace(1, 30, 16)[1:]
 
@@ -67,7 +68,8 @@ class Sweeps:
         self._least_alpha = solver.least_alpha
         # Near as many terms as rows, the last third of a path can cost ten times the rest.
         rows_each = solver.count / (solver.outputs * len(solver.unit))
-        self.is_cheap = rows_each > 20 or solver.kernel_size < _COSTLY_KERNEL
+        size = solver.kernel_size if rows_each <= 20 else 0
+        self.is_small, self.is_cheap = size < _SMALL_KERNEL, size < _COSTLY_KERNEL
         self._ridge_iterates = solver.ridge_iterates
         self._wants_baselines = baselines
         self._scouted: set[Penalty] = set()
