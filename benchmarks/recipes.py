@@ -7,6 +7,7 @@ import numpy as np
 MAP = [
     "regression:100x10:0.1",
     "regression:150x140:0.95",
+    "regression:350x700:0.2",
     "regression:600x600:0.1",
     "regression:2000x2000",
     "regression:3000x2500:0.9",
@@ -15,6 +16,7 @@ MAP = [
     "regression:1000000x10:0.95",
     "regression:5000x3000:150",
     "classes:100x10:0.1",
+    "classes:150x700:0.999",
     "classes:400x350:0.95",
     "classes:1500x1500",
     "classes:500x4000:0.2",
@@ -22,6 +24,7 @@ MAP = [
     "classes:3000x1000:100",
     "several:300x300:0.3",
     "several:1500x400:20",
+    "counts:380x360:0.5",
     "counts:1000x900:0.3",
     "counts:200000x30:0.95",
 ]

@@ -289,3 +289,13 @@ def test_screening_sees_the_events_of_a_rare_outcome(task):
     found = training.listed(TermSet(2, most_products=10))
     assert (3, 4) in found.encoder.products
     assert found.chance < 0.01
+
+
+def test_ridge_keeps_every_term_along_its_path():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.standard_normal((2000, 3))).add_prefix("x")
+    frame["y"] = rng.poisson(np.exp(frame.x0))
+    # Almost uncorrelated with the target, so that a strong penalty leaves it next to nothing.
+    frame["x1"] -= (np.polyfit(frame.y, frame.x1, 1)[0] - 1e-9) * frame.y
+    found = reportgen.study(frame, task="counts", test_size=0, **QUICK).results
+    assert set(found.sweeps["ridge"].paths[0].nonzero) == {3}

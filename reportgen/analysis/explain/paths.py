@@ -39,6 +39,8 @@ def sweep_record(
         refitted = (each.alphas == candidate.alpha) & (each.penalty == candidate.penalty)
         own = fits[each.penalty]
         nonzero = full.problem.used(own.coefficients).sum(axis=1)
+        if not each.penalty.lasso_share:  # descent skips moves that are below its tolerance
+            nonzero[:] = model.nonzero
         return PenaltyPath(
             l1_ratio=each.penalty.l1_ratio,
             mix=each.penalty.mix,
