@@ -128,9 +128,12 @@ def tightened(tolerance: float, strength: Floats) -> Floats:
     return np.maximum(tolerance * np.minimum(1, 300 * strength), 1e-13)
 
 
-def is_wide(rows: int, terms: int) -> bool:
-    """Whether the rows are cheaper to work on than the cross-products of the terms."""
-    return terms >= rows * (2 if terms < 600 else 1)
+def is_wide(rows: int, terms: int, summed: bool = False) -> bool:
+    """Whether the rows are cheaper to work on than the terms' cross-products.
+
+    Those are `summed` if one pass gives them for all folds.
+    """
+    return terms >= rows * (2 if terms < 600 else 1.6 if summed else 1)
 
 
 class Problem(Solver):

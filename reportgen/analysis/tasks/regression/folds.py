@@ -103,7 +103,8 @@ class MomentFolds:
         self._cells: list[Moments] = []
         basis_width = shared.width if isinstance(shared, Basis) else width
         affordable = 8 * basis_width**2 * partition.count < KEPT_BYTES
-        if shared is not None and affordable and not is_wide(int(0.8 * self._sizes.sum()), width):
+        wide = is_wide(int(0.8 * self._sizes.sum()), width, summed=True)
+        if shared is not None and affordable and not wide:
             measure = partial(_moments, shared)
             found = rows.reduce(partition.cells, measure, Moments.merge, basis_width)
             self._cells = [found[cell] for cell in range(partition.count)]
@@ -114,7 +115,8 @@ class MomentFolds:
         groups = partition.sides(fold)
         sides = partial(partition.side_of_rows, groups)
         counts = [self._sizes[cells].sum() for cells in groups]
-        as_rows = [is_wide(counts[0], width)] + [sum(counts[1:]) <= width] * (len(groups) - 1)
+        wide = is_wide(counts[0], width, summed=bool(self._cells))
+        as_rows = [wide] + [sum(counts[1:]) <= width] * (len(groups) - 1)
 
         samples: dict[int, Sample] = {}
         if self._cells:
