@@ -58,8 +58,8 @@ def measure(tool, folder, rows, columns, task, patience):
         for process in [*worker.children(recursive=True), worker]:  # or they slow the next tool
             with suppress(psutil.NoSuchProcess):
                 process.kill()
-        worker.communicate()
-        return "stopped"
+        printed, _ = worker.communicate()
+        return printed.splitlines()[-1].split() if printed else "stopped"  # a finished run counts
     if worker.returncode:
         return (
             "missing" if "No module named" in errors or "no package called" in errors else "failed"

@@ -1,4 +1,5 @@
-# Usage: Rscript glmnet.R FOLDER ROWS COLUMNS RUNS TASK. Prints seconds, best CV loss and the version.
+# Usage: Rscript glmnet.R FOLDER ROWS COLUMNS RUNS TASK.
+# Prints after each run the least seconds so far, the best CV loss and the version.
 suppressMessages({library(glmnet); library(parallel)})
 args <- commandArgs(TRUE)
 rows <- as.integer(args[2]); columns <- as.integer(args[3])
@@ -19,8 +20,9 @@ sweep <- function(cores) {
 seconds <- c()
 for (run in seq_len(as.integer(args[4]))) {
   # Forking can cost more than it saves on small data, so the faster way counts.
-  for (cores in if (rows * columns < 1e5) c(1, 2) else 2) {
+  for (cores in if (rows * columns < 1e5) c(2, 1) else 2) {
     seconds <- c(seconds, system.time(loss <- sweep(cores))[["elapsed"]])
+    cat(min(seconds), format(loss, digits = 12), as.character(packageVersion("glmnet")), "\n")
+    flush(stdout())
   }
 }
-cat(min(seconds), format(loss, digits = 12), as.character(packageVersion("glmnet")), "\n")

@@ -1,6 +1,6 @@
 """Usage: sweep_worker.py TOOL FOLDER ROWS COLUMNS RUNS TASK.
 
-Prints seconds, the best CV loss and the version.
+Prints after each run the least seconds so far, the best CV loss and the version.
 """
 
 import sys
@@ -112,4 +112,4 @@ if __name__ == "__main__":
         started = time.perf_counter()
         loss, *extra = sweep(x, y, splits, task)
         seconds.append(time.perf_counter() - started)
-    print(min(seconds), loss, version(name), *extra)
+        print(min(seconds), loss, version(name), *extra, flush=True)
