@@ -6,7 +6,7 @@ SETS ?= $(wildcard ../shared/sets)
 PEERS := benchmarks/.cache
 SWEEP := PATH="$(CURDIR)/$(PEERS)/r/bin:$$PATH" ADELIE_PYTHON=$(PEERS)/adelie/bin/python $(BIN)/python benchmarks/sweep.py
 
-.PHONY: demo test lint wheel-check lowest bench stats pictures
+.PHONY: demo test lint wheel-check bench stats pictures
 
 demo: $(READY)  ## Write diabetes-report/ from an example
 	$(BIN)/reportgen run examples/diabetes.csv
@@ -23,12 +23,6 @@ lint: $(READY)
 
 wheel-check: $(READY)  ## Install the built wheel apart, and run it from another folder
 	sh scripts/wheel-check.sh
-
-lowest:  ## Run the tests on the oldest versions that pyproject.toml admits
-	$(PYTHON) -m venv --clear build/lowest
-	build/lowest/bin/pip install -q uv
-	build/lowest/bin/uv pip install -q --python build/lowest/bin/python --resolution lowest-direct -e ".[dev]"
-	build/lowest/bin/python -m pytest -n 2 --dist loadfile -q
 
 bench: $(READY)  ## About two hours, on an otherwise idle machine
 	sh benchmarks/install-peers.sh $(PEERS)

@@ -7,7 +7,9 @@ if ! Rscript -e 'library(glmnet)' >/dev/null 2>&1 && [ ! -x "$1/r/bin/Rscript" ]
         apt-get install -y -q r-cran-glmnet ||
         echo "Could not install glmnet." >&2
 fi
-# adelie pins older libraries than ours, so it gets an environment of its own.
+# adelie has no builds past Python 3.12 and pins older libraries, so it gets its own environment.
 if [ ! -d "$1/adelie" ]; then
-    python3 -m venv "$1/adelie" && "$1/adelie/bin/pip" install -q adelie || echo "Could not install adelie." >&2
+    micromamba create -y -q -p "$(pwd)/$1/adelie" -c conda-forge python=3.12 pip ||
+        python3.12 -m venv "$1/adelie"
+    "$1/adelie/bin/pip" install -q adelie || echo "Could not install adelie." >&2
 fi

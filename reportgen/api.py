@@ -4,9 +4,13 @@ import os
 import warnings
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
+lazy import numpy as np
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
+lazy from numpy.typing import NDArray
 
 from reportgen.errors import InputError, OutputError
 from reportgen.pipeline import input_paths, run_pipeline
@@ -16,16 +20,19 @@ from reportgen.records.results import Results
 from reportgen.report.folder.files import default_folder
 from reportgen.report.folder.write import write_folder
 from reportgen.settings import OPTIONS, Settings, parse_values, with_config
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
-    from numpy.typing import NDArray
+lazy from reportgen.data.load import load_dataset
+lazy from reportgen.data.notation.numbers import numbers_if_all
+lazy from reportgen.report.document.html import summary_html
+lazy from reportgen.report.export.predictions import predict_rows
+lazy from reportgen.report.export.summary import summary_lines
+lazy from reportgen.report.export.tables import tables
+lazy from reportgen.report.figures import drawing
+lazy from reportgen.report.folder.stored import read_outcome, report_folder, with_output_settings
 
 PathLike = str | os.PathLike[str]
 
 
-def study(data: Any, y: Any = None, **settings: Any) -> "Study":
+def study(data: Any, y: Any = None, **settings: Any) -> Study:
     """Run the whole study. Nothing is written or printed.
 
     `data` is a path, a DataFrame, or an array of features with the target as `y`. The keywords are
@@ -40,17 +47,13 @@ def study(data: Any, y: Any = None, **settings: Any) -> "Study":
     return Study(outcome, parsed, input_paths(source, parsed))
 
 
-def read(data: Any, **settings: Any) -> "pd.DataFrame":
+def read(data: Any, **settings: Any) -> pd.DataFrame:
     """The rows and columns that a study with these settings would use, as typed values."""
-    from reportgen.data.load import load_dataset
-
     return load_dataset(_as_source(data), with_config(settings)).to_frame()
 
 
-def load(folder: PathLike) -> "Study":
+def load(folder: PathLike) -> Study:
     """Open a report folder."""
-    from reportgen.report.folder.stored import read_outcome, report_folder, with_output_settings
-
     outcome = read_outcome(Path(folder))
     settings = with_output_settings(stored_settings(outcome.results), report_folder(Path(folder)))
     return Study(outcome, settings)
@@ -77,30 +80,26 @@ class Study:
         """What results.json holds."""
         return msgspec.json.decode(msgspec.json.encode(self.results.stored()))
 
-    def predict(self, data: Any, **reading: Any) -> "NDArray[Any]":
+    def predict(self, data: Any, **reading: Any) -> NDArray[Any]:
         """A number or a label for each row of a DataFrame, a file, or an array of the features."""
         if self.outcome.model.task != "classes":
             return self._predicted(data, reading)["prediction"].to_numpy(copy=True)
         probabilities = self._predicted(data, reading)
         return probabilities.columns.to_numpy()[probabilities.to_numpy().argmax(axis=1)]
 
-    def predict_proba(self, data: Any, **reading: Any) -> "pd.DataFrame":
+    def predict_proba(self, data: Any, **reading: Any) -> pd.DataFrame:
         """Each row's probabilities, with a column for each class. Of two, the event is last."""
         if (task := self.outcome.model.task) != "classes":
             raise InputError(f"A study of {task} has no classes. Use predict or predict_interval.")
         return self._predicted(data, reading)
 
-    def predict_interval(self, data: Any, **reading: Any) -> "pd.DataFrame":
+    def predict_interval(self, data: Any, **reading: Any) -> pd.DataFrame:
         """The columns prediction, lower and upper: a 90% prediction interval for each row."""
         if self.outcome.model.task == "classes":
             raise InputError("A class has no prediction interval. Use predict_proba.")
         return self._predicted(data, reading)
 
-    def _predicted(self, data: Any, reading: dict[str, Any]) -> "pd.DataFrame":
-        import pandas as pd
-
-        from reportgen.report.export.predictions import predict_rows
-
+    def _predicted(self, data: Any, reading: dict[str, Any]) -> pd.DataFrame:
         model = self.outcome.model
         source = _as_source(data, [rule.name for rule in model.features], self._array_columns())
         predictions = predict_rows(model, source, settings_of("Reading", reading))
@@ -121,23 +120,17 @@ class Study:
         return [column.name for column in self.results.data.columns if column.role != "target"]
 
     @property
-    def tables(self) -> "dict[str, pd.DataFrame]":
+    def tables(self) -> dict[str, pd.DataFrame]:
         """Every table in full, by the name of its CSV file."""
-        import pandas as pd
-
-        from reportgen.report.export.tables import tables
-
         return {
             name: pd.DataFrame(list(table.rows), columns=list(table.header))
             for name, table in tables(self.outcome).items()
         }
 
     @property
-    def figures(self) -> "dict[str, Figure]":
+    def figures(self) -> dict[str, Figure]:
         """Every figure, newly drawn, by the name of its file."""
-        from reportgen.report.figures.drawing import figures
-
-        return figures(self.results)
+        return drawing.figures(self.results)
 
     def save(self, out: PathLike | None = None, **output: Any) -> Path:
         """Write the report folder. The keywords are the output options, such as `format`.
@@ -154,13 +147,9 @@ class Study:
         return written.folder
 
     def __repr__(self) -> str:
-        from reportgen.report.export.summary import summary_lines
-
         return "\n".join(summary_lines(self.results))
 
     def _repr_html_(self) -> str:
-        from reportgen.report.document.html import summary_html
-
         return summary_html(self.results)
 
 
@@ -176,8 +165,6 @@ def settings_of(group: str, given: dict[str, Any], base: Settings | None = None)
 
 def _typed_classes(target: ColumnRule) -> list[Any]:
     """The labels as the study's DataFrame held them, or as pandas reads them from a file."""
-    from reportgen.data.notation.numbers import numbers_if_all
-
     labels = list(target.levels)
     if target.strings:
         return labels
@@ -188,9 +175,6 @@ def _typed_classes(target: ColumnRule) -> list[Any]:
 
 def _as_source(data: Any, *namings: list[str]) -> Any:
     """A path or a DataFrame. An array's columns take the first naming of the right length."""
-    import numpy as np
-    import pandas as pd
-
     if isinstance(data, str | os.PathLike):
         return data if isinstance(data, str) else Path(data)
     if isinstance(data, pd.DataFrame):
@@ -215,10 +199,7 @@ def _as_source(data: Any, *namings: list[str]) -> Any:
     return frame.set_axis(names, axis="columns")
 
 
-def _with_target(features: Any, y: Any, name: str | None) -> "tuple[pd.DataFrame, str]":
-    import numpy as np
-    import pandas as pd
-
+def _with_target(features: Any, y: Any, name: str | None) -> tuple[pd.DataFrame, str]:
     if not isinstance(features, pd.DataFrame) or isinstance(y, str):
         raise InputError("Name a column with target=..., or pass features and y as two arrays.")
     values = np.asarray(y)

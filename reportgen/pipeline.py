@@ -13,16 +13,19 @@ from reportgen.report.document.workers import ReportWorkers
 from reportgen.report.folder.destination import Written
 from reportgen.report.folder.write import check_destination, write_folder
 from reportgen.settings import Settings
+lazy from reportgen.analysis.study import run_study
+lazy from reportgen.data.load import load_dataset
+lazy from reportgen.engine.jit import on_compiling
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # not lazy, since a dataclass would import its fields' types at once
     from reportgen.data.dataset import Dataset
     from reportgen.records.outcome import Outcome
 
 
 @dataclass(frozen=True)
 class Finished:
-    dataset: "Dataset"
-    outcome: "Outcome"
+    dataset: Dataset
+    outcome: Outcome
     written: Written | None
 
 
@@ -34,7 +37,7 @@ def run_pipeline(
     workers: ReportWorkers | None = None,
     cluster: AbstractContextManager[Executor] | None = None,
     progress: Progress = silent,
-    check_data: "Callable[[Dataset], None]" = lambda _: None,
+    check_data: Callable[[Dataset], None] = lambda _: None,
 ) -> Finished:
     """Without `out`, nothing is written. `workers` make the documents; `cluster` reads blocks."""
     inputs = input_paths(source, settings)
@@ -42,16 +45,11 @@ def run_pipeline(
         check_destination(out, settings, inputs)
     with cluster or nullcontext() as executor:
         progress("Reading the data")
-        # Each is imported late, so that a refusal does not wait for it.
-        from reportgen.data.load import load_dataset
-
         dataset = load_dataset(source, settings, executor)
         check_data(dataset)
         if workers and dataset.streamed:  # then memory matters more than the second saved
             workers.kill()
             workers = None
-        from reportgen.analysis.study import run_study
-        from reportgen.engine.jit import on_compiling
 
         with on_compiling(lambda: progress("Compiling the solver, which is kept for later runs")):
             outcome = run_study(dataset, settings, progress, executor)

@@ -47,7 +47,7 @@ def _number(wanted: str, accepts: Callable[[float], bool], kind: type = float) -
     def parse(value: Any) -> Any:
         try:
             number = math.nan if isinstance(value, bool) else float(value)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             number = math.nan
         if not (math.isfinite(number) and accepts(number) and kind(number) == number):
             raise ValueError(wanted)
@@ -132,7 +132,7 @@ class Settings:
     """The options of a study. Build one with `Settings.parse`, which checks the values."""
 
     target: str | None = _columns("COLUMN", _text, "The column to predict.", short="-t")
-    task: "TaskName | None" = _columns(
+    task: TaskName | None = _columns(
         "regression|classes|counts",
         _choice("regression", "classes", "counts"),
         "By default classes for labels or two values, and otherwise regression.",

@@ -62,7 +62,7 @@ def counts(frame):
 
 def test_predict_writes_labels_and_probabilities(classes, frame, tmp_path):
     x = frame[["a", "b"]]
-    truth = LogisticRegression(C=1e12, tol=1e-10).fit(x, frame["two"])
+    truth = LogisticRegression(alpha=0, tol=1e-10).fit(x, frame["two"])
     new = frame.assign(two=["other", None, *frame["two"][2:]])
     written, summary = predict(classes, new, tmp_path)
     assert list(written)[-3:] == ["prediction", "probability_good", "probability_bad"]

@@ -44,9 +44,9 @@ def scikit_learn(x, y, splits, task):
     if task == "counts":
         sys.exit("No module named for a Poisson lasso")
     depth = 1e-3 if x.shape[0] > x.shape[1] else 1e-2
-    shared = {"cv": splits, "scoring": "neg_log_loss", "n_jobs": 2, "use_legacy_attributes": False}
+    shared = {"cv": splits, "scoring": "neg_log_loss", "n_jobs": 2}
     fits = [
-        LogisticRegressionCV(Cs=1 / (len(y) * alphas), l1_ratios=ratios, solver=solver, **shared)
+        LogisticRegressionCV(alphas=len(y) * alphas, l1_ratios=ratios, solver=solver, **shared)
         for alphas, ratios, solver in (
             (np.geomspace(250, 2.5e-5, 100), [0], "lbfgs"),
             (np.geomspace(0.5, depth / 5, 100), RATIOS, "saga"),

@@ -143,8 +143,8 @@ class RegularizedLogisticCV(ClassifierMixin, _RegularizedCV):
     """As `RegularizedRegressionCV`, for two or more classes and by the log loss.
 
     A number of folds gives stratified ones. `alpha_` is glmnet's lambda in every family, and
-    scikit-learn's C is 1 / (rows x alpha_). `coef_` and `intercept_` are shaped as those of
-    `LogisticRegression`, for the classes in `classes_`. `cv_log_loss_` is the chosen model's.
+    `LogisticRegression`'s alpha is rows x alpha_. `coef_` and `intercept_` are shaped as its
+    are, for the classes in `classes_`. `cv_log_loss_` is the chosen model's.
     """
 
     def __init__(
@@ -159,7 +159,7 @@ class RegularizedLogisticCV(ClassifierMixin, _RegularizedCV):
         self.classes_, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
         if np.count_nonzero(np.bincount(codes, weights)) < 2:
             raise InputError("The rows that have a weight are all of one class. Bring another.")
-        cv, likelihood = self._at_most(max(2, counts.max())), of_classes(len(counts))
+        cv, likelihood = self._at_most(max(2, int(counts.max()))), of_classes(len(counts))
         model, self.cv_log_loss_ = self._sweep(X, codes, weights, groups, cv, likelihood)
         self.coef_, self.intercept_ = model.slopes, model.intercepts
         self.intercept_ -= self.intercept_.mean() * (len(counts) > 2)

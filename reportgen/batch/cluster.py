@@ -40,7 +40,7 @@ def cluster_executor(address: str) -> Iterator[Executor]:
             "The same task ended several Dask workers in a row. Give the workers more memory, "
             "or make the blocks smaller with REPORTGEN_BLOCK_ROWS."
         ) from None
-    except (CancelledError, distributed.comm.CommClosedError):
+    except CancelledError, distributed.comm.CommClosedError:
         raise OutputError(
             f"The connection to the Dask scheduler at {address} was lost. Restart it and run again."
         ) from None
@@ -87,7 +87,7 @@ def _connect(address: str) -> Any:
         if not address.strip():  # Dask would start a cluster of its own
             raise ValueError(address)
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError):
+    except OSError, ValueError, TypeError, RuntimeError:
         raise InputError(
             f"No Dask scheduler answers at {address!r}. Give the address that `dask scheduler` "
             "prints, such as tcp://127.0.0.1:8786, or leave out --scheduler."

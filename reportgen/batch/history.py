@@ -33,14 +33,14 @@ def read_run(folder: Path) -> Run | None:
     try:
         stored = msgspec.json.decode((folder / _RUN).read_bytes(), type=dict)
         return msgspec.convert(stored if "format" in stored else run_from_format_1(stored), Run)
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None
 
 
 def read_snapshot(folder: Path) -> Snapshot | None:
     try:
         return msgspec.json.decode((folder / _SNAPSHOT).read_bytes(), type=Snapshot)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

@@ -2,12 +2,11 @@
 
 import io
 import zlib
-from typing import TYPE_CHECKING
+
+lazy import pikepdf
+lazy from pikepdf import Dictionary, Name, Rectangle
 
 from reportgen.errors import OutputError
-
-if TYPE_CHECKING:
-    import pikepdf
 
 # A key of the stamp's streams. Their dictionaries are never compressed, so bytes can be searched.
 _KEY = "/ReportgenStamp"
@@ -19,7 +18,6 @@ def stamped(content: bytes, line: str) -> bytes:
     mark = f"{_KEY} /{_digest(line)}" if line else _KEY
     if (mark.encode() in content) == bool(line):
         return content
-    import pikepdf  # only now, so that a batch with nothing to do ends at once
 
     try:
         with pikepdf.open(io.BytesIO(content)) as pdf:
@@ -29,7 +27,7 @@ def stamped(content: bytes, line: str) -> bytes:
                     _add(pdf, page, line)
             packed = pikepdf.ObjectStreamMode.generate
             pdf.save(changed := io.BytesIO(), deterministic_id=True, object_stream_mode=packed)
-    except (pikepdf.PdfError, pikepdf.PasswordError):
+    except pikepdf.PdfError, pikepdf.PasswordError:
         raise OutputError("It is damaged, or needs a password.") from None
     return changed.getvalue()
 
@@ -38,15 +36,12 @@ def _digest(line: str) -> str:
     return f"{zlib.crc32(line.encode()):08x}"
 
 
-def _remove(page: "pikepdf.Page") -> None:
-    import pikepdf
-
+def _remove(page: pikepdf.Page) -> None:
     if isinstance(streams := page.obj.get("/Contents"), pikepdf.Array):
         page.obj.Contents = pikepdf.Array([each for each in streams.as_list() if _KEY not in each])
 
 
-def _add(pdf: "pikepdf.Pdf", page: "pikepdf.Page", line: str) -> None:
-    from pikepdf import Dictionary, Name, Rectangle
+def _add(pdf: pikepdf.Pdf, page: pikepdf.Page, line: str) -> None:
 
     # Every reader has this font, so nothing need be embedded.
     font = Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name("/Helvetica-Bold"))

@@ -146,7 +146,7 @@ def _relative(ratio: float) -> str:
 
 def _study_lines(changes: Changes) -> list[str]:
     models = [f"{model_name(model)} ({model_details(model)})" for model in changes.model]
-    verdicts = list(map(verdict_name, changes.verdict, changes.task))
+    verdicts = list(map(verdict_name, changes.verdict, changes.task, strict=True))
     lines = []
     for label, (before, after) in {"Model": models, "Verdict": verdicts}.items():
         if before != after:

@@ -15,6 +15,7 @@ from reportgen.batch.plan import Job, JobResult
 from reportgen.processes import Worker
 from reportgen.report.document.build import document_formats
 from reportgen.report.document.workers import load_figures, load_pages
+lazy from reportgen.batch.member import run_member
 
 _workers: set[Worker] = set()
 _idle: list[Worker] = []
@@ -78,8 +79,6 @@ def _prepare(job: Job) -> None:
 
 
 def _run(job: Job) -> JobResult:
-    from reportgen.batch.member import run_member
-
     result = run_member(job)
     gc.collect()  # a worker does not collect as it goes
     return result

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+lazy import msgspec
 
 from reportgen.cli.options import (
     PATH,
@@ -18,6 +19,14 @@ from reportgen.cli.run import STRICT_STATUS
 from reportgen.cli.terminal import say, warn
 from reportgen.errors import OutputError
 from reportgen.settings import parse_table, parse_values, read_toml
+lazy from reportgen.batch.cluster import cluster_executor
+lazy from reportgen.batch.compare import compare_reports
+lazy from reportgen.batch.naming import INDEX
+lazy from reportgen.batch.plan import read_plan
+lazy from reportgen.batch.runner import run_batch
+lazy from reportgen.batch.terminal import alarm_lines, entry_lines
+lazy from reportgen.batch.wording import change_lines
+lazy from reportgen.records.batch import Entry
 
 
 @click.command(cls=GroupedCommand)
@@ -36,13 +45,6 @@ def batch(inputs: tuple[str, ...], force: bool, scheduler: str | None, **given: 
     Give a TOML plan, or data files and patterns. The options of `run` are the studies' defaults.
     A study whose data and settings have not changed since its last run is skipped.
     """
-    from reportgen.batch.cluster import cluster_executor
-    from reportgen.batch.naming import INDEX
-    from reportgen.batch.plan import read_plan
-    from reportgen.batch.runner import run_batch
-    from reportgen.batch.terminal import alarm_lines, entry_lines
-    from reportgen.records.batch import Entry
-
     limits = {name: given.pop(name) for name in ("jobs", "timeout", "history")}
     config = given.pop("config")
     stored = parse_table(read_toml(Path(config)), Path(config).parent) if config else {}
@@ -96,11 +98,6 @@ def compare(
     With both studies' data, the old model is scored on the rows that are new. The files are looked
     for beside the report folders and in the current folder.
     """
-    import msgspec
-
-    from reportgen.batch.compare import compare_reports
-    from reportgen.batch.wording import change_lines
-
     changes = compare_reports(old_report, new_report, old_data, new_data)
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(changes), indent=1))

@@ -11,6 +11,9 @@ from reportgen.cli.terminal import say, warn
 from reportgen.errors import InputError
 from reportgen.report.folder.files import sha256_of, write_whole
 from reportgen.settings import Settings
+lazy from reportgen.report.export.prediction_summary import prediction_lines
+lazy from reportgen.report.export.predictions import predict_rows, predictions_csv
+lazy from reportgen.report.folder.stored import read_model, report_folder
 
 
 @click.command(cls=GroupedCommand)
@@ -34,10 +37,6 @@ def predict(
     Writes CSV: every row of NEW_DATA, then prediction, lower and upper (a 90% prediction interval).
     For classes, the prediction is a label, and each class has a column probability_LABEL.
     """
-    from reportgen.report.export.prediction_summary import prediction_lines
-    from reportgen.report.export.predictions import predict_rows, predictions_csv
-    from reportgen.report.folder.stored import read_model, report_folder
-
     model = read_model(report)
     destination = Path(out) if out and out != "-" else None
     if destination:

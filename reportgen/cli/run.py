@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -17,11 +17,21 @@ from reportgen.cli.options import (
 from reportgen.cli.terminal import can_ask, say, status_line, warn
 from reportgen.errors import InputError, OutputError
 from reportgen.settings import Settings, with_config
-
-if TYPE_CHECKING:
-    from reportgen.pipeline import Finished
-    from reportgen.report.document.workers import ReportWorkers
-    from reportgen.report.folder.destination import Written
+lazy from reportgen.analysis.explain.describe import data_record
+lazy from reportgen.analysis.set_up import set_up
+lazy from reportgen.api import load, settings_of
+lazy from reportgen.batch.cluster import cluster_executor
+lazy from reportgen.cli.inspect import print_inspection
+lazy from reportgen.data.columns.target import TargetNeeded
+lazy from reportgen.data.files.sources import can_reread, name_of
+lazy from reportgen.data.load import describe_data
+lazy from reportgen.pipeline import Finished, run_pipeline
+lazy from reportgen.report.document.workers import ReportWorkers, report_workers
+lazy from reportgen.report.export.summary import serious_lines, summary_lines
+lazy from reportgen.report.folder.destination import Written
+lazy from reportgen.report.folder.files import default_folder
+lazy from reportgen.report.folder.stored import report_folder
+lazy from reportgen.report.folder.write import write_folder
 
 STRICT_STATUS = 3
 
@@ -37,13 +47,9 @@ def run(data: str, scheduler: str | None, **given: Any) -> None:
     DATA is a table (CSV, Excel, Parquet and others), a folder of parts, or - for standard input.
     Lists are comma-separated.
     """
-    from reportgen.report.document.workers import report_workers
-
     settings = with_config(given)
     with report_workers(settings) as workers:
         done = _run_asking_for_target(data, settings, workers, scheduler)
-    from reportgen.report.export.summary import serious_lines, summary_lines
-
     outcome, written = done.outcome, done.written
     assert written
     serious = serious_lines(outcome.results)
@@ -57,14 +63,8 @@ def run(data: str, scheduler: str | None, **given: Any) -> None:
 
 
 def _run_asking_for_target(
-    data: str, settings: Settings, workers: "ReportWorkers | None", scheduler: str | None
-) -> "Finished":
-    from reportgen.batch.cluster import cluster_executor
-    from reportgen.data.columns.target import TargetNeeded
-    from reportgen.data.files.sources import can_reread, name_of
-    from reportgen.pipeline import run_pipeline
-    from reportgen.report.folder.files import default_folder
-
+    data: str, settings: Settings, workers: ReportWorkers | None, scheduler: str | None
+) -> Finished:
     out = settings.out or default_folder(name_of(data))
     cluster = cluster_executor(scheduler) if scheduler else None
     try:
@@ -84,7 +84,7 @@ def _run_asking_for_target(
     return _run_asking_for_target(data, replace(settings, target=answer), workers, scheduler)
 
 
-def _finish(written: "Written", settings: Settings) -> None:
+def _finish(written: Written, settings: Settings) -> None:
     warn(*written.notices)
     if not settings.quiet:
         paths = " and ".join(map(str, written.documents or [written.folder / "results.json"]))
@@ -105,11 +105,6 @@ def _finish(written: "Written", settings: Settings) -> None:
 @config_option
 def inspect(data: str, **given: Any) -> None:
     """Show how a file is read and what each column becomes. Fits nothing."""
-    from reportgen.analysis.explain.describe import data_record
-    from reportgen.analysis.set_up import set_up
-    from reportgen.cli.inspect import print_inspection
-    from reportgen.data.load import describe_data
-
     settings = with_config(given)
     described = describe_data(data, settings)
     try:
@@ -133,13 +128,7 @@ def render(report: Path, full: bool, no_templates: bool, no_notes: bool, **given
 
     The title, notes, templates and other looks stay as they last were, unless you give them again.
     """
-    from reportgen.report.document.workers import report_workers
-
     with report_workers(Settings.parse(given)) as workers:
-        from reportgen.api import load, settings_of
-        from reportgen.report.folder.stored import report_folder
-        from reportgen.report.folder.write import write_folder
-
         study = load(report)
         earlier = replace(study.settings, templates=None) if no_templates else study.settings
         earlier = replace(earlier, notes=None) if no_notes else earlier

@@ -51,7 +51,9 @@ class Expansion:
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
         return cls(
-            *(np.sum(same, axis=0) for same in zip(*(vars(p).values() for p in parts), strict=True))
+            float(np.sum([part.constant for part in parts])),
+            np.sum([part.first_order for part in parts], axis=0),
+            np.sum([part.second_order for part in parts], axis=0),
         )
 
     def times(self, factor: float) -> Self:

@@ -180,7 +180,8 @@ class GlmProblem(Solver):
             intercepts=self._intercepts[None],
         )
         y = self._given[0].reshape(self.outputs, -1)
-        losses = self.likelihood.losses(y.argmax(axis=0) if self.outputs > 1 else y[0], self._null)
+        outcomes = y.argmax(axis=0).astype(float) if self.outputs > 1 else y[0]
+        losses = self.likelihood.losses(outcomes, self._null)
         return replace(fits, train_loss=np.array([self._given[1].ravel() @ losses]))
 
     def free_alone(self) -> Fits:

@@ -5,19 +5,17 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
 from numba.extending import register_jitable
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
 _njit = partial(numba.njit, nogil=True, **_OPTIONS)
 
 
-def inner(function: Function) -> Function:
+def inner[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that kernels may call. It is compiled and cached as part of each of them.
 
     It cannot make arrays, which spares it two atomic operations on each array that it is given.
@@ -25,12 +23,12 @@ def inner(function: Function) -> Function:
     return cast(Function, register_jitable(_nrt=False, **_OPTIONS)(function))
 
 
-def allocating(function: Function) -> Function:
+def allocating[Function: Callable[..., Any]](function: Function) -> Function:
     """As `inner`, for a function that makes arrays."""
     return cast(Function, register_jitable(_nrt=True, **_OPTIONS)(function))
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel, compiled on first use."""
     uncached = _njit(function)
     try:

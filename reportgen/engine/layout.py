@@ -95,7 +95,7 @@ class Chunked:
             total += np.matmul(scaled, scaled.T, out=own)
         return total
 
-    def on_principal_axes(self, own: Flags, others: Flags) -> tuple[Floats, Floats, "Chunked"]:
+    def on_principal_axes(self, own: Flags, others: Flags) -> tuple[Floats, Floats, Chunked]:
         """The variances and principal axes of some terms, and those axes before the others."""
         columns = self.z.swapaxes(0, 1)[own].reshape(own.sum(), len(self.z) * self.z.shape[2])
         if len(columns) > columns.shape[1]:

@@ -6,12 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _PREFIX = "reportgen"
 _MOST_THREADS = 12  # each holds a fold's arrays
@@ -52,7 +48,7 @@ def single_threaded_openmp() -> AbstractContextManager[object]:
 
 
 def thread_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = os.process_cpu_count()
     asked = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, int(asked)) if asked.isdecimal() else min(cores or 1, _MOST_THREADS)
 
@@ -65,7 +61,9 @@ def inside_pool() -> bool:
     return threading.current_thread().name.startswith(_PREFIX)
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def in_parallel[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
     """The results in order. Inside another parallel call, the work stays on its thread."""
     items = list(items)
     if min(len(items), thread_count()) < 2 or inside_pool():

@@ -103,4 +103,4 @@ class SavedModel(Record, frozen=True, kw_only=True):
     interval: IntervalRule | None  # of regression
     dispersion: Dispersion | None = None  # of counts
     # Under --refit, this model is of all rows, and `tested` is the one of the training rows.
-    tested: "SavedModel | None" = None
+    tested: SavedModel | None = None

@@ -28,7 +28,7 @@ class Scores(_TaskScores, frozen=True, kw_only=True, tag="regression"):
     mae: float
     r2: float | None
     rmse_interval: Interval | None = None
-    log: "Scores | None" = None  # under --log-target, the same on the log scale
+    log: Scores | None = None  # under --log-target, the same on the log scale
 
 
 class ClassScores(_TaskScores, frozen=True, kw_only=True, tag="classes"):

@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import TypeVar
 
 from msgspec.structs import replace
 
 from reportgen.records.effects import Effect, EffectCurve, Estimate, Estimates, Interaction
 from reportgen.records.results import Panel, Results
 from reportgen.report.natural_order import natural_order
-
-T = TypeVar("T")
 
 
 def with_levels_in_order(results: Results) -> Results:
@@ -32,11 +29,11 @@ def _order(labels: Sequence[str]) -> list[int]:
     return natural_order(labels) or list(range(len(labels)))
 
 
-def _take(values: Sequence[T], order: list[int]) -> list[T]:
+def _take[T](values: Sequence[T], order: list[int]) -> list[T]:
     return [values[at] for at in order] if values else []
 
 
-def _by_label(values: dict[str, T]) -> dict[str, T]:
+def _by_label[T](values: dict[str, T]) -> dict[str, T]:
     return dict(_take(list(values.items()), _order(list(values))))
 
 

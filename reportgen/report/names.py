@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
-from os.path import commonprefix
+from itertools import takewhile
 
 from reportgen.text import printable
 
@@ -60,6 +60,11 @@ def clip(text: str, room: float) -> str:
     return f"{head.rstrip()}…{tail.lstrip()}"
 
 
+def _shared_start(names: list[str]) -> int:
+    places = zip(*names, strict=False)
+    return sum(1 for _ in takewhile(lambda letters: len(set(letters)) == 1, places))
+
+
 def shorten(names: Iterable[str], room: float) -> list[str]:
     """The names in about `room` ems each. Names that differed still differ."""
     given = list(names)
@@ -69,7 +74,7 @@ def shorten(names: Iterable[str], room: float) -> list[str]:
     short: dict[str, str] = {}
     used = set()
     for clipped, group in alike.items():
-        shared = len(commonprefix(group))  # noqa: RUF071 (letter by letter is what is meant)
+        shared = _shared_start(group)
         for name in group:
             label = clipped
             if len(group) > 1 and width(name) > room:

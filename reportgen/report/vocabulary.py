@@ -1,16 +1,14 @@
 """The words that the report takes from its task, and the form in which it shows losses."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
+lazy import numpy as np
+lazy from numpy.typing import ArrayLike
 
 from reportgen.analysis.judgements import Judgements
 from reportgen.records.results import Comparison, Results
-
-if TYPE_CHECKING:  # a batch with nothing to do loads this module, and no numerical library
-    from numpy.typing import ArrayLike
-
-    from reportgen.arrays import Floats
+lazy from reportgen.arrays import Floats
 
 EARLIER_VALUES = {
     "last": "the last value",
@@ -28,15 +26,11 @@ class Loss(NamedTuple):
         """A stored loss, or a ratio of two, as it is shown."""
         return float(self.each(value))
 
-    def each(self, values: "ArrayLike") -> "Floats":
-        import numpy as np
-
+    def each(self, values: ArrayLike) -> Floats:
         stored = np.asarray(values, float)
         return np.sqrt(np.maximum(stored, 0)) if self.rooted else stored
 
-    def band(self, values: "ArrayLike", ses: "ArrayLike") -> "tuple[Floats, Floats]":
-        import numpy as np
-
+    def band(self, values: ArrayLike, ses: ArrayLike) -> tuple[Floats, Floats]:
         return self.each(np.subtract(values, ses)), self.each(np.add(values, ses))
 
     def compared(self, pair: Comparison) -> Comparison:

@@ -80,14 +80,12 @@ def test_the_classifier_gives_scikit_learns_probabilities(count):
     labels = np.array(list("cab"))[Y.rank().to_numpy(int) * count // 81]
     ours = RegularizedLogisticCV(cv=4, l1_ratios=[0.5], n_alphas=20).fit(X, labels)
     theirs = LogisticRegression(
-        C=1 / (80 * ours.alpha_),
+        alpha=80 * ours.alpha_,
         l1_ratio=ours.l1_ratio_,
         solver="saga",
         tol=1e-10,
         max_iter=10**5,
         random_state=0,
     )
-    if theirs.get_params().get("penalty") == "l2":  # scikit-learn before 1.8
-        theirs.set_params(penalty="elasticnet")
     expected = make_pipeline(StandardScaler(), theirs).fit(X, labels).predict_proba(X)
     np.testing.assert_allclose(ours.predict_proba(X), expected, atol=1e-5)

@@ -66,7 +66,7 @@ def test_cv_and_test_scores_equal_scikit_learns(classes):
 
     def model(rows):
         return make_pipeline(
-            StandardScaler(), LogisticRegression(C=1 / (rows * chosen.alpha), tol=1e-10)
+            StandardScaler(), LogisticRegression(alpha=rows * chosen.alpha, tol=1e-10)
         )
 
     losses = cross_val_score(model(180), x[train], y[train], cv=cv, scoring="neg_log_loss")
@@ -90,7 +90,7 @@ def test_cv_and_test_scores_equal_scikit_learns(classes):
     events, own = actual == curve.label, made[:, list(fitted.classes_).index(curve.label)]
     assert curve.average_precision == pytest.approx(metrics.average_precision_score(events, own))
     slope = (
-        LogisticRegression(C=1e12, tol=1e-10).fit(np.log(own / (1 - own))[:, None], events).coef_
+        LogisticRegression(alpha=0, tol=1e-10).fit(np.log(own / (1 - own))[:, None], events).coef_
     )
     assert curve.slope.value == pytest.approx(slope[0, 0], rel=1e-4)
 

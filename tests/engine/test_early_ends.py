@@ -45,7 +45,7 @@ def test_near_twins_are_not_taken_for_separation():
     y = (y + 2 * np.random.default_rng(0).logistic(size=600) > 0).astype(int)
     frame = pd.DataFrame(x).add_prefix("x").assign(y=y)
     found = reportgen.study(frame, degrees=[1], test_size=0).results.models["unpenalized"]
-    peer = LogisticRegression(C=1e20, solver="newton-cholesky", tol=1e-10)
+    peer = LogisticRegression(alpha=0, solver="newton-cholesky", tol=1e-10)
     folds = StratifiedKFold(10, shuffle=True, random_state=42)
     truth = -cross_val_score(peer, x, y, cv=folds, scoring="neg_log_loss").mean()
     assert found.cv_loss == pytest.approx(truth, rel=1e-3)

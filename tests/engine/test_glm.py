@@ -62,12 +62,10 @@ def test_fits_equal_scikit_learns(kind, ratio, shape):
     theirs = PoissonRegressor(alpha=0.05, tol=1e-12, solver="newton-cholesky")
     if kind != "poisson":
         theirs = LogisticRegression(
-            C=20 / rows.weight, solver="newton-cg", tol=1e-9, max_iter=10**5, random_state=0
+            alpha=rows.weight / 20, solver="newton-cg", tol=1e-9, max_iter=10**5, random_state=0
         )
     if kind != "poisson" and ratio:
         theirs.set_params(l1_ratio=ratio, solver="saga")
-        if theirs.get_params().get("penalty") == "l2":  # scikit-learn before 1.8
-            theirs.set_params(penalty="elasticnet")
     fits = GlmProblem(rows, KINDS[kind]).elastic_net(np.array([0.05]), ratio, None, FINAL_TOLERANCE)
     np.testing.assert_allclose(
         fits.coefficients[0], theirs.fit(z, rows.y, rows.weights).coef_.ravel(), atol=1e-5

@@ -41,7 +41,7 @@ class Link:
     def __call__(self, linear: Floats) -> Floats:
         return linear
 
-    def predictions(self, rows: Integers, linear: Floats) -> "Predictions":
+    def predictions(self, rows: Integers, linear: Floats) -> Predictions:
         """From rows by outputs. A single output loses that axis."""
         linear = linear.reshape(len(rows), -1) if self.outputs > 1 else linear.reshape(-1)
         return Predictions(rows, linear, self.clip(linear), self(linear))
@@ -60,7 +60,7 @@ class Predictions:
         return self.rows[(self.clipped != self.linear).reshape(len(self.rows), -1).any(axis=1)]
 
     @classmethod
-    def join(cls, parts: Sequence["Predictions"]) -> "Predictions":
+    def join(cls, parts: Sequence[Predictions]) -> Predictions:
         rows, *others = (
             np.concatenate(same) for same in zip(*(vars(p).values() for p in parts), strict=True)
         )
@@ -97,7 +97,7 @@ class FinalTest:
     scores: Mapping[str, AnyScores]
     comparisons: dict[str, TestComparison]  # of the chosen model with each baseline and reference
     diagnostics: Diagnostics
-    logs: "FinalTest | None" = None  # the same on the log scale, under --log-target
+    logs: FinalTest | None = None  # the same on the log scale, under --log-target
 
     @property
     def compared(self) -> dict[str, TestComparison]:

@@ -11,6 +11,7 @@ from itertools import compress
 from typing import Any, Self
 
 import numpy as np
+lazy from sklearn.decomposition import PCA
 
 from reportgen.analysis.prepare import calendar, polynomial, splines
 from reportgen.analysis.prepare.column_summary import ColumnSummary
@@ -97,8 +98,6 @@ class Encoder:
         return cls(inputs, levels, tuple(pooled), options, empty=empty)
 
     def with_components(self, rows: Rows) -> Self:
-        from sklearn.decomposition import PCA
-
         standardized = self.standardize(rows.x)
         count = min(self.options.pca or 1, rows.count, len(self.inputs.column))
         with np.errstate(invalid="ignore"):  # shares of variance, unused, where there is none
@@ -294,7 +293,7 @@ class Encoder:
     def stored(self) -> Preparation:
         return Preparation(
             calendar=self.options.calendar,
-            inputs=tuple(map(OneInput.stored, self.inputs, self.input_names)),
+            inputs=tuple(map(OneInput.stored, self.inputs, self.input_names, strict=True)),
             levels=self.levels,
             pooled=self.pooled,
             min_level_rows=self.options.min_level_rows,

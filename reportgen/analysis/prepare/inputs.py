@@ -89,12 +89,14 @@ class Inputs:
         return cls(**dict(zip(OneInput._fields, arrays, strict=True)))
 
     def __iter__(self) -> Iterator[OneInput]:
-        return map(OneInput, *(getattr(self, name).tolist() for name in OneInput._fields))
+        return map(
+            OneInput, *(getattr(self, name).tolist() for name in OneInput._fields), strict=True
+        )
 
-    def take(self, index: Integers | Flags) -> "Inputs":
+    def take(self, index: Integers | Flags) -> Inputs:
         return Inputs(**{name: field[index] for name, field in vars(self).items()})
 
-    def joined(self, others: Sequence[OneInput]) -> "Inputs":
+    def joined(self, others: Sequence[OneInput]) -> Inputs:
         if not others:
             return self
         more = vars(Inputs.of(others))

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,8 +12,6 @@ from reportgen.data.dataset import Block
 from reportgen.engine.samples import Rows
 from reportgen.engine.threads import in_parallel, inside_pool, single_threaded_blas, thread_pool
 from reportgen.errors import InputError
-
-Result = TypeVar("Result")
 
 _EXTREME = 1e50
 _PIECE_CELLS = 200_000  # a piece and its copies stay in the processor's cache
@@ -64,7 +61,7 @@ class RowBlocks:
             done += len(part)
         return out
 
-    def reduce(
+    def reduce[Result](
         self,
         labels: Integers,
         measure: Callable[[Rows], Result],
@@ -82,7 +79,9 @@ class RowBlocks:
                 totals[label] = merge([totals[label], part]) if label in totals else part
         return totals
 
-    def _scan(self, work: Callable[[Rows, Integers], Result], labels: Integers) -> Iterator[Result]:
+    def _scan[Result](
+        self, work: Callable[[Rows, Integers], Result], labels: Integers
+    ) -> Iterator[Result]:
         jobs = [
             (block, self.beside(np.empty(0), span), labels[span])
             for block in self.blocks
@@ -102,12 +101,12 @@ class RowBlocks:
 _Job = tuple[Block, Rows, Integers]
 
 
-def _on_block(work: Callable[[Rows, Integers], Result], job: _Job) -> Result:
+def _on_block[Result](work: Callable[[Rows, Integers], Result], job: _Job) -> Result:
     block, rows, labels = job
     return work(replace(rows, x=block.load()), labels)
 
 
-def _on_worker(work: Callable[[Rows, Integers], Result], job: _Job) -> Result:
+def _on_worker[Result](work: Callable[[Rows, Integers], Result], job: _Job) -> Result:
     with single_threaded_blas():
         return _on_block(work, job)
 
@@ -116,7 +115,7 @@ def _converted(convert: Callable[[Floats], Floats], rows: Rows, labels: Integers
     return convert(rows.x[labels >= 0])
 
 
-def _reduce_block(
+def _reduce_block[Result](
     measure: Callable[[Rows], Result],
     merge: Callable[[Sequence[Result]], Result],
     piece: int,

@@ -36,8 +36,8 @@ class Support:
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
         return cls(
-            np.min([part.low for part in parts], axis=0),
-            np.max([part.high for part in parts], axis=0),
+            np.stack([part.low for part in parts]).min(axis=0),
+            np.stack([part.high for part in parts]).max(axis=0),
             np.sum([part.sketch for part in parts], axis=0),
         )
 

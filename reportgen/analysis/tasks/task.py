@@ -25,7 +25,7 @@ from reportgen.analysis.prepare.encoder import Encoder
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import RowBlocks, thin
 from reportgen.analysis.prepare.screening import Screening
-from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned, Size
+from reportgen.analysis.validate.folds import Fold, FoldFactory, Size, Terms
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits, Strata
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats, Integers
@@ -81,7 +81,7 @@ class Task(ABC):
     # Fitting
 
     @abstractmethod
-    def fold_factory(
+    def fold_factory[Learned: Terms](
         self, rows: RowBlocks, partition: Partition, size: Size, shared: Basis | Learned | None
     ) -> FoldFactory[Learned]:
         """The path solver. Every fold's terms are linear in the `shared` columns, if any."""

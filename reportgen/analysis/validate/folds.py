@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Protocol, Self
 
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.validate.partitions import FoldCells, Partition
@@ -33,9 +33,6 @@ class Size:
     filled: float  # of those, about how many depart from their usual value in a row
 
 
-Learned = TypeVar("Learned", bound=Terms)
-
-
 @dataclass(frozen=True)
 class Losses:
     """Mean losses, a column for each fit."""
@@ -45,7 +42,7 @@ class Losses:
 
 
 @dataclass
-class Fold(ABC, Generic[Learned]):
+class Fold[Learned: Terms](ABC):
     terms: Learned
     problem: Solver
 
@@ -83,13 +80,13 @@ class Fold(ABC, Generic[Learned]):
         return LinearModel(self.terms, level - slopes @ problem.center, slopes)
 
 
-class FoldFactory(Protocol[Learned]):
+class FoldFactory[Learned: Terms](Protocol):
     fold_bytes: float  # that each fold holds
 
     def __call__(self, fold: FoldCells, terms: Learned) -> Fold[Learned]: ...
 
 
-class Folds(Generic[Learned]):
+class Folds[Learned: Terms]:
     """The folds of one partition, made on demand and kept while they are small."""
 
     def __init__(

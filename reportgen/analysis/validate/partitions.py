@@ -30,10 +30,10 @@ class Strata:
     of: Callable[[Integers, Integers, int], Integers]
     always: bool = False  # also for the test, and without --cv stratified
 
-    def apply_to(self, units: "SamplingUnits") -> bool:
+    def apply_to(self, units: SamplingUnits) -> bool:
         return self.always and units.kind in ("rows", "copies")
 
-    def in_folds(self, units: "SamplingUnits", settings: Settings) -> bool:
+    def in_folds(self, units: SamplingUnits, settings: Settings) -> bool:
         return settings.cv == "stratified" or (settings.cv == "kfold" and self.apply_to(units))
 
 

@@ -34,7 +34,7 @@ class Splits:
     def train_rows(self) -> int:
         return int(self.trains.sum())
 
-    def with_lead(self, lead: int, settings: Settings, strata: Strata) -> "Splits":
+    def with_lead(self, lead: int, settings: Settings, strata: Strata) -> Splits:
         """The same training rows, whose folds in time order all start with so many times."""
         if self.partitions[0].batched:
             return self

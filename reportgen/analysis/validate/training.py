@@ -75,7 +75,7 @@ class Training:
         rows: RowBlocks,
         splits: Splits,
         options: EncoderOptions,
-        task: "Task",
+        task: Task,
         settings: Settings,
     ) -> None:
         self.rows, self.splits, self.options, self.task = rows, splits, options, task

@@ -26,7 +26,7 @@ class Tally:
     distinct: Floats | None
     spellings: Counter[str] | None = None  # of labels in use, while `distinct` is counted
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         distinct = joined_distinct(self.distinct, other.distinct)
         spellings = None if distinct is None else Counter(self.spellings) + Counter(other.spellings)
         return Tally(self.missing + other.missing, distinct, spellings)
@@ -48,7 +48,7 @@ class Gathered:
     def rows(self) -> int:
         return sum(map(len, self.used))
 
-    def __add__(self, other: "Gathered") -> "Gathered":
+    def __add__(self, other: Gathered) -> Gathered:
         return Gathered(
             self.used + other.used,
             self.left_out + other.left_out,

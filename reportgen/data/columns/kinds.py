@@ -77,7 +77,7 @@ class Uniques:
 
     def share(self, values: Floats) -> float:
         """The share of rows for which `values`, one for each cell, is no gap."""
-        return float(self.counts[~np.isnan(values)].sum() / max(self.counts.sum(), 1))
+        return float(self.counts[~np.isnan(values)].sum() / max(int(self.counts.sum()), 1))
 
 
 def gaps_among_numbers(rule: ColumnRule) -> frozenset[str]:
@@ -109,7 +109,7 @@ def filled_cells(text: Text, rule: ColumnRule) -> Uniques:
 
 
 def type_column(
-    cells: Cells, blank: ColumnRule, conventions: Conventions, steps: "Sequence[Step]"
+    cells: Cells, blank: ColumnRule, conventions: Conventions, steps: Sequence[Step]
 ) -> Typed:
     """`blank` is a numeric rule that has only the column's names, place and missing values."""
     at = blank.position

@@ -57,7 +57,7 @@ class ColumnProfile:
     def ends(self) -> tuple[float, float]:
         return min([self.low, *self.suspects]), max([self.high, *self.suspects])
 
-    def __add__(self, other: "ColumnProfile") -> "ColumnProfile":
+    def __add__(self, other: ColumnProfile) -> ColumnProfile:
         run = None if self.filled and other.filled else self.run or other.run
         if self.run and other.run and abs(self.run[1] - other.run[0]) == 1:
             run = self.run[0], other.run[1]

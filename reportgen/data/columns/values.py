@@ -32,7 +32,7 @@ class Anomalies:
     censored: int = 0
     bounds: frozenset[float] = frozenset()
 
-    def __add__(self, other: "Anomalies") -> "Anomalies":
+    def __add__(self, other: Anomalies) -> Anomalies:
         return Anomalies(
             self.strays + other.strays,
             self.unread + other.unread,

@@ -7,6 +7,8 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import BinaryIO
 
+lazy import chardet
+
 from reportgen.data import limits
 from reportgen.data.files.text_piece import decode, open_bytes
 from reportgen.errors import InputError
@@ -55,8 +57,6 @@ def _telling_words(file: BinaryIO) -> bytes:
 
 
 def _detected(sample: bytes) -> str:
-    import chardet
-
     found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
     return codecs.lookup(found["encoding"] or "utf-8").name
 
@@ -64,7 +64,7 @@ def _detected(sample: bytes) -> str:
 def _named(name: str) -> str:
     try:
         "a".encode(name)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise InputError(
             f"--encoding {name!r} is not a known encoding. Try utf-8, cp1252 or utf-16."
         ) from None

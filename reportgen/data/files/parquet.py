@@ -20,7 +20,7 @@ from reportgen.records.data import PlainFile
 
 # A row group can only be decoded from its start. Readers that stopped inside one wait here,
 # keyed by the piece that comes next, so that reading in order decodes each row once.
-_paused: dict[tuple["ParquetPiece", int], Iterator[Any]] = {}
+_paused: dict[tuple[ParquetPiece, int], Iterator[Any]] = {}
 _paused_lock = threading.Lock()
 _MAX_PAUSED = 2
 _BATCH_ROWS = 8192

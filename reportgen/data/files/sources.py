@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -19,7 +18,7 @@ from reportgen.errors import InputError, suggest
 from reportgen.records.data import PlainFile
 from reportgen.settings import Settings
 
-DataSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+type DataSource = str | os.PathLike[str] | pd.DataFrame
 
 
 def name_of(source: DataSource) -> str:

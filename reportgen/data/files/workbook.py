@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+lazy from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+
 from reportgen.data.files.dialect import detect_decimal
 from reportgen.data.files.table import Expected, RawTable, no_rows
 from reportgen.data.files.text import open_text
@@ -24,8 +26,6 @@ _NO_VALUES = "its formulas have no stored values; open the workbook in a spreads
 
 
 def open_workbook(content: bytes, settings: Settings, expected: Expected) -> RawTable:
-    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
-
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
             names = book.sheet_names

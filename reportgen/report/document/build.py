@@ -1,6 +1,6 @@
 """Makes the documents: the pages beside the figures, where there are workers for them.
 
-The heavy libraries are imported late, and so only by the process that uses them.
+The heavy libraries are lazy imports, loaded only by the process that uses them.
 """
 
 import base64
@@ -10,7 +10,6 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import BrokenExecutor, Future
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Generic, TypeVar
 
 from reportgen.errors import OutputError
 from reportgen.processes import Worker
@@ -19,8 +18,10 @@ from reportgen.report.document.packages import font_line
 from reportgen.report.document.workers import ReportWorkers
 from reportgen.settings import Settings
 from reportgen.text import listed, quoted
-
-T = TypeVar("T")
+lazy from reportgen.report.document.html import screen_document
+lazy from reportgen.report.document.pdf import lay_out, place_figures
+lazy from reportgen.report.figures import drawing
+lazy from reportgen.report.figures.style import letters_without_font
 
 _PRINT_INSTEAD = "The HTML report was written, and printing it from a browser also gives a PDF."
 
@@ -41,7 +42,7 @@ def figure_formats(settings: Settings) -> tuple[str, ...]:
     return settings.figure_format or ("svg",) * bool(document_formats(settings))
 
 
-class _Work(Generic[T]):
+class _Work[T]:
     """A worker begins it at once. Without one, it is done when its result is asked for."""
 
     def __init__(self, worker: Worker | None, work: Callable[..., T], *arguments: object) -> None:
@@ -75,8 +76,6 @@ def begin_documents(
     pages = _Work(for_pages, _lay_out, sent, settings) if "pdf" in formats else None
 
     def finish(csv: Mapping[str, bytes]) -> Documents:
-        from reportgen.report.document.html import screen_document
-
         html, latex = screen_document(results, settings) if formats else ("", {})
         page = _with_tables(html.encode(errors="replace"), csv)
         svgs, figure_pages, files = drawing.result_or_redo()
@@ -102,14 +101,10 @@ def begin_documents(
 
 
 def _lay_out(results: bytes, settings: Settings) -> tuple[bytes, str, str | None]:
-    from reportgen.report.document.pdf import lay_out
-
     return (*lay_out(pickle.loads(results), settings),)
 
 
 def _place_figures(pdf: bytes, figure_pages: bytes) -> bytes:
-    from reportgen.report.document.pdf import place_figures
-
     return place_figures(pdf, figure_pages)
 
 
@@ -117,12 +112,10 @@ def _draw(
     results: bytes, kinds: tuple[str, ...], pdf: bool
 ) -> tuple[dict[str, bytes], bytes, dict[str, bytes]]:
     """The SVGs by figure, the figures as pages for the PDF, and the files of figures/."""
-    from reportgen.report.figures.drawing import figure_file, figures, save_figures
-
-    drawn = figures(pickle.loads(results))
-    svgs, pages = save_figures(drawn, pdf=pdf)
+    drawn = drawing.figures(pickle.loads(results))
+    svgs, pages = drawing.save_figures(drawn, pdf=pdf)
     files = {
-        f"figures/{name}.{kind}": svgs[name] if kind == "svg" else figure_file(figure, kind)
+        f"figures/{name}.{kind}": svgs[name] if kind == "svg" else drawing.figure_file(figure, kind)
         for name, figure in drawn.items()
         for kind in kinds
     }
@@ -130,8 +123,6 @@ def _draw(
 
 
 def _missing_fonts(text: str) -> tuple[str, ...]:
-    from reportgen.report.figures.style import letters_without_font
-
     if not (letters := letters_without_font(text)):
         return ()
     words = dict.fromkeys(re.findall(f"[{letters}]+", text))

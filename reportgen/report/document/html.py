@@ -124,7 +124,7 @@ def _now() -> datetime:
         return datetime.now().astimezone()
     try:
         return datetime.fromtimestamp(int(epoch), UTC)
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         raise InputError(
             f"SOURCE_DATE_EPOCH must be whole seconds since 1970, not {epoch!r}. "
             "Correct it, or unset it."

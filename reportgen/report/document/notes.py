@@ -1,21 +1,17 @@
 """The user's own notes: Markdown, which is never a template and whose HTML stays text."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from markupsafe import Markup, escape
+lazy from markdown_it import MarkdownIt
+lazy from markdown_it.token import Token
 
 from reportgen.errors import InputError
 from reportgen.text import printable
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
 
 OWN_SECTION = "notes"
 
@@ -43,7 +39,6 @@ def read_notes(path: Path) -> str:
 
 
 def _markdown() -> MarkdownIt:
-    from markdown_it import MarkdownIt  # here, since most reports have no notes
 
     class Markdown(MarkdownIt):
         def validateLink(self, url: str) -> bool:

@@ -64,7 +64,7 @@ def text_column(
 ) -> TableColumn:
     texts = [value or "" for value in values]
     keys = [None] * len(texts) if sort_by is None else sort_by
-    return TableColumn(head, list(map(TableCell, texts, keys)), list, numeric=right)
+    return TableColumn(head, list(map(TableCell, texts, keys, strict=True)), list, numeric=right)
 
 
 def name_column(head: str, values: Iterable[str], room: float = LONGEST_NAME) -> TableColumn:
@@ -99,7 +99,7 @@ def number_column(
         else:
             texts = [_FORMATS.get(style, lambda value: numbers.fixed(value, 2))(v) for v in given]
         pads = [0.0] * len(texts) if style == "percent" else _pads(texts)
-        return list(map(TableCell, map(typeset, texts), given, pads))
+        return list(map(TableCell, map(typeset, texts), given, pads, strict=True))
 
     entries = zip(values, style, strict=False) if isinstance(style, list) else values
     return TableColumn(head, list(entries), cells, numeric=True)

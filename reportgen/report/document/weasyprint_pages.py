@@ -26,7 +26,7 @@ def weasyprint_loads() -> bool:
         # Without Pango the import prints a banner, and then fails.
         with _lock, redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             import weasyprint  # noqa: F401
-    except (OSError, ImportError):
+    except OSError, ImportError:
         return False
     return True
 

@@ -4,10 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import pandas as pd
+lazy import pandas as pd
 
 _CHUNK_ROWS = 50_000
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
@@ -30,7 +28,7 @@ def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace")
 
 
-def csv_chunks(table: "pd.DataFrame") -> Iterator[bytes]:
+def csv_chunks(table: pd.DataFrame) -> Iterator[bytes]:
     """A table that may be long, and whose text is safe already."""
     for start in range(0, len(table) or 1, _CHUNK_ROWS):
         chunk = table.iloc[start : start + _CHUNK_ROWS]

@@ -1,7 +1,8 @@
 """Every table of a study in full, for tables/*.csv and for Python."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from reportgen.records.data import MISSING_LEVEL
 from reportgen.records.results import Model, Results, Saved
@@ -11,11 +12,7 @@ from reportgen.report.export.csv_table import CsvRow, CsvRows, CsvTable, by_row,
 from reportgen.report.level_order import with_levels_in_order
 from reportgen.report.numbers import exponential
 from reportgen.report.vocabulary import vocabulary
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from reportgen.records.outcome import Assignment, Outcome
+lazy from reportgen.records.outcome import TEST, Assignment, Outcome
 
 # Each task's scores, and those of them that have an interval.
 _SCORES = {
@@ -242,18 +239,14 @@ def result_tables(results: Results) -> dict[str, CsvTable]:
     }
 
 
-def split_table(assignment: "Assignment") -> "pd.DataFrame":
+def split_table(assignment: Assignment) -> pd.DataFrame:
     """It has a line for every row of the data, so its columns are compact."""
-    import pandas as pd
-
-    from reportgen.records.outcome import TEST
-
     folds = pd.Series(assignment.folds).convert_dtypes()
     sides = pd.Categorical.from_codes((folds == TEST).astype("int8"), pd.Index(["train", "test"]))
     return pd.DataFrame({"row": assignment.rows, "set": sides, "fold": folds.where(folds >= 0)})
 
 
-def tables(outcome: "Outcome") -> dict[str, CsvTable]:
+def tables(outcome: Outcome) -> dict[str, CsvTable]:
     """Every table, by the name of its file in tables/."""
     split = split_table(outcome.assignment).to_dict("split", index=False)
     return result_tables(outcome.results) | {

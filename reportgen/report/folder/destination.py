@@ -13,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 from filelock import FileLock
+lazy import pikepdf
 
 from reportgen.errors import InputError, OutputError
 from reportgen.report.export.tables import TABLES
@@ -212,7 +213,6 @@ def _is_signed(path: Path) -> bool:
             return signature in path.read_bytes()
         if path.suffix == ".json":
             return "reportgen" in msgspec.json.decode(path.read_bytes())["provenance"]["versions"]
-        import pikepdf
 
         with suppress(pikepdf.PdfError, pikepdf.PasswordError), pikepdf.open(path) as pdf:
             return str(pdf.docinfo.get("/Creator")).startswith("reportgen")

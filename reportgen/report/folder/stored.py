@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -23,8 +23,6 @@ from reportgen.report.folder.destination import (
     finish_interrupted,
 )
 from reportgen.settings import Settings, parse_values
-
-Stored = TypeVar("Stored")
 
 _RERUN = "Restore it from a copy, or run the study again."
 
@@ -79,7 +77,9 @@ def with_output_settings(settings: Settings, folder: Path) -> Settings:
     return replace(settings, **values)
 
 
-def _read(file: Path, kind: type[Stored], newest: int, migrate: Callable[[Any], Any]) -> Stored:
+def _read[Stored](
+    file: Path, kind: type[Stored], newest: int, migrate: Callable[[Any], Any]
+) -> Stored:
     finish_interrupted(file.parent)
     try:
         content = file.read_bytes()

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -27,9 +26,10 @@ from reportgen.report.folder.destination import (
     publish,
 )
 from reportgen.settings import Settings
-
-if TYPE_CHECKING:
-    from reportgen.records.outcome import Outcome
+lazy from reportgen.records.outcome import Outcome
+lazy from reportgen.report.document.templating import check_templates
+lazy from reportgen.report.export.reproduce import reproduce_script
+lazy from reportgen.report.folder.stored import read_results
 
 
 def check_destination(out: Path, settings: Settings, protect: tuple[Path, ...] = ()) -> None:
@@ -40,13 +40,11 @@ def check_destination(out: Path, settings: Settings, protect: tuple[Path, ...] =
     if settings.notes:
         read_notes(settings.notes)
     if settings.templates:
-        from reportgen.report.document.templating import check_templates
-
         check_templates(settings.templates)
 
 
 def write_folder(
-    outcome: "Outcome",
+    outcome: Outcome,
     out: Path,
     settings: Settings,
     *,
@@ -90,19 +88,15 @@ def _output_settings(settings: Settings, out: Path) -> bytes:
     return msgspec.json.encode({n: getattr(settings, n) for n in LASTING}, enc_hook=relative)
 
 
-def _holds(out: Path, outcome: "Outcome") -> bool:
-    from reportgen.report.folder.stored import read_results
-
+def _holds(out: Path, outcome: Outcome) -> bool:
     try:
         return msgspec.json.encode(read_results(out)) == msgspec.json.encode(outcome.results)
     except InputError:
         return False
 
 
-def _number_files(outcome: "Outcome") -> dict[str, Iterable[bytes]]:
+def _number_files(outcome: Outcome) -> dict[str, Iterable[bytes]]:
     # Imported here, so that a batch with nothing to do loads no numerical library.
-    from reportgen.report.export.reproduce import reproduce_script
-
     split = csv_chunks(split_table(outcome.assignment))
     files: dict[str, Iterable[bytes]] = {"tables/split.csv": split}
     files["reproduce.py"] = [reproduce_script(outcome.results, outcome.model).encode()]

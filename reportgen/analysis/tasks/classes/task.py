@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.ensemble import HistGradientBoostingClassifier
 
 from reportgen.analysis.evaluate.held_out import (
     ActualVsPredicted,
@@ -92,8 +93,6 @@ class Classes(GlmTask):
         return self.likelihood.targets(self.response[rows])
 
     def boosted(self, rows: Rows, options: dict[str, int]) -> Callable[[Floats], Floats] | str:
-        from sklearn.ensemble import HistGradientBoostingClassifier
-
         if np.bincount(rows.y.astype(int), None, len(self._labels)).min() < _FEWEST_ROWS:
             return "its rows hold too few of some class"
         model = HistGradientBoostingClassifier(**options, random_state=self._seed)

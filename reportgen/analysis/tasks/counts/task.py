@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+lazy from sklearn.ensemble import HistGradientBoostingRegressor
 
 from reportgen.analysis.checks.case import Case, CheckResult, Concern
 from reportgen.analysis.evaluate.held_out import (
@@ -118,8 +119,6 @@ class Counts(GlmTask):
         return (self.response[rows] / self._exposure(rows))[:, None]
 
     def boosted(self, rows: Rows, options: dict[str, int]) -> Callable[[Floats], Floats] | str:
-        from sklearn.ensemble import HistGradientBoostingRegressor
-
         if np.count_nonzero(rows.y) < 10:
             return "its rows hold too few counts above 0"
         exposure = np.exp(rows.with_offset(np.zeros(rows.count)))
@@ -168,13 +167,12 @@ class Counts(GlmTask):
         ratio = self._clustered(validated.rows, units).mean(pearson)
         # On the log scale, as the ratio is skewed and above 0.
         ends = np.exp(np.array(ratio.interval or ()) / (ratio.value or 1) - 1) * ratio.value
+        bins = np.searchsorted(starts, counts, "right") - 1
         fit = CountFit(
             source=source,
             rows=len(counts),
             starts=starts,
-            observed=np.bincount(
-                np.searchsorted(starts, counts, "right") - 1, None, len(starts)
-            ).tolist(),
+            observed=[*np.bincount(bins, minlength=len(starts)).tolist()],
             poisson=expected_rows(Dispersion(linear=0, quadratic=0), means, starts),
             negative_binomial=expected_rows(dispersion, means, starts),
             variance_ratio=Estimated(

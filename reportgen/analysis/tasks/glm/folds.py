@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.analysis.prepare.basis import Basis
 from reportgen.analysis.prepare.linear_model import LinearModel
 from reportgen.analysis.prepare.row_blocks import RowBlocks
-from reportgen.analysis.validate.folds import Fold, Learned, Losses, Size, Terms
+from reportgen.analysis.validate.folds import Fold, Losses, Size, Terms
 from reportgen.analysis.validate.partitions import FoldCells, Partition
 from reportgen.arrays import Flags, Floats
 from reportgen.engine.glm import GlmProblem
@@ -27,7 +27,7 @@ _MOST_ENTRIES = 1e7
 
 
 @dataclass
-class GlmFold(Fold[Learned]):
+class GlmFold[Learned: Terms](Fold[Learned]):
     problem: GlmProblem
     valid: list[Rows]  # as terms
     ceiling: float  # on the linear part of a prediction
@@ -108,7 +108,7 @@ class GlmFolds:
         convert: Any = partial(SparseTerms.of, terms) if self._sparse else terms
         return rows.through(convert)
 
-    def __call__(self, fold: FoldCells, terms: Learned) -> GlmFold[Learned]:
+    def __call__[Learned: Terms](self, fold: FoldCells, terms: Learned) -> GlmFold[Learned]:
         sides, likelihood = self._partition.sides(fold), self._likelihood
         labels = self._partition.side_of_rows(sides)[self._index]
         own = (np.flatnonzero(labels == side) for side in range(len(sides)))

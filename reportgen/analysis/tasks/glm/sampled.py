@@ -21,7 +21,6 @@ from reportgen.analysis.validate.folds import (
     ALL_ROWS,
     KEPT_BYTES,
     FoldFactory,
-    Learned,
     Losses,
     Size,
     Terms,
@@ -41,9 +40,9 @@ _NEAR = 3e-4  # rms gap between linear parts, within which a fit needs no new an
 _MOST_PASSES = 8
 
 
-def glm_folds(
+def glm_folds[Learned: Terms](
     likelihood: Likelihood,
-    anchors: "Anchors",
+    anchors: Anchors,
     rows: RowBlocks,
     partition: Partition,
     size: Size,
@@ -90,10 +89,10 @@ class _Sums:
 
 
 @dataclass
-class SampledFold(GlmFold[Learned]):
+class SampledFold[Learned: Terms](GlmFold[Learned]):
     sums: list[_Sums]  # of all validation rows, less the sample's expansion
     targets: Callable[[], list[Rows]]  # all rows of each side, without their features
-    anchored: Callable[[LinearModel], "SampledFold[Learned] | None"]  # None if it is near enough
+    anchored: Callable[[LinearModel], SampledFold[Learned] | None]  # None if it is near enough
 
     def mean(self) -> Fits:
         """This lies far from the anchor, but needs no features."""
@@ -184,7 +183,7 @@ class SampledFolds:
                 found[label] = replace(sums, expansion=Expansion.merge([sums.expansion, less]))
         return found
 
-    def __call__(self, fold: FoldCells, terms: Learned) -> SampledFold[Learned]:
+    def __call__[Learned: Terms](self, fold: FoldCells, terms: Learned) -> SampledFold[Learned]:
         shared, models = self._shared, self._anchors.models
         with self._lock:
             if self._key not in models:
@@ -209,11 +208,13 @@ class SampledFolds:
     def _labels(self, fold: FoldCells) -> Integers:
         return self._partition.side_of_rows(self._partition.sides(fold))
 
-    def _around(self, fold: FoldCells, terms: Learned, anchor: LinearModel) -> SampledFold[Learned]:
+    def _around[Learned: Terms](
+        self, fold: FoldCells, terms: Learned, anchor: LinearModel
+    ) -> SampledFold[Learned]:
         sums = self._sums(self._labels(fold), terms, anchor)
         return self._fold(fold, terms, anchor, [sums[side] for side in sorted(sums)])
 
-    def _fold(
+    def _fold[Learned: Terms](
         self, fold: FoldCells, terms: Learned, anchor: LinearModel, sums: list[_Sums]
     ) -> SampledFold[Learned]:
         labels, linear = self._labels(fold)[self._index], anchor.predict(self._sample.x)

@@ -15,7 +15,7 @@ from reportgen.analysis.prepare.screening import Screening, left_out_residuals
 from reportgen.analysis.tasks.glm.estimates import likelihood_table
 from reportgen.analysis.tasks.glm.sampled import Anchors, glm_folds, sample_size
 from reportgen.analysis.tasks.task import Task
-from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned, Size
+from reportgen.analysis.validate.folds import Fold, FoldFactory, Size, Terms
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits
 from reportgen.arrays import Flags, Floats, Integers
 from reportgen.data.dataset import Dataset
@@ -42,7 +42,7 @@ class GlmTask(Task):
             )
         self.likelihood, self._anchors = likelihood, Anchors(settings.seed)
 
-    def fold_factory(
+    def fold_factory[Learned: Terms](
         self, rows: RowBlocks, partition: Partition, size: Size, shared: Basis | Learned | None
     ) -> FoldFactory[Learned]:
         return glm_folds(self.likelihood, self._anchors, rows, partition, size, shared)

@@ -13,7 +13,6 @@ from reportgen.analysis.validate.folds import (
     KEPT_BYTES,
     Fold,
     FoldFactory,
-    Learned,
     Losses,
     Size,
     Terms,
@@ -30,7 +29,7 @@ _NEEDS_QR = 100  # past this condition number, cross-products keep fewer than tw
 
 
 @dataclass
-class MomentFold(Fold[Learned]):
+class MomentFold[Learned: Terms](Fold[Learned]):
     problem: Problem
     ols: Problem  # without free terms, which would change the fit of smallest norm
     valid: list[Sample]
@@ -98,7 +97,9 @@ class MomentFolds:
         self._rows, self._partition, self._width, self._shared = rows, partition, width, shared
         self._sizes = np.bincount(partition.cells[partition.cells >= 0], minlength=partition.count)
         self.fold_bytes: float = (
-            8 * width * (3 * min(width, self._sizes.sum()) + partition.count * partition.batched)
+            8
+            * width
+            * (3 * min(width, int(self._sizes.sum())) + partition.count * partition.batched)
         )
         self._cells: list[Moments] = []
         basis_width = shared.width if isinstance(shared, Basis) else width
@@ -110,11 +111,11 @@ class MomentFolds:
             self._cells = [found[cell] for cell in range(partition.count)]
             self._total = Moments.merge(self._cells)
 
-    def __call__(self, fold: FoldCells, terms: Learned) -> MomentFold[Learned]:
+    def __call__[Learned: Terms](self, fold: FoldCells, terms: Learned) -> MomentFold[Learned]:
         partition, width = self._partition, self._width
         groups = partition.sides(fold)
         sides = partial(partition.side_of_rows, groups)
-        counts = [self._sizes[cells].sum() for cells in groups]
+        counts = [int(self._sizes[cells].sum()) for cells in groups]
         wide = is_wide(counts[0], width, summed=bool(self._cells))
         as_rows = [wide] + [sum(counts[1:]) <= width] * (len(groups) - 1)
 
@@ -155,7 +156,7 @@ def _triangle(terms: Terms, center: Floats, unit: Floats, y_mean: float, rows: R
     return triangle(rows.through(terms), center, unit, y_mean)
 
 
-def squares_folds(
+def squares_folds[Learned: Terms](
     rows: RowBlocks, partition: Partition, size: Size, shared: Basis | Learned | None
 ) -> FoldFactory[Learned]:
     if is_sparse(Gaussian(), partition, size):

@@ -21,7 +21,10 @@ def _residuals(case: Case) -> Floats:
 
 def _has_errors(case: Case) -> bool:
     residuals = _residuals(case)
-    return len(residuals) >= _FEWEST_ROWS and residuals.var() > 100 * case.training.statistics.floor
+    return (
+        len(residuals) >= _FEWEST_ROWS
+        and float(residuals.var()) > 100 * case.training.statistics.floor
+    )
 
 
 def _clear_correlation(first: Floats, second: Floats) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+lazy from sklearn.ensemble import HistGradientBoostingRegressor
 
 from reportgen.analysis.evaluate.held_out import (
     ActualVsPredicted,
@@ -30,7 +31,7 @@ from reportgen.analysis.tasks.regression.scaling import scaling_check
 from reportgen.analysis.tasks.regression.scores import dominant_rows, score
 from reportgen.analysis.tasks.regression.validation import validation
 from reportgen.analysis.tasks.task import Task
-from reportgen.analysis.validate.folds import Fold, FoldFactory, Learned, Size
+from reportgen.analysis.validate.folds import Fold, FoldFactory, Size, Terms
 from reportgen.analysis.validate.partitions import Partition, SamplingUnits
 from reportgen.analysis.validate.training import Training
 from reportgen.arrays import Flags, Floats
@@ -67,7 +68,7 @@ class Regression(Task):
     def negligible_loss(self, trains: Flags) -> float:
         return NEGLIGIBLE_LOSS * float(self.response[trains].var()) or 1e-200
 
-    def fold_factory(
+    def fold_factory[Learned: Terms](
         self, rows: RowBlocks, partition: Partition, size: Size, shared: Basis | Learned | None
     ) -> FoldFactory[Learned]:
         if self._needs_moments:
@@ -142,7 +143,6 @@ class Regression(Task):
         return terms * min(terms, rows) * (30 + min(used, rows) / 20)
 
     def boosted(self, rows: Rows, options: dict[str, int]) -> Callable[[Floats], Floats]:
-        from sklearn.ensemble import HistGradientBoostingRegressor
 
         # Its sums are in single precision, which a target of any size must fit.
         center, scale = rows.y.mean(), rows.y.std() or 1.0
