@@ -46,6 +46,7 @@ class LossSums:
             self._count, size=(_RESAMPLES, self._count)
         )
         self._drawn_weights = self._weights[self._draws]
+        self._resampled: dict[int, tuple[Floats, Floats]] = {}
 
     def interval(self, model: int, known: Floats | None = None) -> Interval | None:
         """95%, by the studentized bootstrap of the log of the mean loss.
@@ -60,7 +61,7 @@ class LossSums:
         if not self.can_resample:  # so assume normal errors
             low, high = mean * self._count / stats.chi2.ppf([0.975, 0.025], self._count)
         else:
-            drawn, drawn_influence = _mean(self._sums[model][self._draws], self._drawn_weights)
+            drawn, drawn_influence = self._resample(model)
             with np.errstate(divide="ignore", invalid="ignore"):
                 pivots = np.log(drawn / mean) * drawn / _spread(drawn_influence)
             # A sample that missed the large errors looks both low and steady. So the upper end
@@ -82,10 +83,12 @@ class LossSums:
         own, other = self.interval(model), self.interval(reference)
         if not (self.can_resample and own and other):
             return None
-        pair = self._sums[[model, reference]]
+        pair = model, reference
         with np.errstate(divide="ignore", invalid="ignore"):
-            value, error = _difference(pair, self._weights, self._power)
-            drawn, drawn_error = _difference(pair[:, self._draws], self._drawn_weights, self._power)
+            value, error = _difference(
+                [_mean(self._sums[k], self._weights) for k in pair], self._power
+            )
+            drawn, drawn_error = _difference([*map(self._resample, pair)], self._power)
             reach = _pivot_quantiles((drawn - value) / drawn_error) * np.nan_to_num(error)
         low, high = (value - reach).clip(own[0] - other[1], own[1] - other[0]).tolist()
         return low, high
@@ -105,6 +108,11 @@ class LossSums:
             if key not in FAMILIES
         }
 
+    def _resample(self, model: int) -> tuple[Floats, Floats]:
+        if model not in self._resampled:
+            self._resampled[model] = _mean(self._sums[model][self._draws], self._drawn_weights)
+        return self._resampled[model]
+
 
 def _mean(sums: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """The ratio of totals along the last axis, and each unit's influence on it."""
@@ -117,10 +125,10 @@ def _spread(influence: Floats) -> Floats:
     return np.sqrt(np.einsum("...i,...i->...", influence, influence))
 
 
-def _difference(pair: Floats, weights: Floats, power: float) -> tuple[Floats, Floats]:
-    mean, influence = _mean(pair, weights)
-    influence *= power * mean[..., None] ** (power - 1)
-    return mean[0] ** power - mean[1] ** power, _spread(influence[0] - influence[1])
+def _difference(pair: list[tuple[Floats, Floats]], power: float) -> tuple[Floats, Floats]:
+    """Of two means to the `power`, with its standard error."""
+    own, other = (influence * (power * mean[..., None] ** (power - 1)) for mean, influence in pair)
+    return pair[0][0] ** power - pair[1][0] ** power, _spread(own - other)
 
 
 def _pivot_quantiles(pivots: Floats) -> Floats:
