@@ -43,9 +43,11 @@ def blank_figures(monkeypatch):
     """Spares drawing them, except those whose names are added to this list."""
     wanted, draw = [], drawing.figures
 
-    def figures(results):
-        blank = {name: Figure((WIDTH, height)) for name, height in figure_heights(results).items()}
-        return blank | (draw(results, *wanted) if wanted else {})
+    def figures(results, *names):
+        heights = figure_heights(results)
+        blank = {name: Figure((WIDTH, heights[name])) for name in names or heights}
+        real = [name for name in wanted if name in blank]
+        return blank | (draw(results, *real) if real else {})
 
     monkeypatch.setattr(drawing, "figures", figures)
     return wanted

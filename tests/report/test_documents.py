@@ -179,7 +179,7 @@ def test_the_example_templates_add_to_the_report(outcome):
     "mistake", ["{% if %}", "{{ chosen.nothing }}", "{{ 1 / 0 }}", "{% include 'gone.html' %}"]
 )
 def test_a_broken_template_is_named_with_its_line(outcome, tmp_path, monkeypatch, mistake):
-    monkeypatch.setattr("reportgen.report.figures.drawing.figures", lambda results: {})
+    monkeypatch.setattr("reportgen.report.figures.drawing.figures", lambda *_: {})
     (tmp_path / "title.html").write_text("<h1>Mine</h1>\n" + mistake)
     with pytest.raises(InputError, match=r"title\.html failed at line 2"):
         write_folder(outcome, tmp_path / "out", Settings(templates=tmp_path))

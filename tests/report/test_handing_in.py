@@ -34,7 +34,7 @@ SECTIONS = [("data", "The data"), ("final", "The final test"), ("methods", "Meth
 @pytest.fixture
 def one_figure(monkeypatch):
     """Spares drawing the rest."""
-    monkeypatch.setattr(drawing, "figures", lambda results: {"summary": Figure((6.5, 1))})
+    monkeypatch.setattr(drawing, "figures", lambda *_: {"summary": Figure((6.5, 1))})
 
 
 def placed(text):
@@ -172,7 +172,7 @@ def test_a_font_of_postscript_outlines_is_embedded_as_truetype(tmp_path):
 
 def test_letters_that_no_font_has_are_named(outcome, tmp_path, monkeypatch):
     (figure := Figure()).text(0, 0, "Größe α \U00030000\U00030001")  # rare even in Chinese
-    monkeypatch.setattr(drawing, "figures", lambda results: {"summary": figure})
+    monkeypatch.setattr(drawing, "figures", lambda *_: {"summary": figure})
     pictures = Settings(format=("json",), figure_format=("png",))
     [notice] = write_folder(outcome, tmp_path, pictures).notices
     assert "of '\U00030000\U00030001', so" in notice and notice.endswith(font_line("가"))

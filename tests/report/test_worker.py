@@ -1,15 +1,19 @@
 import os
 import pickle
+import re
 import subprocess
 import sys
 import time
 
 import pytest
+from matplotlib.figure import Figure
 from oracle import ROOT
+from pypdf import PdfReader
 from report.studies import listing
 
 from reportgen.report.document.packages import pango_line
 from reportgen.report.document.workers import report_workers
+from reportgen.report.figures import drawing
 from reportgen.report.folder.write import write_folder
 from reportgen.settings import Settings
 
@@ -50,6 +54,22 @@ def test_a_crash_while_making_the_pdf_costs_only_the_pdf(outcome, tmp_path, monk
         written = write_folder(outcome, tmp_path / "out", Settings(), workers=workers)
     assert "ended early" in written.pdf_error
     assert b"data:image/svg+xml" in (tmp_path / "out/report.html").read_bytes()
+
+
+def test_a_figure_of_either_share_lands_in_its_own_place(outcome, tmp_path, monkeypatch):
+    def named(results, *names):
+        drawn = {name: Figure((6.5, 2)) for name in names}
+        for name, figure in drawn.items():
+            figure.text(0.1, 0.5, f"drawn:{name}")
+        return drawn
+
+    monkeypatch.setattr(drawing, "figures", named)
+    order = ["scaling", "lasso", "split", "summary"]
+    (templates := tmp_path / "templates").mkdir()
+    (templates / "base.html").write_text("".join(f'<p><img src="figure:{n}"></p>' for n in order))
+    write_folder(outcome, tmp_path / "out", Settings(format=("pdf",), templates=templates))
+    text = " ".join(page.extract_text() for page in PdfReader(tmp_path / "out/report.pdf").pages)
+    assert re.findall(r"drawn:([a-z]+?)(?=drawn|\s|$)", text) == order
 
 
 def test_figures_are_drawn_here_if_their_worker_dies(outcome, tmp_path):

@@ -6,10 +6,12 @@ The heavy libraries are lazy imports, loaded only by the process that uses them.
 import base64
 import pickle
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 from reportgen.errors import OutputError
 from reportgen.processes import Worker
@@ -21,6 +23,7 @@ from reportgen.text import listed, quoted
 lazy from reportgen.report.document.html import screen_document
 lazy from reportgen.report.document.pdf import lay_out, place_figures
 lazy from reportgen.report.figures import drawing
+lazy from reportgen.report.figures.plan import SELDOM_PRINTED, figure_heights
 lazy from reportgen.report.figures.style import letters_without_font
 
 _PRINT_INSTEAD = "The HTML report was written, and printing it from a browser also gives a PDF."
@@ -72,26 +75,38 @@ def begin_documents(
         return lambda _: Documents()
     for_pages, for_figures = workers or (None, None)
     sent = pickle.dumps(results)  # once, and several times as fast as a worker's queue would
-    drawing = _Work(for_figures, _draw, sent, kinds, "pdf" in formats)
-    pages = _Work(for_pages, _lay_out, sent, settings) if "pdf" in formats else None
+    names = tuple(figure_heights(results))
+    # The pages take less time than the figures, so their worker goes on to draw a share.
+    later = tuple(name for name in names if name in SELDOM_PRINTED and "pdf" in formats)
+    first = tuple(name for name in names if name not in later)
+    drawings = [_Work(for_figures, _draw, sent, first, kinds, "pdf" in formats)]
+    laying_out = _Work(for_pages, _lay_out, sent, settings) if "pdf" in formats else None
 
     def finish(csv: Mapping[str, bytes]) -> Documents:
         html, latex = screen_document(results, settings) if formats else ("", {})
         page = _with_tables(html.encode(errors="replace"), csv)
-        svgs, figure_pages, files = drawing.result_or_redo()
+        made, pdf, printed, shown = Documents(), None, "", frozenset[str]()
+        if laying_out:
+            with _pdf_failure_kept(made):
+                pdf, printed, shown, made.browser = laying_out.result()
+        if later:
+            drawings.append(
+                _Work(for_pages, _draw, sent, later, kinds, not shown.isdisjoint(later))
+            )
+        drawn = [each.result_or_redo() for each in drawings]
+        svgs = {name: svg for each in drawn for name, svg in each.svgs.items()}
+        files = made.files
+        files |= {name: content for each in drawn for name, content in each.files.items()}
         files |= {f"tables/{n}.tex": t.encode(errors="replace") for n, t in latex.items()}
-        made = Documents(files)
+        if pdf:
+            sheets = {tuple(each.svgs): each.pdf for each in drawn if each.pdf}
+            with _pdf_failure_kept(made):
+                files["report.pdf"] = _Work(for_pages, _place_figures, pdf, sheets).result()
         # A browser shows the HTML and an SVG in its reader's own fonts. All else is set in ours.
-        typeset = [svg.decode() for svg in svgs.values() if pages or kinds != ("svg",)]
-        try:
-            if pages:
-                pdf, printed, made.browser = pages.result()
-                files["report.pdf"] = _Work(for_pages, _place_figures, pdf, figure_pages).result()
-                typeset.append(printed)
-        except BrokenExecutor:
-            made.pdf_error = f"The process that makes the PDF ended early. {_PRINT_INSTEAD}"
-        except OutputError as error:
-            made.pdf_error = f"{error} {_PRINT_INSTEAD}"
+        typeset = [
+            printed,
+            *(svg.decode() for svg in svgs.values() if laying_out or kinds != ("svg",)),
+        ]
         made.notices = _Work(for_figures, _missing_fonts, " ".join(typeset)).result_or_redo()
         if "html" in formats or made.pdf_error:
             files["report.html"] = _with_figures(page, svgs)
@@ -100,26 +115,39 @@ def begin_documents(
     return finish
 
 
-def _lay_out(results: bytes, settings: Settings) -> tuple[bytes, str, str | None]:
+@contextmanager
+def _pdf_failure_kept(made: Documents) -> Iterator[None]:
+    try:
+        yield
+    except BrokenExecutor:
+        made.pdf_error = f"The process that makes the PDF ended early. {_PRINT_INSTEAD}"
+    except OutputError as error:
+        made.pdf_error = f"{error} {_PRINT_INSTEAD}"
+
+
+def _lay_out(results: bytes, settings: Settings) -> tuple[bytes, str, frozenset[str], str | None]:
     return (*lay_out(pickle.loads(results), settings),)
 
 
-def _place_figures(pdf: bytes, figure_pages: bytes) -> bytes:
-    return place_figures(pdf, figure_pages)
+def _place_figures(pdf: bytes, drawn: Mapping[tuple[str, ...], bytes]) -> bytes:
+    return place_figures(pdf, drawn)
 
 
-def _draw(
-    results: bytes, kinds: tuple[str, ...], pdf: bool
-) -> tuple[dict[str, bytes], bytes, dict[str, bytes]]:
-    """The SVGs by figure, the figures as pages for the PDF, and the files of figures/."""
-    drawn = drawing.figures(pickle.loads(results))
+class _Drawn(NamedTuple):
+    svgs: dict[str, bytes]  # by figure
+    pdf: bytes  # with a page for each, if it was asked for
+    files: dict[str, bytes]  # of figures/
+
+
+def _draw(results: bytes, names: tuple[str, ...], kinds: tuple[str, ...], pdf: bool) -> _Drawn:
+    drawn = drawing.figures(pickle.loads(results), *names)
     svgs, pages = drawing.save_figures(drawn, pdf=pdf)
     files = {
         f"figures/{name}.{kind}": svgs[name] if kind == "svg" else drawing.figure_file(figure, kind)
         for name, figure in drawn.items()
         for kind in kinds
     }
-    return svgs, pages, files
+    return _Drawn(svgs, pages, files)
 
 
 def _missing_fonts(text: str) -> tuple[str, ...]:

@@ -6,6 +6,8 @@ drawings. WeasyPrint would draw an SVG's text letter by letter, which takes long
 
 import base64
 import io
+from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import NamedTuple
 
 import pikepdf
@@ -28,25 +30,28 @@ _BLANK_MARK = b"reportgen figure "
 class Pages(NamedTuple):
     pdf: bytes
     html: str  # what was laid out
+    figures: frozenset[str]  # those that it shows
     browser: str | None = None  # the one that did it, if WeasyPrint could not
 
 
 def lay_out(results: Results, settings: Settings) -> Pages:
-    """The pages, in which each figure is a blank image whose pixels spell out its number."""
-    html = document(results, settings, "print")
-    for number, (name, height) in enumerate(figure_heights(results).items()):
+    """The pages, in which each figure is a blank image whose pixels spell out its name."""
+    html, heights = document(results, settings, "print"), figure_heights(results)
+    shown = frozenset(name for name in heights if f'src="figure:{name}"' in html)
+    for name in shown:
+        height = heights[name]
         size = round(WIDTH * _BLANK_PIXELS_PER_INCH), round(height * _BLANK_PIXELS_PER_INCH)
         png = io.BytesIO()
-        pixels = (b"%s%d" % (_BLANK_MARK, number)).ljust(size[0] * size[1])
+        pixels = (_BLANK_MARK + name.encode()).ljust(size[0] * size[1])
         Image.frombytes("L", size, pixels).save(png, "PNG")
         source = f'src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"'
         html = html.replace(f'src="figure:{name}"', source)
     if weasyprint_loads():
-        return Pages(weasyprint_pages(html), html)
+        return Pages(weasyprint_pages(html), html, shown)
     failures = []
     for browser in installed_browsers():
         try:
-            return Pages(browser_pages(browser, html), html, browser.name)
+            return Pages(browser_pages(browser, html), html, shown, browser.name)
         except OutputError as failure:
             failures.append(str(failure))
     raise OutputError(
@@ -57,13 +62,20 @@ def lay_out(results: Results, settings: Settings) -> Pages:
     )
 
 
-def place_figures(laid_out: bytes, pages: bytes) -> bytes:
-    """Put each page of `pages` in the place of its blank, inside the same tag and alt text."""
-    with pikepdf.open(io.BytesIO(laid_out)) as report, pikepdf.open(io.BytesIO(pages)) as figures:
+def place_figures(laid_out: bytes, drawn: Mapping[tuple[str, ...], bytes]) -> bytes:
+    """Put each figure in the place of its blank, inside the same tag and alt text.
+
+    `drawn` holds PDFs, each under the names of the figures that are its pages.
+    """
+    with pikepdf.open(io.BytesIO(laid_out)) as report, ExitStack() as opened:
+        figures: dict[str, pikepdf.Page] = {}
+        for names, pdf in drawn.items():
+            pages = opened.enter_context(pikepdf.open(io.BytesIO(pdf))).pages
+            figures.update(zip(names, pages, strict=True))
         # A style such as opacity moves an image from its page into a group, so all are searched.
         for image in list(report.objects):
-            if isinstance(image, pikepdf.Stream) and (number := _blank_number(image)) is not None:
-                form = report.copy_foreign(figures.pages[number].as_form_xobject())
+            if isinstance(image, pikepdf.Stream) and (name := _blank_name(image)):
+                form = report.copy_foreign(figures[name].as_form_xobject())
                 box = pikepdf.Rectangle(pikepdf.Array(form.BBox))
                 image.write(form.read_bytes())
                 for key in set(image.keys()) - {"/Length", "/Type"}:
@@ -76,11 +88,11 @@ def place_figures(laid_out: bytes, pages: bytes) -> bytes:
     return finished.getvalue()
 
 
-def _blank_number(image: pikepdf.Stream) -> int | None:
+def _blank_name(image: pikepdf.Stream) -> str | None:
     if image.get("/Subtype") != pikepdf.Name.Image or image.Filter != pikepdf.Name.FlateDecode:
         return None
     pixels = image.read_bytes()
     for grey in (pixels, pixels[::3]):  # a browser may store grey as three colours
         if grey.startswith(_BLANK_MARK):
-            return int(grey.removeprefix(_BLANK_MARK))
+            return grey.removeprefix(_BLANK_MARK).decode().strip()
     return None

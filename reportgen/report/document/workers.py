@@ -28,14 +28,16 @@ def report_workers(settings: Settings) -> Iterator[ReportWorkers | None]:
             with suppress(OSError, NotImplementedError):
                 stack.callback((started := ReportWorkers(Worker(), Worker())).kill)
                 # One after the other, so that on two cores the study keeps one to itself.
-                started.pages.submit(load_pages).add_done_callback(partial(_load_next, started))
+                rest = [started.figures, started.pages]
+                started.pages.submit(load_pages).add_done_callback(partial(_load_next, rest))
                 workers = started
         yield workers
 
 
-def _load_next(workers: ReportWorkers, _: object) -> None:
-    with suppress(OSError, RuntimeError):  # it was killed meanwhile, or cannot start
-        workers.figures.submit(load_figures)
+def _load_next(workers: list[Worker], _: object) -> None:
+    if workers:
+        with suppress(OSError, RuntimeError):  # it was killed meanwhile, or cannot start
+            workers[0].submit(load_figures).add_done_callback(partial(_load_next, workers[1:]))
 
 
 def load_pages() -> None:

@@ -25,6 +25,10 @@ FIGURES = (
     "timeline", "periods",
     *FAMILIES, *(f"{family}_map" for family in FAMILIES),
 )  # fmt: skip
+# The built-in PDF mostly leaves these out, as they repeat a table or another figure.
+SELDOM_PRINTED = frozenset(
+    ["split", "scaling", "comparison", "coefficients", *(f"{family}_map" for family in FAMILIES)]
+)
 
 
 def panel_grid(panels: int) -> tuple[int, int]:

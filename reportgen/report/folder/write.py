@@ -96,7 +96,6 @@ def _holds(out: Path, outcome: Outcome) -> bool:
 
 
 def _number_files(outcome: Outcome) -> dict[str, Iterable[bytes]]:
-    # Imported here, so that a batch with nothing to do loads no numerical library.
     split = csv_chunks(split_table(outcome.assignment))
     files: dict[str, Iterable[bytes]] = {"tables/split.csv": split}
     files["reproduce.py"] = [reproduce_script(outcome.results, outcome.model).encode()]
