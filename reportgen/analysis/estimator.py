@@ -143,8 +143,8 @@ class RegularizedLogisticCV(ClassifierMixin, _RegularizedCV):
     """As `RegularizedRegressionCV`, for two or more classes and by the log loss.
 
     A number of folds gives stratified ones. `alpha_` is glmnet's lambda in every family, and
-    `LogisticRegression`'s alpha is rows x alpha_. `coef_` and `intercept_` are shaped as its
-    are, for the classes in `classes_`. `cv_log_loss_` is the chosen model's.
+    `LogisticRegression`'s alpha is rows x alpha_. `coef_` and `intercept_` are shaped as in
+    that class, for the classes in `classes_`. `cv_log_loss_` is the chosen model's.
     """
 
     def __init__(

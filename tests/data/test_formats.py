@@ -4,7 +4,6 @@ import gzip
 import io
 import json
 import zipfile
-from compression import zstd
 
 import numpy as np
 import openpyxl
@@ -17,9 +16,6 @@ from reportgen.errors import InputError
 
 WRITERS = {
     **{f"csv{end}": pd.DataFrame.to_csv for end in ("", ".gz", ".bz2", ".xz", ".zip")},
-    "csv.zst": lambda frame, path: path.write_bytes(
-        zstd.compress(frame.to_csv(index=False).encode())
-    ),
     "xlsx": pd.DataFrame.to_excel,
     "ods": pd.DataFrame.to_excel,
     "parquet": pd.DataFrame.to_parquet,
@@ -57,7 +53,7 @@ def test_format_gives_the_frames_values(load, frame, tmp_path, suffix):
 
 
 @pytest.mark.parametrize(
-    "suffix", ["csv.gz", "csv.xz", "csv.zst", "csv.zip", "xlsx", "parquet", "dta", "sav", "json"]
+    "suffix", ["csv.gz", "csv.xz", "csv.zip", "xlsx", "parquet", "dta", "sav", "json"]
 )
 def test_a_cut_off_file_is_refused(load, frame, tmp_path, suffix):
     path = tmp_path / f"data.{suffix}"

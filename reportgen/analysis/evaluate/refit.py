@@ -33,14 +33,8 @@ class Refit:
 
     def in_own_units(self) -> list[tuple[float, Floats]]:
         """For each output."""
-        each = [
-            *map(
-                self.encoder.in_own_units,
-                self.model.intercepts.tolist(),
-                self.model.slopes,
-                strict=True,
-            )
-        ]
+        intercepts, slopes = self.model.intercepts.tolist(), self.model.slopes
+        each = [*map(self.encoder.in_own_units, intercepts, slopes, strict=True)]
         shift = float(np.mean([own for own, _ in each])) * (len(each) > 1)  # as glmnet has them
         return [(intercept - shift, plain) for intercept, plain in each]
 

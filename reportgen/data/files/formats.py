@@ -7,7 +7,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from compression import zstd
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -26,27 +25,18 @@ _COMPRESSIONS: list[tuple[bytes, str, Callable[[IO[bytes]], Any]]] = [
     (rb"\x1f\x8b", "gzip", gzip.open),
     (rb"BZh\d1AY", "bz2", bz2.open),
     (rb"\xfd7zXZ", "xz", lzma.open),
-    (rb"\x28\xb5\x2f\xfd", "zstd", zstd.open),
 ]
 _NOT_TABLES = {
     rb"%PDF-": "a PDF document",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\x00|MM\x00\*": "a picture",
     rb"(?i)\s*<(!doctype|html|\?xml|table|head)": "a web page or an XML document",
-    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar(  )?\x00": "an archive to unpack first",
+    rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar(  )?\x00": "an archive to unpack first",
     rb"SQLite format 3": "a database",
     rb"ARROW1|\x93NUMPY|\x80[\x02-\x05]|\x89HDF": "another program's binary format",
     rb"version https://git-lfs": "a Git LFS pointer to the data",
     rb"\{\\rtf": "a text document",
 }
-_DAMAGE = (
-    EOFError,
-    zlib.error,
-    lzma.LZMAError,
-    zstd.ZstdError,
-    zipfile.BadZipFile,
-    RuntimeError,
-    OSError,
-)
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError, OSError)
 
 
 @contextmanager

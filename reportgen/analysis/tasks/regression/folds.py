@@ -96,11 +96,8 @@ class MomentFolds:
     ) -> None:
         self._rows, self._partition, self._width, self._shared = rows, partition, width, shared
         self._sizes = np.bincount(partition.cells[partition.cells >= 0], minlength=partition.count)
-        self.fold_bytes: float = (
-            8
-            * width
-            * (3 * min(width, int(self._sizes.sum())) + partition.count * partition.batched)
-        )
+        lines = 3 * min(width, int(self._sizes.sum())) + partition.count * partition.batched
+        self.fold_bytes: float = 8 * width * lines
         self._cells: list[Moments] = []
         basis_width = shared.width if isinstance(shared, Basis) else width
         affordable = 8 * basis_width**2 * partition.count < KEPT_BYTES
