@@ -47,6 +47,16 @@ def load(save):
 
 
 @pytest.fixture
+def column(load):
+    def column(cells, sep=",", **settings):
+        table = pd.DataFrame({"v": cells, "other": np.arange(len(cells)) % 4})
+        table["y"] = np.arange(len(cells)) ** 2
+        return load(table.to_csv(index=False, sep=sep), **settings)
+
+    return column
+
+
+@pytest.fixture
 def frame():
     random, rows = np.random.default_rng(0), 60
     size = random.uniform(10, 5000, rows).round(2)
