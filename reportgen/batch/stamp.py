@@ -42,7 +42,6 @@ def _remove(page: pikepdf.Page) -> None:
 
 
 def _add(pdf: pikepdf.Pdf, page: pikepdf.Page, line: str) -> None:
-
     # Every reader has this font, so nothing need be embedded.
     font = Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name("/Helvetica-Bold"))
     page.add_resource(font, Name.Font, Name(_KEY))

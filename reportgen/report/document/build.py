@@ -130,6 +130,7 @@ def _lay_out(results: bytes, settings: Settings) -> tuple[bytes, str, frozenset[
 
 
 def _place_figures(pdf: bytes, drawn: Mapping[tuple[str, ...], bytes]) -> bytes:
+    """Naming `place_figures` itself would load its libraries in the caller too."""
     return place_figures(pdf, drawn)
 
 

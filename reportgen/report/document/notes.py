@@ -39,6 +39,7 @@ def read_notes(path: Path) -> str:
 
 
 def _markdown() -> MarkdownIt:
+    """The class is made here, so that a report without notes does not load the library."""
 
     class Markdown(MarkdownIt):
         def validateLink(self, url: str) -> bool:
