@@ -4,10 +4,11 @@ from concurrent.futures import Executor
 
 from reportgen.analysis.checks import run_checks
 from reportgen.analysis.checks.case import Case
-from reportgen.analysis.evaluate.evaluation import Evaluation, evaluate
+from reportgen.analysis.evaluate.evaluation import Evaluation, evaluate, refit_selection
 from reportgen.analysis.evaluate.model_records import saved_model
 from reportgen.analysis.evaluate.nested import nested_if_needed
 from reportgen.analysis.evaluate.reference import boost
+from reportgen.analysis.evaluate.refit import Refit
 from reportgen.analysis.explain.background import background
 from reportgen.analysis.explain.effects import Explanation, explain
 from reportgen.analysis.explain.importance import leave_out_in_turn
@@ -39,20 +40,20 @@ def run_study(
     with thread_pool() as beside:  # boosting has one thread, and would leave the others idle
         boosted = beside.submit(boost, training)
         selection = select(training, settings, progress)
-    nested = nested_if_needed(training, settings, progress)
+        nested = nested_if_needed(training, settings, progress)
+        progress("Refitting")
+        refitted = refit_selection(training, selection)
 
-    progress("Refitting and testing")
-    evaluation = evaluate(training, selection, boosted.result(), settings)
-    timed = over_time(as_read, training, evaluation, settings.seed)
-
-    progress("Measuring importance and stability")
-    with thread_pool() as beside:
+        progress("Measuring importance and stability")
         described = beside.submit(background, dataset, training, selection.degrees[0].degree)
         resampled = resample(
-            training, selection, evaluation.chosen, evaluation.validated, settings.seed
+            training, selection, refitted.chosen, refitted.validated, settings.seed
         )
-        explained = _explain(training, selection, evaluation, resampled)
-        progress("Describing and checking")
+        explained = _explain(training, selection, refitted.chosen, resampled)
+
+    progress("Testing and checking")
+    evaluation = evaluate(training, selection, refitted, boosted.result(), settings)
+    timed = over_time(as_read, training, evaluation, settings.seed)
     stages = Stages(
         assignment, selection, nested, evaluation, timed, resampled, explained, described.result()
     )
@@ -62,12 +63,12 @@ def run_study(
 
 
 def _explain(
-    training: Training, selection: Selection, evaluation: Evaluation, resampled: Resampled
+    training: Training, selection: Selection, chosen: Refit, resampled: Resampled
 ) -> Explanation:
     if selection.verdict == "no_signal":
         return Explanation([], [], None)
-    left_out = leave_out_in_turn(training, selection.chosen, evaluation.chosen)
-    return explain(training, evaluation.chosen, resampled.refits, left_out)
+    left_out = leave_out_in_turn(training, selection.chosen, chosen)
+    return explain(training, chosen, resampled.refits, left_out)
 
 
 def _check(

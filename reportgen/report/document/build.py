@@ -98,16 +98,17 @@ def begin_documents(
         files = made.files
         files |= {name: content for each in drawn for name, content in each.files.items()}
         files |= {f"tables/{n}.tex": t.encode(errors="replace") for n, t in latex.items()}
-        if pdf:
-            sheets = {tuple(each.svgs): each.pdf for each in drawn if each.pdf}
-            with _pdf_failure_kept(made):
-                files["report.pdf"] = _Work(for_pages, _place_figures, pdf, sheets).result()
+        sheets = {tuple(each.svgs): each.pdf for each in drawn if each.pdf}
+        placing = _Work(for_pages, _place_figures, pdf, sheets) if pdf else None
         # A browser shows the HTML and an SVG in its reader's own fonts. All else is set in ours.
         typeset = [
             printed,
             *(svg.decode() for svg in svgs.values() if laying_out or kinds != ("svg",)),
         ]
         made.notices = _Work(for_figures, _missing_fonts, " ".join(typeset)).result_or_redo()
+        if placing:
+            with _pdf_failure_kept(made):
+                files["report.pdf"] = placing.result()
         if "html" in formats or made.pdf_error:
             files["report.html"] = _with_figures(page, svgs)
         return made

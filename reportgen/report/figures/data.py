@@ -1,5 +1,7 @@
 """Figures that describe the training rows."""
 
+from itertools import permutations
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -50,13 +52,14 @@ def _correlations(figure: Figure, axes: Axes, profile: Profile, labels: list[str
     figure.colorbar(cells, scale).outline.set_visible(False)
     scale.set_yticks([-1, 0, 1], ["−1", "0", "+1"])
     # The numbers, or without room for them a dash, keep the sign readable in greyscale.
-    for (y, x), value in np.ndenumerate(correlations):
-        ink = "white" if abs(value) > 0.7 else INK
-        if size <= plan.NUMBERED_CORRELATIONS and x != y:
-            text = numbers.true_minus(numbers.fixed(value, 2))
-            axes.text(x, y, text, color=ink, size=7.5, ha="center", va="center_baseline")
-        elif value < plan.DASHED_BELOW:
-            axes.plot([x - 0.13, x + 0.13], [y, y], color=ink, linewidth=0.5)
+    inks = np.where(np.abs(correlations) > 0.7, "white", INK)
+    if size > plan.NUMBERED_CORRELATIONS:
+        ys, xs = np.nonzero(correlations < plan.DASHED_BELOW)
+        axes.hlines(ys, xs - 0.13, xs + 0.13, inks[ys, xs].tolist(), linewidth=0.5)
+        return
+    for y, x in permutations(range(size), 2):
+        text = numbers.true_minus(numbers.fixed(correlations[y, x], 2))
+        axes.text(x, y, text, color=inks[y, x], size=7.5, ha="center", va="center_baseline")
 
 
 def features(figure: Figure, results: Results) -> None:

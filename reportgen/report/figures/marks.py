@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.path import Path
 from numpy.typing import ArrayLike
 
 from reportgen.families import Family
@@ -31,8 +32,10 @@ _DASHES = ("-", DASHED, "-.")
 
 
 def boxes(axes: Axes, each: Iterable[Box], colour: Any) -> None:
-    corners = [[(a, c), (b, c), (b, d), (a, d)] for a, b, c, d in each]
-    axes.add_collection(PolyCollection(corners, facecolor=colour, linewidth=0))
+    """As one path, since each path costs time to write."""
+    corners = np.reshape([[(a, c), (b, c), (b, d), (a, d)] for a, b, c, d in each], (-1, 4, 2))
+    path = Path.make_compound_path_from_polys(corners)
+    axes.add_collection(PathCollection([path], facecolor=colour, linewidth=0), autolim=False)
 
 
 def line_style(index: int, **further: Any) -> dict[str, Any]:

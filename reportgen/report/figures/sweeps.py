@@ -181,9 +181,10 @@ def ratio_map(figure: Figure, results: Results, family: str) -> None:
         logs = np.log10([alpha or zero for alpha in path.alphas])
         half = np.diff(logs) / 2 if len(logs) > 1 else np.array([-0.2])
         edges = 10 ** np.array([logs[0] - half[0], *(logs[1:] - half), logs[-1] + half[-1]])
-        cells = np.column_stack([edges[:-1], np.diff(edges)]).tolist()
-        shade = colours[np.searchsorted(limits, loss.each(path.cv_loss))]
-        axes.broken_barh(cells, (row - 0.45, 0.9), color=shade, linewidth=0.4)
+        bands = np.searchsorted(limits, loss.each(path.cv_loss))
+        starts = np.flatnonzero(np.diff(bands, prepend=-1))  # of each run of one shade
+        cells = np.column_stack([edges[starts], np.diff(edges[starts], append=edges[-1])]).tolist()
+        axes.broken_barh(cells, (row - 0.45, 0.9), color=colours[bands[starts]], linewidth=0.4)
     best = swept.paths[swept.best_path].alphas[swept.minimum] or zero
     style = marks.family_style(FAMILIES[family], hollow=True, color=INK, markersize=5, linestyle="")
     axes.plot(best, swept.best_path, clip_on=False, **style)
