@@ -90,6 +90,29 @@ def test_a_grid_extends_at_most_twice():
     assert "alpha_at_edge" in codes(found, "info")
 
 
+def test_a_ripple_near_the_end_of_a_grid_does_not_hide_a_lower_minimum():
+    rng = np.random.default_rng(36)
+    x, hidden = rng.standard_normal((150, 12)), rng.standard_normal(150)
+    x[:, 1] = x[:, 0] + 0.03 * hidden
+    y = 100 * x[:, 0] + hidden + rng.standard_normal(150)
+    frame = pd.DataFrame(x).add_prefix("x").assign(y=y)
+    own, deep = (
+        reportgen.study(frame, degrees=[1], **grid).results.models["lasso"].cv_mse
+        for grid in ({}, {"lasso_alphas": np.geomspace(1, 1e-5, 100).tolist()})
+    )
+    assert own == pytest.approx(deep, rel=0.002)
+
+
+@pytest.mark.stages("resampling", "explanation")
+@pytest.mark.parametrize(("other", "direction"), [(1, "up"), (0, "up"), (-1, "mixed")])
+def test_a_group_has_no_sign_that_a_member_goes_against(other, direction):
+    shared, apart, noise = np.random.default_rng(0).standard_normal((3, 400))
+    frame = pd.DataFrame({"limit": shared, "income": shared + 0.5 * apart})
+    frame["y"] = 4 * frame["limit"] + other * frame["income"] + noise
+    [group] = reportgen.study(frame, degrees=[1]).results.importance
+    assert (group.members, group.direction) == (("limit", "income"), direction)
+
+
 def test_column_order_level_names_and_units_do_not_matter():
     frame = mixed_frame()
     other = frame[["smoker", "dose", "site", "age", "y"]].assign(

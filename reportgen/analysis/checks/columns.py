@@ -53,7 +53,7 @@ def collinear(case: Case) -> CheckResult:
         if columns:
             evidence.append(
                 f"{listed(columns)} can {'each ' * (len(columns) > 1)}be predicted from other "
-                "features, to over 90% of its variance."
+                f"features, to over 90% of {'their' if len(columns) > 1 else 'its'} variance."
             )
     if pair and (columns or abs(pair[2]) >= _CLOSE_PAIR):
         both = [case.feature(pair[0]), case.feature(pair[1])]

@@ -103,7 +103,7 @@ def explain(
             rise_se=each.error,
             effect=max(each.rise, 0) ** 0.5,
             share=max(each.rise, 0) / total if total else 0.0,
-            direction=described[each.columns[0]][1],
+            direction=_shared_direction([described[k] for k in each.columns if k in described]),
         )
         for each in left_out
     ]
@@ -113,6 +113,15 @@ def explain(
     return Explanation(
         importance, effects, pair.interaction({k: groups[k] for k in plotted}, leading)
     )
+
+
+def _shared_direction(members: list[tuple[Effect, Direction]]) -> Direction:
+    """That of the first, unless another's own effect clearly goes against it."""
+    (_, direction), *others = members
+    sign = {"up": 1, "down": -1}.get(direction, 0)
+    spreads = (each.average_spread or (each.average or 0,) for each, _ in others)
+    opposed = any(all(sign * end < 0 for end in spread) for spread in spreads)
+    return "mixed" if opposed else direction
 
 
 def _ratios(logs: Floats) -> list[float]:

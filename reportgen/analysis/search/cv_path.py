@@ -11,6 +11,8 @@ from reportgen.analysis.validate.folds import Losses
 from reportgen.analysis.validate.statistics import CvStatistics
 from reportgen.arrays import Floats
 
+type Edge = Literal["low", "high"]
+
 
 @dataclass(frozen=True)
 class CvPath:
@@ -28,7 +30,7 @@ class CvPath:
         order = np.argsort(-alphas)
         return replace(self, alphas=alphas[order], train=train[order], valid=valid[:, order])
 
-    def edge(self, at: int) -> Literal["low", "high"] | None:
+    def edge(self, at: int) -> Edge | None:
         """Whether a better alpha might lie beyond the grid, for a best one at this index."""
         if self.penalty.components(1.0):
             return None

@@ -1,4 +1,4 @@
-"""Cross-validating every penalty along its grid, and widening grids whose best lies on an edge."""
+"""Cross-validating every penalty along its grid, and widening grids whose best lies at an edge."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from reportgen.analysis.search.cv_path import CvPath, lowest
+from reportgen.analysis.search.cv_path import CvPath, Edge, lowest
 from reportgen.analysis.search.penalty import Penalty, Start
 from reportgen.analysis.search.scouting import SCOUT_TOLERANCE, alphas_worth_fitting
 from reportgen.analysis.validate.folds import Fold, Losses
@@ -165,16 +165,21 @@ class Sweeps:
         fall, error = self._statistics.gain(path.valid[:, -1], earlier)
         return fall > error and not len(self._pending[path.penalty])
 
+    def _open_edge(self, path: CvPath) -> Edge | None:
+        """Where a better alpha may lie beyond the grid. Close to its end, a dip may be a ripple."""
+        at, last = lowest([path], self._statistics)[1], len(path.alphas) - 1
+        rise, error = self._statistics.gain(path.valid[:, at], path.valid[:, last])
+        unsettled = last - at < _STRETCH and rise <= error and not len(self._pending[path.penalty])
+        return path.edge(at) or (path.edge(last) if unsettled else None)
+
     def _extensions(self) -> dict[Penalty, Floats]:
         stretches = {}
         for own in self.by_family().values():
-            best = lowest(own, self._statistics)[0]
-            if sum(each.extensions for each in own) >= MOST_EXTENSIONS or own[best].penalty.listed:
-                continue
-            for path in [own[best], *filter(self._still_falls, own)]:
-                at = lowest([path], self._statistics)[1]
-                edge, end, penalty = path.edge(at), path.alphas[at], path.penalty
-                further = end / _EXTENSION if edge == "low" else end * _EXTENSION[::-1]
+            for path in [own[lowest(own, self._statistics)[0]], *filter(self._still_falls, own)]:
+                if path.extensions >= MOST_EXTENSIONS or path.penalty.listed:
+                    continue
+                edge, alphas, penalty = self._open_edge(path), path.alphas, path.penalty
+                further = alphas[-1] / _EXTENSION if edge == "low" else alphas[0] * _EXTENSION[::-1]
                 further = further[further >= penalty.weakest(self._least_alpha)]
                 if edge and len(further):
                     stretches[penalty] = further
