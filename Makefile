@@ -6,14 +6,17 @@ SETS ?= $(wildcard ../shared/sets)
 PEERS := benchmarks/.cache
 SWEEP := PATH="$(CURDIR)/$(PEERS)/r/bin:$$PATH" ADELIE_PYTHON=$(PEERS)/adelie/bin/python $(BIN)/python benchmarks/sweep.py
 
-.PHONY: demo test lint wheel-check bench stats pictures
+.PHONY: demo test docs-check lint wheel-check bench stats pictures
 
 demo: $(READY)  ## Write diabetes-report/ from an example
 	$(BIN)/reportgen run examples/diabetes.csv
 
 test: $(READY)
 	sh scripts/system-packages.sh test
-	$(BIN)/python -m pytest -n 2 --dist loadfile -q
+	$(BIN)/python -m pytest -n 2 --dist loadfile -q -m "not docs"
+
+docs-check: $(READY)  ## Run the manual's commands and the example notebook as they stand
+	$(BIN)/python -m pytest -n 2 -q -m docs tests/test_docs.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

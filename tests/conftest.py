@@ -1,7 +1,15 @@
+import gc
+import os
 import shutil
 import signal
+from contextlib import nullcontext
 
 import pytest
+
+# Tests run side by side, where threads that spin while they wait only take the other's time.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+gc.set_threshold(200_000, 30, 30)  # each full collection looks at all of the libraries' objects
 
 # A shell starts background jobs with Ctrl-C ignored, which the tested commands would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -17,8 +25,18 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
+@pytest.fixture(autouse=True)
+def documents_made_here(monkeypatch):
+    """Commands called in this process start no workers, which would import everything again.
+
+    Those run as programs do, and report/test_worker.py shows that the bytes are the same.
+    """
+    monkeypatch.setattr("reportgen.cli.run.report_workers", lambda _: nullcontext())
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "stages(*names): the optional stages that a test looks at")
+    config.addinivalue_line("markers", "docs: runs an example of the manual; see make docs-check")
 
 
 @pytest.fixture(autouse=True)

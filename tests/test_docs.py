@@ -35,6 +35,7 @@ def clone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.docs
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if commands(page)], ids=lambda page: page.name
 )
@@ -47,6 +48,17 @@ def test_commands_run(page, clone):
             assert done.exit_code == 0, (words, done.output)
 
 
+@pytest.mark.docs
+def test_the_example_notebook_runs(tmp_path):
+    command = [sys.executable, "-c", "from nbclient.cli import main; main()", "notebook.ipynb"]
+    for name in ("notebook.ipynb", "diabetes.csv"):
+        shutil.copy(EXAMPLES / name, tmp_path)
+    done = subprocess.run([*command, "--inplace"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "image/png" in (tmp_path / "notebook.ipynb").read_text(encoding="utf-8")
+
+
+@pytest.mark.docs
 def test_the_python_page_runs(clone):
     names = {}
     exec("".join(blocks(ROOT / "docs" / "python.md", "python")), names)

@@ -1,13 +1,10 @@
 import json
-import shutil
-import subprocess
-import sys
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
-from oracle import EXAMPLES, mixed_frame, numeric_frame
+from oracle import mixed_frame, numeric_frame
 from threadpoolctl import threadpool_info
 
 import reportgen
@@ -52,15 +49,6 @@ def test_it_prints_nothing_and_changes_no_global_state(tmp_path, monkeypatch, ca
     assert "RMSE" in study._repr_html_() and "RMSE" in repr(study)
     assert (state(), capfd.readouterr(), list(tmp_path.iterdir())) == (before, ("", ""), [])
     pd.testing.assert_frame_equal(frame, untouched)
-
-
-def test_the_example_notebook_runs(tmp_path):
-    command = [sys.executable, "-c", "from nbclient.cli import main; main()", "notebook.ipynb"]
-    for name in ("notebook.ipynb", "diabetes.csv"):
-        shutil.copy(EXAMPLES / name, tmp_path)
-    done = subprocess.run([*command, "--inplace"], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert "image/png" in (tmp_path / "notebook.ipynb").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

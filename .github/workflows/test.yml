@@ -24,7 +24,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version-file: .python-version
-      - run: make test
+      - run: make test docs-check
 
   windows:
     runs-on: windows-latest

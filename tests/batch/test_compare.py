@@ -10,6 +10,8 @@ import reportgen as package
 from reportgen.batch import rows, wording
 from reportgen.records.batch import ModelSummary
 
+pytestmark = pytest.mark.stages("nested", "explanation")
+
 
 def report(name, *frames, **settings):
     settings = {"target": "revenue", "degrees": [1], "folds": 5} | settings

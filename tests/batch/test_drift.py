@@ -44,6 +44,7 @@ def columns(**values):
     return column_snapshots(dataset, rows)
 
 
+@pytest.mark.stages("nested")
 def test_twenty_steady_weeks_seldom_alarm_and_each_planted_change_is_reported(tmp_path):
     simulation = runpy.run_path(str(ROOT / "benchmarks" / "drift.py"))
     design = simulation["Design"]("rolling", "correlated", "--time")

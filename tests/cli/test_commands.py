@@ -16,6 +16,8 @@ from threadpoolctl import threadpool_limits
 import reportgen
 from reportgen.cli import cli, run
 
+pytestmark = pytest.mark.stages("nested", "resampling", "explanation", "threads")
+
 QUICK = ["--format", "json", "--degrees", "1"]
 
 
@@ -258,6 +260,7 @@ def test_an_edited_script_is_kept_and_named(report):
         reportgen.load("data-report").save("data-report", format="json")
 
 
+@pytest.mark.stages("boosting", "nested", "resampling", "explanation", "threads")
 def test_results_do_not_depend_on_the_number_of_threads(tmp_path, monkeypatch):
     numeric_frame(5000, 60).to_csv("data.csv", index=False)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")

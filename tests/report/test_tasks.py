@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.text import Text
+from msgspec.structs import replace
 from report.studies import OTHER_TASKS, frame, prose
 from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, recall_score, roc_auc_score
@@ -92,6 +93,15 @@ def test_where_one_half_finds_few_page_one_gives_a_threshold_that_does(outcome_o
     page_one = prose(outcome.results).partition("Contents")[0]
     assert re.search(f"threshold lowered to .*? training rows, it finds {found},", page_one)
     assert "threshold lowered" not in prose(outcome_of("two classes").results)
+
+
+@pytest.mark.parametrize(("low", "cell"), [(0.9992, ">99.9%"), (0.998, ">99.9% (99.8% to >99.9%)")])
+def test_an_interval_is_left_out_only_if_it_would_repeat_its_value(outcome_of, low, cell):
+    results = outcome_of("two classes").results
+    test = replace(results.chosen.test, accuracy=0.9995, accuracy_interval=(low, 0.9999))
+    models = {key: replace(each, test=test) for key, each in results.models.items()}
+    text = prose(replace(results, models=models, chosen=replace(results.chosen, test=test)))
+    assert f" {cell} " in text and "(>99.9% to" not in text
 
 
 def test_the_roc_curve_drawn_has_the_area_stated(outcome_of):
