@@ -17,6 +17,7 @@ from reportgen.records.data import MISSING_LEVEL
 from reportgen.records.keys import KEYS
 from reportgen.records.model import SavedModel
 from reportgen.records.results import Results
+from reportgen.report.document.compiled_templates import BesideModule
 from reportgen.report.document.templating import BUILT_IN
 from reportgen.settings import OPTIONS
 
@@ -127,6 +128,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        bytecode_cache=BesideModule(__file__),
     )
     environment.filters |= {"repr": repr, "wrapped": _wrapped}
     return environment
