@@ -157,3 +157,18 @@ def test_the_interactions_legend_is_clear_of_its_plot_and_inside_the_figure(outc
         plot, legend = figure.axes[-1].bbox, figure.axes[-1].get_legend().get_window_extent()
     assert plot.x1 < legend.x0 < legend.x1 <= figure.bbox.x1
     assert plot.y0 < legend.y0 < legend.y1 < plot.y1
+
+
+def test_the_correlations_show_no_false_one_and_dash_the_negative(outcome):
+    def drawn(size):
+        values = np.eye(size)
+        values[0, 1] = values[1, 0] = -0.997
+        columns = [f"x{at}" for at in range(size)]
+        profile = replace(
+            outcome.results.profile, correlations=values.tolist(), correlation_columns=columns
+        )
+        return figures(replace(outcome.results, profile=profile), "target")["target"].axes[1]
+
+    assert [text.get_text() for text in drawn(2).texts] == ["−0.997"] * 2
+    dashes = drawn(8).collections[-1].get_segments()
+    assert np.mean(dashes, axis=1).round(9).tolist() == [[1, 0], [0, 1]]

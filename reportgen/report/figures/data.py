@@ -58,8 +58,9 @@ def _correlations(figure: Figure, axes: Axes, profile: Profile, labels: list[str
         axes.hlines(ys, xs - 0.13, xs + 0.13, inks[ys, xs].tolist(), linewidth=0.5)
         return
     for y, x in permutations(range(size), 2):
-        text = numbers.true_minus(numbers.fixed(correlations[y, x], 2))
-        axes.text(x, y, text, color=inks[y, x], size=7.5, ha="center", va="center_baseline")
+        text = numbers.true_minus(numbers.correlation(correlations[y, x]))
+        points = min(7.5, 50 / len(text))
+        axes.text(x, y, text, color=inks[y, x], size=points, ha="center", va="center_baseline")
 
 
 def features(figure: Figure, results: Results) -> None:

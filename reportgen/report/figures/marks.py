@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from numpy.typing import ArrayLike
 
@@ -35,7 +35,7 @@ def boxes(axes: Axes, each: Iterable[Box], colour: Any) -> None:
     """As one path, since each path costs time to write."""
     corners = np.reshape([[(a, c), (b, c), (b, d), (a, d)] for a, b, c, d in each], (-1, 4, 2))
     path = Path.make_compound_path_from_polys(corners)
-    axes.add_collection(PathCollection([path], facecolor=colour, linewidth=0), autolim=False)
+    axes.add_artist(PathPatch(path, facecolor=colour, linewidth=0))
 
 
 def line_style(index: int, **further: Any) -> dict[str, Any]:
