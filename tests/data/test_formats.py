@@ -222,6 +222,48 @@ def test_merged_cells_fill_their_range_but_titles_and_notes_do_not(load, tmp_pat
     assert (data["site"], data.record.rows_read) == (list("aaabbb"), 6)
 
 
+def test_an_opendocument_sheets_merged_cells_are_its_own(load, tmp_path):
+    def row(first, *numbers):
+        cells = (
+            f'<table:table-cell office:value-type="float" office:value="{n}"/>' for n in numbers
+        )
+        margin = '<table:table-cell table:number-columns-repeated="2"/>'
+        return f"<table:table-row>{margin}{first}{''.join(cells)}</table:table-row>"
+
+    def word(text, rows=1):
+        kind = f'office:value-type="string" table:number-rows-spanned="{rows}"'
+        return f"<table:table-cell {kind}><text:p>{text}</text:p></table:table-cell>"
+
+    covered = "<table:covered-table-cell/>"
+    sites = [
+        word("a", 3),
+        covered,
+        covered,
+        "<table:table-cell/>",
+        word("b", 5),
+        covered,
+        word("c"),
+    ]
+    gap = '<table:table-row table:number-rows-repeated="2"><table:table-cell/></table:table-row>'
+    sheets = {
+        "cover": row(word("Yields", 9)),
+        "data": gap
+        + row(word("site") + word("x") + word("y"))
+        + "".join(row(site, n % 4, n * n) for n, site in enumerate(sites)),
+    }
+    tables = (f'<table:table table:name="{n}">{rows}</table:table>' for n, rows in sheets.items())
+    spaces = (
+        f'xmlns:{each}="urn:oasis:names:tc:opendocument:xmlns:{each}:1.0"'
+        for each in ("office", "table", "text")
+    )
+    xml = f"<office:document-content {' '.join(spaces)}>{''.join(tables)}</office:document-content>"
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", xml)
+    assert load(tmp_path / "a.ods")["site"] == [*"aaa", "(missing)", *"bbc"]
+
+
 def test_formulas_without_values_do_not_pass_the_target_on(load, frame, tmp_path):
     frame.assign(twice="=D2*2").to_excel(tmp_path / "a.xlsx", index=False)
     with pytest.raises(InputError, match=r"'twice'.*formulas"):

@@ -7,6 +7,7 @@ import zipfile
 from dataclasses import replace
 from functools import partial
 from typing import Any
+lazy from xml.etree.ElementTree import ParseError
 
 lazy from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
@@ -17,6 +18,7 @@ from reportgen.data.limits import MAX_SHEET_CELLS
 from reportgen.data.notation.spelling import normalize
 from reportgen.errors import InputError, suggest
 from reportgen.settings import Settings
+lazy from reportgen.data.files.ods_merges import merged_ranges
 
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
 _FORMULA = re.compile(
@@ -29,9 +31,8 @@ def open_workbook(content: bytes, settings: Settings, expected: Expected) -> Raw
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
             names = book.sheet_names
-            # The reader cannot list the merged cells of an OpenDocument sheet.
-            has_merges = b"opendocument.spreadsheet" not in content[:200]
-            load = partial(book.get_sheet_by_name, load_merged_cells=has_merges)
+            is_ods = b"opendocument.spreadsheet" in content[:200]
+            load = partial(book.get_sheet_by_name, load_merged_cells=not is_ods)
             if settings.sheet:
                 sheet = load(_named_sheet(settings.sheet, names))
             else:
@@ -40,12 +41,13 @@ def open_workbook(content: bytes, settings: Settings, expected: Expected) -> Raw
             if sheet.end:
                 _check_area(sheet.end[0] + 1, sheet.end[1] + 1)
             rows = sheet.to_python(skip_empty_area=False) if sheet.end else []
-            merged = sheet.merged_cell_ranges if has_merges else []
+            merged = merged_ranges(content, sheet.name) if is_ods else sheet.merged_cell_ranges
     except PasswordError:
         raise InputError("The workbook has a password. Save a copy without one.") from None
     except BaseException as error:
         # A panic of the Rust reader is a BaseException whose class cannot be imported.
-        if not isinstance(error, CalamineError) and type(error).__name__ != "PanicException":
+        is_damage = isinstance(error, CalamineError | ParseError)
+        if not is_damage and type(error).__name__ != "PanicException":
             raise
         raise InputError(
             f"The workbook is damaged or cut off ({error}). Save or download it again."
