@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from msgspec.structs import replace
+from pypdf import PdfReader
 from report.studies import CASES, frame, prose
 
 import reportgen
@@ -15,7 +16,7 @@ from reportgen.records.effects import Interaction
 from reportgen.report.document.explorer import explorer_data
 from reportgen.report.document.html import document
 from reportgen.report.export.tables import result_tables
-from reportgen.report.figures import layout, scales
+from reportgen.report.figures import layout, marks, scales
 from reportgen.report.figures.drawing import figures
 from reportgen.report.figures.style import house_style
 from reportgen.report.numbers import percent, written
@@ -172,3 +173,25 @@ def test_the_correlations_show_no_false_one_and_dash_the_negative(outcome):
     assert [text.get_text() for text in drawn(2).texts] == ["−0.997"] * 2
     dashes = drawn(8).collections[-1].get_segments()
     assert np.mean(dashes, axis=1).round(9).tolist() == [[1, 0], [0, 1]]
+
+
+@pytest.mark.parametrize("rows", [30, 1000])
+def test_each_row_with_a_value_has_one_dot_in_its_place(rows):
+    x, y = np.random.default_rng(0).uniform(0, 1, (2, rows))
+    x[3] = np.nan
+    axes = layout.add_axes(Figure(), 0, 0, 1, 1)
+    marks.dots(axes, x, y)
+    strokes = [each.get_path().vertices.reshape(-1, 2, 2).mean(axis=1) for each in axes.patches]
+    drawn = np.vstack([*strokes, *(each.get_xydata() for each in axes.lines)])
+    drawn = drawn[np.isfinite(drawn[:, 0])]
+    given = np.delete(np.column_stack([x, y]), 3, axis=0)
+    assert drawn[drawn[:, 1].argsort()] == pytest.approx(given[given[:, 1].argsort()], abs=1e-4)
+
+
+def test_the_contents_give_each_sections_own_page(report):
+    reader = PdfReader(report / "report.pdf")
+    contents = "".join(reader.pages[0].extract_text(extraction_mode="layout").split())
+    sections = [m for m in reader.outline[1] if not isinstance(m, list) and m.title[0].isdigit()]
+    starts = {"".join(m.title.split()): reader.get_destination_page_number(m) for m in sections}
+    assert len(set(starts.values())) > 3
+    assert [title for title, page in starts.items() if f"{title}{page + 1}" not in contents] == []

@@ -29,6 +29,11 @@ MARKERS = "os^DvPXh"
 
 _COLOURS = ("#2f5378", "#D55E00", "#009E73", "#B5568C", "#B98200", "#3A9BD5", "#7B4FA3", "#8C564B")
 _DASHES = ("-", DASHED, "-.")
+_LAYERS = 6
+_STROKE: dict[str, Any] = {
+    "color": _COLOURS[0], "alpha": 0.5, "fill": False, "linewidth": 1.9, "capstyle": "round",
+    "snap": False, "zorder": 1.9,
+}  # fmt: skip
 
 
 def boxes(axes: Axes, each: Iterable[Box], colour: Any) -> None:
@@ -51,8 +56,20 @@ def band(axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str)
 
 
 def dots(axes: Axes, x: ArrayLike, y: ArrayLike) -> None:
-    size = 3.4 if np.size(y) <= 100 else 2.5 if np.size(y) <= 400 else 1.9
-    axes.plot(x, y, "o", color=_COLOURS[0], alpha=0.5, markersize=size, markeredgewidth=0)
+    """On axes whose limits are set."""
+    if np.size(y) <= 400:
+        size = 3.4 if np.size(y) <= 100 else 2.5
+        axes.plot(x, y, "o", color=_COLOURS[0], alpha=0.5, markersize=size, markeredgewidth=0)
+        return
+    # Markers are written one by one. Round ends of tiny strokes look the same, and in a few
+    # layers a crowd of them still darkens.
+    points = np.column_stack([x, y])
+    points = points[np.isfinite(points).all(axis=1)]
+    strokes = points[:, None] + [[0, 0], [1e-4 * np.ptp(axes.get_xlim()), 0]]
+    for layer in (strokes[first::_LAYERS] for first in range(_LAYERS)):
+        path = Path(layer.reshape(-1, 2), np.tile([Path.MOVETO, Path.LINETO], len(layer)))
+        path.should_simplify = False
+        axes.add_artist(PathPatch(path, **_STROKE))
 
 
 def histogram(axes: Axes, counted: Histogram) -> None:
