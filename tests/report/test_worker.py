@@ -56,7 +56,7 @@ def test_a_crash_while_making_the_pdf_costs_only_the_pdf(outcome, tmp_path, monk
     assert b"data:image/svg+xml" in (tmp_path / "out/report.html").read_bytes()
 
 
-def test_a_figure_of_either_share_lands_in_its_own_place(outcome, tmp_path, monkeypatch):
+def test_a_figure_that_is_drawn_last_lands_in_its_own_place(outcome, tmp_path, monkeypatch):
     def named(results, *names):
         drawn = {name: Figure((6.5, 2)) for name in names}
         for name, figure in drawn.items():

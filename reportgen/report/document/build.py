@@ -76,7 +76,7 @@ def begin_documents(
     for_pages, for_figures = workers or (None, None)
     sent = pickle.dumps(results)  # once, and several times as fast as a worker's queue would
     names = tuple(figure_heights(results))
-    # The pages take less time than the figures, so their worker goes on to draw a share.
+    # Those that the PDF may not need are drawn last, while the others are placed in it.
     later = tuple(name for name in names if name in SELDOM_PRINTED and "pdf" in formats)
     first = tuple(name for name in names if name not in later)
     drawings = [_Work(for_figures, _draw, sent, first, kinds, "pdf" in formats)]
@@ -89,17 +89,17 @@ def begin_documents(
         if laying_out:
             with _pdf_failure_kept(made):
                 pdf, printed, shown, made.browser = laying_out.result()
+        later_printed = not shown.isdisjoint(later)
         if later:
-            drawings.append(
-                _Work(for_pages, _draw, sent, later, kinds, not shown.isdisjoint(later))
-            )
-        drawn = [each.result_or_redo() for each in drawings]
+            drawings.append(_Work(for_figures, _draw, sent, later, kinds, later_printed))
+        drawn = [each.result_or_redo() for each in drawings[: 1 + later_printed]]
+        sheets = {tuple(each.svgs): each.pdf for each in drawn}
+        placing = _Work(for_pages, _place_figures, pdf, sheets) if pdf else None
+        drawn += [each.result_or_redo() for each in drawings[len(drawn) :]]
         svgs = {name: svg for each in drawn for name, svg in each.svgs.items()}
         files = made.files
         files |= {name: content for each in drawn for name, content in each.files.items()}
         files |= {f"tables/{n}.tex": t.encode(errors="replace") for n, t in latex.items()}
-        sheets = {tuple(each.svgs): each.pdf for each in drawn if each.pdf}
-        placing = _Work(for_pages, _place_figures, pdf, sheets) if pdf else None
         # A browser shows the HTML and an SVG in its reader's own fonts. All else is set in ours.
         typeset = [
             printed,

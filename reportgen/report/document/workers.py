@@ -28,16 +28,15 @@ def report_workers(settings: Settings) -> Iterator[ReportWorkers | None]:
             with suppress(OSError, NotImplementedError):
                 stack.callback((started := ReportWorkers(Worker(), Worker())).kill)
                 # One after the other, so that on two cores the study keeps one to itself.
-                rest = [started.figures, started.pages]
-                started.pages.submit(load_pages).add_done_callback(partial(_load_next, rest))
+                loading = started.pages.submit(load_pages)
+                loading.add_done_callback(partial(_load_figures_in, started.figures))
                 workers = started
         yield workers
 
 
-def _load_next(workers: list[Worker], _: object) -> None:
-    if workers:
-        with suppress(OSError, RuntimeError):  # it was killed meanwhile, or cannot start
-            workers[0].submit(load_figures).add_done_callback(partial(_load_next, workers[1:]))
+def _load_figures_in(worker: Worker, _: object) -> None:
+    with suppress(OSError, RuntimeError):  # it was killed meanwhile, or cannot start
+        worker.submit(load_figures)
 
 
 def load_pages() -> None:
