@@ -26,12 +26,13 @@ def browser():
 
 
 @pytest.fixture(autouse=True)
-def documents_made_here(monkeypatch):
+def documents_made_here(request, monkeypatch):
     """Commands called in this process start no workers, which would import everything again.
 
-    Those run as programs do, and report/test_worker.py shows that the bytes are the same.
+    The manual's do start them, and report/test_worker.py shows that the bytes are the same.
     """
-    monkeypatch.setattr("reportgen.cli.run.report_workers", lambda _: nullcontext())
+    if not request.node.get_closest_marker("docs"):
+        monkeypatch.setattr("reportgen.cli.run.report_workers", lambda _: nullcontext())
 
 
 def pytest_configure(config):

@@ -102,6 +102,12 @@ def prose(results, **settings):
     return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
 
 
+def section_pages(reader):
+    """The index of the page on which each numbered section starts, by its title without spaces."""
+    marks = [m for m in reader.outline[1] if not isinstance(m, list) and m.title[0].isdigit()]
+    return {"".join(m.title.split()): reader.get_destination_page_number(m) for m in marks}
+
+
 def listing(folder):
     """Every file in a folder, hidden ones too, with its bytes."""
     files = (path for path in folder.rglob("*") if path.is_file() and path.name != "lock")

@@ -12,6 +12,7 @@ import psutil
 import pytest
 from click.testing import CliRunner
 from pypdf import PdfReader
+from report.studies import section_pages
 
 from reportgen.cli import cli
 from reportgen.errors import OutputError
@@ -50,8 +51,7 @@ def test_a_browser_prints_the_pdf_and_is_named(printed):
 def test_its_pages_have_numbers_heads_and_true_contents(printed):
     reader = PdfReader(printed[1])
     pages = ["".join(page.extract_text(extraction_mode="layout").split()) for page in reader.pages]
-    marks = [m for m in reader.outline[1] if not isinstance(m, list) and m.title[0].isdigit()]
-    starts = {"".join(m.title.split()): reader.get_destination_page_number(m) for m in marks}
+    starts = section_pages(reader)
     assert len(set(starts.values())) > 3
     for heading, page in starts.items():
         assert f"{heading}{page + 1}" in pages[0] + pages[1]

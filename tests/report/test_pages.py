@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 from msgspec.structs import replace
 from pypdf import PdfReader
-from report.studies import CASES, frame, prose
+from report.studies import CASES, frame, prose, section_pages
 
 import reportgen
 from reportgen.analysis.explain import measurements
@@ -191,7 +191,6 @@ def test_each_row_with_a_value_has_one_dot_in_its_place(rows):
 def test_the_contents_give_each_sections_own_page(report):
     reader = PdfReader(report / "report.pdf")
     contents = "".join(reader.pages[0].extract_text(extraction_mode="layout").split())
-    sections = [m for m in reader.outline[1] if not isinstance(m, list) and m.title[0].isdigit()]
-    starts = {"".join(m.title.split()): reader.get_destination_page_number(m) for m in sections}
+    starts = section_pages(reader)
     assert len(set(starts.values())) > 3
     assert [title for title, page in starts.items() if f"{title}{page + 1}" not in contents] == []

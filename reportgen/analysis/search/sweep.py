@@ -118,13 +118,17 @@ class Sweeps:
         past, needed = len(path.alphas) - 1 - at, _STRETCH // 2 if lag > 2 * error else _STRETCH
         if 0 < past < needed:
             return needed - past
-        rise, error = self._statistics.gain(path.valid[:, at], path.valid[:, -1])
-        if not past or rise <= error:
+        if not past or self._has_not_risen(path, at):
             return _STRETCH
         own = self.by_family()[path.penalty.family]
         shown = self.finished and path is own[lowest(own, self._statistics)[0]]
         flat = path.excess(at, self._statistics)[-1] <= self._statistics.floor
         return _STRETCH // 2 if shown and flat else 0
+
+    def _has_not_risen(self, path: CvPath, minimum: int) -> bool:
+        """Its last loss is within a standard error of that at its minimum."""
+        rise, error = self._statistics.gain(path.valid[:, minimum], path.valid[:, -1])
+        return rise <= error
 
     def _second_descents(self) -> dict[Penalty, Floats]:
         """The alphas that paths which have ended need after all."""
@@ -168,8 +172,8 @@ class Sweeps:
     def _open_edge(self, path: CvPath) -> Edge | None:
         """Where a better alpha may lie beyond the grid. Close to its end, a dip may be a ripple."""
         at, last = lowest([path], self._statistics)[1], len(path.alphas) - 1
-        rise, error = self._statistics.gain(path.valid[:, at], path.valid[:, last])
-        unsettled = last - at < _STRETCH and rise <= error and not len(self._pending[path.penalty])
+        near_end = last - at < _STRETCH and not len(self._pending[path.penalty])
+        unsettled = near_end and self._has_not_risen(path, at)
         return path.edge(at) or (path.edge(last) if unsettled else None)
 
     def _extensions(self) -> dict[Penalty, Floats]:
